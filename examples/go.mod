@@ -1,0 +1,3 @@
+module github.com/odu-ci/odu/examples
+
+go 1.26.0

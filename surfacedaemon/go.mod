@@ -1,0 +1,5 @@
+module github.com/odu-ci/odu/surfacedaemon
+
+go 1.26.0
+
+require golang.org/x/sys v0.51.0 // indirect
