@@ -1,0 +1,156 @@
+package api
+
+// Request is the part of a mutation's input that makes it safe to repeat.
+type Request struct {
+	RequestID string `json:"requestId" jsonschema:"pattern=^[A-Za-z0-9][A-Za-z0-9._-]*$,maxLength=128" doc:"A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice."`
+}
+
+// StartInput asks for a new run.
+type StartInput struct {
+	Checkout    string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
+	ExpectedSHA string `json:"expectedSha" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD; 7 or more hex digits."`
+	Request
+	Selectors  []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
+	Platforms  []string `json:"platforms,omitempty" jsonschema:"maxItems=100" doc:"Platforms to run on, such as x86_64-linux; by default the full scope."`
+	HostPins   []string `json:"hostPins,omitempty" jsonschema:"maxItems=100" doc:"PLATFORM=HOST: use this host instead of the platform's pool."`
+	HostsFile  string   `json:"hostsFile,omitzero" doc:"Absolute path of the hosts file to use."`
+	Root       string   `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
+	Jobs       int      `json:"jobs,omitzero" jsonschema:"minimum=1,maximum=4096" doc:"The most recipes that a lane runs at once."`
+	NoDeps     bool     `json:"noDeps,omitzero" doc:"Run the selected recipes without their dependencies."`
+	NoStrict   bool     `json:"noStrict,omitzero" doc:"Test a snapshot of the working tree, uncommitted edits included."`
+	NoSnapshot bool     `json:"noSnapshot,omitzero" doc:"Run in the checkout itself, on this machine. Such a run cannot be replayed."`
+	NoPost     bool     `json:"noPost,omitzero" doc:"Post no GitHub statuses."`
+	Post       bool     `json:"post,omitzero" doc:"Post GitHub statuses although the pipeline is not tagged."`
+	NoWait     bool     `json:"noWait,omitzero" doc:"Fail instead of queueing when every host is busy."`
+	Supersede  bool     `json:"supersede,omitzero" doc:"Cancel this checkout's live run, all of it, and start this one."`
+	Linger     bool     `json:"linger,omitzero" doc:"Keep a settled noSnapshot run open to live retries for 30 minutes."`
+}
+
+// Existing names the run that keeps a checkout busy.
+type Existing struct {
+	RunID string `json:"runId"`
+	SHA   string `json:"sha"`
+}
+
+// Started is the receipt of a start. When Accepted is false nothing was
+// started, and the other fields describe the run in Existing.
+type Started struct {
+	Accepted        bool      `json:"accepted"`
+	RunID           string    `json:"runId"`
+	RequestID       string    `json:"requestId"`
+	Replayed        bool      `json:"replayed"`
+	SHA             string    `json:"sha"`
+	ContentSHA      string    `json:"contentSha"`
+	Seq             int       `json:"seq"`
+	Scope           Scope     `json:"scope"`
+	FullScope       bool      `json:"fullScope"`
+	Cursor          string    `json:"cursor"`
+	URL             string    `json:"url" doc:"The run's page."`
+	HostsSource     string    `json:"hostsSource" doc:"The hosts file's path, or default when there is none and this machine is used."`
+	Existing        *Existing `json:"existing,omitzero" doc:"The checkout's live run: wait on it, or start again with supersede."`
+	CheckoutChanged *bool     `json:"checkoutChanged,omitzero" doc:"On a replayed start: the checkout no longer holds what was tested."`
+}
+
+// NodeAttempt names one attempt at a node.
+type NodeAttempt struct {
+	Node    string `json:"node" doc:"A node id."`
+	Attempt int    `json:"attempt" jsonschema:"minimum=1" doc:"Counts from 1."`
+}
+
+// RetryInput asks to run nodes again on the same content.
+type RetryInput struct {
+	RunID string `json:"runId" doc:"The run."`
+	Request
+	Selectors     []string     `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform; by default every finished node that did not pass."`
+	Selector      string       `json:"selector,omitzero" doc:"One selector, in place of selectors."`
+	ExpectAttempt *NodeAttempt `json:"expectAttempt,omitzero" doc:"Refuse unless this is still the node's latest attempt."`
+}
+
+// RetryMode says how a retry was carried out.
+type RetryMode string
+
+// A live retry adds attempts to the run. A relaunched one is a new, linked run.
+const (
+	RetryLive       RetryMode = "live"
+	RetryRelaunched RetryMode = "relaunched"
+)
+
+// Enum lists the modes.
+func (RetryMode) Enum() []string { return names(RetryLive, RetryRelaunched) }
+
+// Retried is the receipt of a retry.
+type Retried struct {
+	RequestID       string        `json:"requestId"`
+	Mode            RetryMode     `json:"mode"`
+	EffectiveRun    string        `json:"effectiveRun" doc:"The run to wait on."`
+	ParentRun       *string       `json:"parentRun"`
+	Roots           []string      `json:"roots"`
+	ResetDependants []string      `json:"resetDependants"`
+	Attempts        []NodeAttempt `json:"attempts"`
+	Scope           Scope         `json:"scope"`
+	SHA             string        `json:"sha"`
+	Cursor          string        `json:"cursor" doc:"Wait from here."`
+	Replayed        bool          `json:"replayed"`
+	CheckoutChanged bool          `json:"checkoutChanged" doc:"The checkout no longer holds what this retry tests. Start a new run to test your edits."`
+}
+
+// CancelKind is how much a cancellation covers.
+type CancelKind string
+
+// The kinds of cancellation.
+const (
+	CancelRun  CancelKind = "run"
+	CancelNode CancelKind = "node"
+	CancelLane CancelKind = "lane"
+)
+
+// Enum lists the kinds.
+func (CancelKind) Enum() []string { return names(CancelRun, CancelNode, CancelLane) }
+
+// CancelScope says what to cancel.
+type CancelScope struct {
+	Kind     CancelKind `json:"kind" doc:"The whole run, one node, or one platform's lane."`
+	Node     string     `json:"node,omitzero" doc:"For kind node: a node id or recipe name."`
+	Platform string     `json:"platform,omitzero" doc:"For kind lane: the platform."`
+}
+
+// CancelInput asks to stop a run or a part of it.
+type CancelInput struct {
+	RunID string `json:"runId" doc:"The run."`
+	Request
+	Scope CancelScope `json:"scope" doc:"What to cancel."`
+}
+
+// Effect is what a cancellation covered: a CancelKind, or Nothing.
+type Effect string
+
+// Nothing is the Effect of cancelling what had already ended.
+const Nothing Effect = "nothing"
+
+// Enum lists the effects.
+func (Effect) Enum() []string { return append(CancelKind("").Enum(), string(Nothing)) }
+
+// Cancellation is the receipt of a cancel. It is given once what was cancelled
+// has stopped.
+type Cancellation struct {
+	RunID     string `json:"runId"`
+	RequestID string `json:"requestId"`
+	Effective Effect `json:"effective"`
+	Detail    string `json:"detail"`
+	Replayed  bool   `json:"replayed"`
+}
+
+// ReportInput asks to deliver the GitHub statuses that a run owes.
+type ReportInput struct {
+	RunID string `json:"runId" doc:"The run."`
+	Request
+}
+
+// Reported says what is still owed.
+type Reported struct {
+	RunID         string `json:"runId"`
+	Delivered     int    `json:"delivered"`
+	Dropped       int    `json:"dropped" doc:"Statuses that a newer run of the same commit has overtaken."`
+	ReportingDebt []Debt `json:"reportingDebt"`
+	Replayed      bool   `json:"replayed"`
+}

@@ -1,0 +1,194 @@
+package api
+
+// RunState is where a run stands.
+type RunState string
+
+// The states of a run.
+const (
+	StateQueued       RunState = "queued"
+	StateProvisioning RunState = "provisioning"
+	StateRunning      RunState = "running"
+	StateSettled      RunState = "settled"
+	StateOwnerLost    RunState = "owner_lost"
+	StateExpired      RunState = "expired"
+)
+
+// Enum lists the states.
+func (RunState) Enum() []string {
+	return names(StateQueued, StateProvisioning, StateRunning, StateSettled, StateOwnerLost, StateExpired)
+}
+
+// Live reports whether the run is still going.
+func (s RunState) Live() bool { return s == StateQueued || s == StateProvisioning || s == StateRunning }
+
+// Outcome is a settled run's verdict.
+type Outcome string
+
+// The verdicts.
+const (
+	OutcomePassed     Outcome = "passed"
+	OutcomeFailed     Outcome = "failed"
+	OutcomeIncomplete Outcome = "incomplete"
+)
+
+// Enum lists the verdicts.
+func (Outcome) Enum() []string { return names(OutcomePassed, OutcomeFailed, OutcomeIncomplete) }
+
+// Scope is what a run covers.
+type Scope struct {
+	Selectors []string `json:"selectors" doc:"Empty for the whole pipeline."`
+	Platforms []string `json:"platforms"`
+	Root      string   `json:"root"`
+	NoDeps    bool     `json:"noDeps"`
+}
+
+// Counts says how many nodes stand at each status, setup nodes included.
+type Counts struct {
+	Total     int `json:"total"`
+	Pending   int `json:"pending"`
+	Running   int `json:"running"`
+	OK        int `json:"ok"`
+	Failed    int `json:"failed"`
+	Errored   int `json:"errored"`
+	Skipped   int `json:"skipped"`
+	Cancelled int `json:"cancelled"`
+	Lost      int `json:"lost"`
+}
+
+// Add counts n more nodes at a status.
+func (c *Counts) Add(s Status, n int) {
+	c.Total += n
+	switch s {
+	case Pending:
+		c.Pending += n
+	case Running:
+		c.Running += n
+	case OK:
+		c.OK += n
+	case Failed:
+		c.Failed += n
+	case Errored:
+		c.Errored += n
+	case Skipped:
+		c.Skipped += n
+	case Cancelled:
+		c.Cancelled += n
+	case Lost:
+		c.Lost += n
+	}
+}
+
+// Combined is the result of a relaunched retry together with the runs before
+// it, taking each node's latest result. It changes no run's own verdict.
+type Combined struct {
+	Passed    bool    `json:"passed"`
+	FullScope bool    `json:"fullScope"`
+	Outcome   Outcome `json:"outcome,omitzero" doc:"Set once the run has settled."`
+	Counts    Counts  `json:"counts"`
+}
+
+// Debt is a GitHub status that could not be posted yet.
+type Debt struct {
+	Context   string `json:"context"`
+	LastError string `json:"lastError"`
+	Attempts  int    `json:"attempts"`
+}
+
+// Mode says what content a run tests.
+type Mode string
+
+// Strict tests a commit, WorkingTree a snapshot of the working tree, and
+// InPlace the checkout itself. Imported runs come from `.ci` records.
+const (
+	Strict      Mode = "strict"
+	WorkingTree Mode = "snapshot"
+	InPlace     Mode = "in_place"
+	Imported    Mode = "imported"
+)
+
+// Enum lists the modes.
+func (Mode) Enum() []string { return names(Strict, WorkingTree, InPlace, Imported) }
+
+// Row is a run on the board.
+type Row struct {
+	RunID              string    `json:"runId"`
+	Repo               string    `json:"repo" doc:"owner/name from the origin, else the folder's name."`
+	RepoRoot           string    `json:"repoRoot" doc:"The checkout's top folder."`
+	Dir                string    `json:"dir,omitzero" doc:"The folder inside it that the run was started from."`
+	Branch             string    `json:"branch" doc:"Empty for a detached HEAD."`
+	SHA                string    `json:"sha"`
+	ContentSHA         string    `json:"contentSha" doc:"What was tested: sha, or a snapshot of the working tree. Empty when that was not recorded."`
+	Dirty              bool      `json:"dirty"`
+	Mode               Mode      `json:"mode"`
+	Seq                int       `json:"seq" doc:"Counts the runs of this commit, from 1."`
+	Pipeline           string    `json:"pipeline"`
+	CreatedAt          int64     `json:"createdAt"`
+	FinishedAt         *int64    `json:"finishedAt"`
+	State              RunState  `json:"state"`
+	Stale              bool      `json:"stale" doc:"The coordinator lives but does not answer, so this row may be behind."`
+	Settled            bool      `json:"settled"`
+	Passed             bool      `json:"passed"`
+	Outcome            *Outcome  `json:"outcome"`
+	UnresolvedFailures int       `json:"unresolvedFailures"`
+	FirstFailure       string    `json:"firstFailure,omitzero" doc:"The node of the oldest unresolved failure."`
+	Flaky              []string  `json:"flaky,omitempty" doc:"Nodes that failed and then passed on the same content; at most 20."`
+	Counts             Counts    `json:"counts"`
+	Scope              Scope     `json:"scope"`
+	FullScope          bool      `json:"fullScope" doc:"The whole pipeline, on every platform of the full scope."`
+	Combined           *Combined `json:"combined,omitzero"`
+	ReportingDebt      int       `json:"reportingDebt"`
+	ParentRunID        *string   `json:"parentRunId"`
+	OriginRunID        string    `json:"originRunId,omitzero" doc:"For a relaunched retry, the run that its chain of retries began with."`
+	HostsSource        string    `json:"hostsSource,omitzero"`
+	QueuePosition      int       `json:"queuePosition,omitzero"`
+	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
+	Cursor             string    `json:"cursor"`
+}
+
+// ListInput filters and pages the board.
+type ListInput struct {
+	Checkout string   `json:"checkout,omitzero" doc:"Only runs of the checkout that holds this absolute path."`
+	SHA      string   `json:"sha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"Only runs of this commit; 7 or more hex digits."`
+	Seq      int      `json:"seq,omitzero" jsonschema:"minimum=1" doc:"Only this run of the commit; needs sha."`
+	State    RunState `json:"state,omitzero" doc:"Only runs in this state."`
+	Outcome  Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
+	IDPrefix string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
+	Related  string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`
+	Query    string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, branch, commit, pipeline or verdict."`
+	Before   string   `json:"before,omitzero" jsonschema:"maxLength=128" doc:"The next of the previous page."`
+	Limit    int      `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"Rows per page; 20 by default."`
+}
+
+// Listing is one page of the board, newest first.
+type Listing struct {
+	Rows  []Row   `json:"rows"`
+	Total int     `json:"total" doc:"How many runs match, on all pages."`
+	Next  *string `json:"next" doc:"Pass as before for the next page; null on the last."`
+}
+
+// PipelineInput names a checkout's pipeline.
+type PipelineInput struct {
+	Checkout string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
+	Root     string `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
+}
+
+// Task is a node of a pipeline, before it has a platform.
+type Task struct {
+	ID      string   `json:"id"`
+	Needs   []string `json:"needs"`
+	Recipe  string   `json:"recipe"`
+	Command string   `json:"command" doc:"What runs it."`
+	Shards  int      `json:"shards,omitzero" doc:"The most shards that it asks for."`
+}
+
+// Pipeline is a checkout's graph as this machine resolves it.
+type Pipeline struct {
+	Name      string   `json:"name"`
+	RepoRoot  string   `json:"repoRoot"`
+	SHA       string   `json:"sha"`
+	Branch    string   `json:"branch"`
+	Dirty     bool     `json:"dirty"`
+	Platforms []string `json:"platforms" doc:"The full scope."`
+	Tasks     []Task   `json:"tasks"`
+	Mermaid   string   `json:"mermaid"`
+}
