@@ -73,7 +73,8 @@ const fishScript = `function __PROGRAM_complete
 	set -l word (commandline -ct | string unescape)
 	set -l found ($words[1] ASK $words[2..] "$word" 2>/dev/null)
 	if test "$found[1]" = FILES
-		__fish_complete_path (string replace -r -- '^-[^=]*=' '' "$word")
+		set -l flag (string match -r -- '^-[^=]*=' "$word")
+		printf '%s\n' "$flag"(__fish_complete_path (string replace -r -- '^-[^=]*=' '' "$word"))
 	else
 		string join -- \n $found
 	end

@@ -1,0 +1,78 @@
+package command_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func need(t *testing.T, tool string) {
+	t.Helper()
+	if _, err := exec.LookPath(tool); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal(err)
+		}
+		t.Skipf("%s is not installed", tool)
+	}
+}
+
+func TestTabCompletesInRealShells(t *testing.T) {
+	for shell, tt := range map[string]struct{ start, load string }{
+		"bash": {"bash --norc", "source <(app completion bash)"},
+		"zsh":  {"zsh -f", "autoload compinit; compinit -u -D; source <(app completion zsh)"},
+		"fish": {"fish --no-config --private", "app completion fish | source"},
+	} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			need(t, "tmux")
+			need(t, shell)
+			dir := t.TempDir()
+			self, err := os.Executable()
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := os.Symlink(self, filepath.Join(dir, "app")); err != nil {
+				t.Fatal(err)
+			}
+			if err := os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			tmux := func(args ...string) string {
+				cmd := exec.Command("tmux", append([]string{"-S", "tmux.sock", "-f", os.DevNull}, args...)...)
+				cmd.Dir = dir
+				cmd.Env = append(os.Environ(), "COMMAND_TEST_APP=1", "HOME="+dir, "HISTFILE="+os.DevNull, "SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0",
+					"PATH="+dir+":"+os.Getenv("PATH"))
+				out, err := cmd.CombinedOutput()
+				if err != nil {
+					t.Fatalf("tmux %v: %v: %s", args, err, out)
+				}
+				return string(out)
+			}
+			typeLine := func(line, want string) {
+				t.Helper()
+				tmux("send-keys", "-l", line+"\r")
+				for end := time.Now().Add(time.Minute); !strings.Contains(tmux("capture-pane", "-p"), want); time.Sleep(50 * time.Millisecond) {
+					if time.Now().After(end) {
+						t.Fatalf("%q never printed %q:\n%s", line, want, tmux("capture-pane", "-p"))
+					}
+				}
+			}
+			// Fish builds completions from manual pages unless this folder exists.
+			for _, sub := range []string{".local/share", ".cache"} {
+				if err := os.MkdirAll(filepath.Join(dir, sub, "fish/generated_completions"), 0o700); err != nil {
+					t.Fatal(err)
+				}
+			}
+			tmux("new-session", "-d", "-x", "200", "-y", "50", tt.start)
+			defer tmux("kill-server")
+			typeLine(tt.load+"; app build ready", "built . text [ready]")
+			typeLine("app bu\t ci::u\t pa\t", "built . text [ci::unit@linux pack(release)]")
+			typeLine("app build --output=j\t one", "built . json [one]")
+			typeLine("app -C no\t build -o j\t two", "built notes.txt json [two]")
+			typeLine("app --dir=no\t build ci::unit@l\t", "built notes.txt text [ci::unit@linux]")
+		})
+	}
+}
