@@ -1,0 +1,140 @@
+package logfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"iter"
+)
+
+const (
+	blockSize = 256 << 10 // stays in the processor's cache between passes
+	// MaxLine is the longest line that is read in one piece.
+	MaxLine = 8 << 20
+	// pieceOverlap is repeated from one piece of a longer line to the next, so
+	// that no word is lost to the cut.
+	pieceOverlap = 4 << 10
+)
+
+var newline = []byte{'\n'}
+
+// A Position is the start of a line. The zero value is the start of the log.
+type Position struct {
+	Line   int64 `json:"line"`
+	Offset int64 `json:"offset"`
+}
+
+// A Block is a run of whole lines, or a piece of one longer than MaxLine.
+type Block struct {
+	// Data is valid until the next block is read.
+	Data []byte
+	// Start is where Data's first line starts.
+	Start Position
+	// Offset is that of Data: past Start.Offset only after a line's first piece.
+	Offset int64
+}
+
+// Blocks reads the log from a line's start to the end it has now, in bounded memory.
+func Blocks(ctx context.Context, path string, from Position) iter.Seq2[Block, error] {
+	return func(yield func(Block, error) bool) {
+		f, size, err := openLog(path)
+		if f == nil {
+			if err != nil {
+				yield(Block{}, err)
+			}
+			return
+		}
+		defer f.Close()
+		block := Block{Start: Position{max(1, from.Line), from.Offset}, Offset: from.Offset}
+		var buf []byte
+		for want := int64(blockSize); block.Offset < size; {
+			want = min(want, size-block.Offset)
+			if int64(len(buf)) < want {
+				buf = make([]byte, want)
+			}
+			n, err := f.ReadAt(buf[:want], block.Offset)
+			if errors.Is(err, io.EOF) {
+				size, err = block.Offset+int64(n), nil
+			}
+			if err = errors.Join(err, ctx.Err()); err != nil {
+				yield(Block{}, err)
+				return
+			}
+			block.Data = buf[:n]
+			lines, step := bytes.Count(block.Data, newline), n
+			switch {
+			case block.Offset+int64(n) == size:
+			case lines > 0:
+				step = bytes.LastIndexByte(block.Data, '\n') + 1
+				block.Data, want = buf[:step], blockSize
+			case want < MaxLine:
+				want = min(want*4, MaxLine)
+				continue
+			default:
+				step -= pieceOverlap
+			}
+			if !yield(block, nil) {
+				return
+			}
+			block.Offset += int64(step)
+			if lines > 0 {
+				block.Start = Position{block.Start.Line + int64(lines), block.Offset}
+			}
+		}
+	}
+}
+
+// Advance returns the rest of the block from Data[i], which starts a line.
+func (b Block) Advance(i int) Block {
+	if i == 0 {
+		return b
+	}
+	offset := b.Offset + int64(i)
+	return Block{b.Data[i:], Position{b.Start.Line + int64(bytes.Count(b.Data[:i], newline)), offset}, offset}
+}
+
+// LineStart returns the index at which the line that holds data[i] starts.
+func LineStart(data []byte, i int) int { return bytes.LastIndexByte(data[:i], '\n') + 1 }
+
+// Locate returns where a line starts. Past the end it returns the last line.
+func Locate(ctx context.Context, path string, line int64) (Position, error) {
+	return find(ctx, path, func(b Block) int {
+		if line-b.Start.Line > int64(bytes.Count(b.Data, newline)) {
+			return len(b.Data)
+		}
+		return skipLines(b.Data, line-b.Start.Line)
+	})
+}
+
+// LineAt returns the line that holds the byte at offset. Past the end it
+// returns the last line.
+func LineAt(ctx context.Context, path string, offset int64) (Position, error) {
+	return find(ctx, path, func(b Block) int { return int(max(0, min(offset-b.Offset, int64(len(b.Data))))) })
+}
+
+// find returns the line of the first index that lies inside its block.
+func find(ctx context.Context, path string, index func(Block) int) (Position, error) {
+	var last Block
+	for b, err := range Blocks(ctx, path, Position{}) {
+		if err != nil {
+			return Position{}, err
+		}
+		if i := index(b); i < len(b.Data) {
+			return b.Advance(LineStart(b.Data, i)).Start, nil
+		}
+		last = b
+	}
+	if len(last.Data) == 0 {
+		return Position{Line: 1}, nil
+	}
+	return last.Advance(LineStart(last.Data, len(last.Data)-1)).Start, nil
+}
+
+// skipLines returns the index after n newlines, which data must have.
+func skipLines(data []byte, n int64) (i int) {
+	for ; n > 0; n-- {
+		i += bytes.IndexByte(data[i:], '\n') + 1
+	}
+	return i
+}
