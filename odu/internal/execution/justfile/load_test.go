@@ -1,0 +1,183 @@
+package justfile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+const tag = `[metadata("ci")];`
+
+func TestGraphs(t *testing.T) {
+	for name, c := range map[string]struct{ headers, want string }{
+		"in order":                    {"ci: a b c.; a:; b:; c:", "a b<a c<b"},
+		"the tag wins over the name":  {"ci: a.;" + tag + "all: a b; a:; b:", "a b all<a,b"},
+		"only the root is parallel":   {tag + "ci: p c.; p: a b.; a:; b:; c:", "a b<a c"},
+		"parallel":                    {"ci: p c.; [parallel]; p: a b.; a:; b:; c:", "a b c<a,b"},
+		"a diamond":                   {tag + "ci: a b.; a: s; b: s; s:", "s a<s b<s"},
+		"crossed orders":              {tag + "ci: p q.; p: a b; q: b a; a:; b:", "a b p<a,b q<b,a"},
+		"after the body":              {"ci: x c.; x: a && b; a:; b:; c:", "a x<a b<x c<b"},
+		"once for each argument list": {`ci: (b "x") (b "y") (b "x") b.; b v="x":`, "b(x) b(y)<b(x) b<b(y),b(x)"},
+		"literal expressions": {
+			`v := "a" / "b"; ci p="d": (w p v + "c").; w x *y: (b y) (b if x == "d" { f'<{{x}}>' } else { "no" }).; b v:`,
+			"b(a/bc) b(<d>)<b(a/bc)"},
+		"odd arguments":               {tag + `ci: (b "a,b") (b "a" "b") (b "") (b "x@1\n").; b +v:`, "b(a%2Cb) b(a,b) b() b(x%401%0A)"},
+		"a secret argument":           {tag + `ci: a c.; a: (b env("HOME")).; b v:; c:`, "a* c"},
+		"a secret passed down":        {tag + "ci: a c.; a v=`echo x`: (b v); b v:; c:", "a* c"},
+		"a secret may equal another":  {tag + `ci: p c.; p: x y.; x: (b env("HOME")); y: (b "/root"); b v:; c:`, "p* c"},
+		"whole with a shared setup":   {tag + `ci: p c.; p: x y.; x: s (b env("HOME")); y: s; s:; b v:; c:`, "p* c"},
+		"a repeat":                    {"ci: a && a b.; a:; b:", "ci*"},
+		"the smallest repeat":         {"ci: x b.; x: a && b; a:; b:", "x* b<x"},
+		"a repeat under another &&":   {"ci: && y.; y: b && b; b:", "y*"},
+		"a repeated prerequisite":     {tag + "ci: x y.; x: && a; y: && b; a: s; b: s; s:", "x* y*"},
+		"is_dependency":               {tag + "ci: a c.; a: b; b v=is_dependency():; c:", "a* c"},
+		"is_dependency in a diamond":  {tag + "ci: a c.; a: b; c: b; b v=is_dependency():", "ci*"},
+		"is_dependency at the root":   {"ci v=is_dependency(): a; a:", "a ci<a"},
+		"options":                     {tag + `ci: a c.; a: (b "x").; [arg("v", long="v")]; b v:; c:`, "a* c"},
+		"confirm outside the graph":   {"ci: a.; a:; [confirm]; deploy:", "a"},
+		"other tools' metadata stays": {`[metadata("ci", "owner=me")]; all:`, "all"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := load(t, project(t, "justfile", recipes(c.headers)), "").Graph
+			if got := shape(g); got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	meta := func(entries string) string { return "[metadata(" + entries + ")]; ci:" }
+	for _, c := range []struct{ headers, root, words string }{
+		{"deploy:; test:; _x:; b v:", "", "Candidates: test, deploy"},
+		{tag + "a:;" + tag + "b:", "", "more than one recipe is tagged"},
+		{"check:", "chekc", `did you mean "check"`},
+		{"check:", "something-else", "Candidates: check"},
+		{"ci v:", "", "needs arguments"},
+		{"ci: a.; a:.", "", "runs nothing"},
+		{"ci: gone", "", "unknown dependency"},
+		{"ci: a; a: (b env('X')); [confirm]; b v:", "", `"b" has [confirm]`},
+		{"ci: _ci-setup; _ci-setup:", "", "rename"},
+		{meta(`"odu:shards=2"`), "", "did you mean odu:shard?"},
+		{meta(`"odu:frobnicate"`), "", "the keys are"},
+		{meta(`"odu:shard=0"`), "", "a number from 1"},
+		{meta(`"odu:shard=2", "odu:shard=3"`), "", "twice"},
+		{meta(`"odu:timeout=10"`), "", "with its unit"},
+		{meta(`"odu:lock=../x"`), "", "odu:lock=database"},
+		{meta(`"odu:keep=a/../../x"`), "", "relative path"},
+		{meta(`"odu:copy=/etc/x"`), "", "relative path"},
+		{meta(`"odu:report=["`), "", "relative path or glob"},
+		{meta(`"odu:platforms=linux"`), "", `"linux" is not a platform`},
+		{`[metadata("odu:timeout=1m")]; ci: a.; a:`, "", "has no body"},
+		{`ci: (a env("X")).; [metadata("odu:timeout=1m")]; a v:`, "", `runs inside the one node "ci"`},
+	} {
+		t.Run(c.words, func(t *testing.T) {
+			_, err := project(t, "justfile", recipes(c.headers)).Load(t.Context(), c.root)
+			wantRefusal(t, err, api.PipelineRefused, c.words)
+		})
+	}
+}
+
+func TestMetadataSurvivesJSON(t *testing.T) {
+	g := load(t, project(t, "justfile", recipes(`
+		[metadata("ci", "odu:platforms=x86_64-linux, aarch64-darwin", "odu:keep=node_modules/", "odu:copy=./.env")]; ci: a w.;
+		[metadata("odu:shard=4", "odu:timeout = 10m")]; [metadata("odu:lock=z", "odu:lock=db", "odu:report=out/*.xml")]; a:;
+		w: (b env("X")).; [metadata("odu:lock=db", "odu:report=b.xml")]; b v:`)), "").Graph
+	data, err := json.Marshal(g)
+	must(t, err)
+	var got pipeline.Graph
+	must(t, json.Unmarshal(data, &got))
+	want := pipeline.Graph{
+		Name: "ci", Tagged: true, Platforms: []string{"x86_64-linux", "aarch64-darwin"}, Keep: []string{"node_modules"}, Copy: []string{".env"},
+		Tasks: []pipeline.Task{
+			{ID: "a", Recipe: "a", Shards: 4, TimeoutMs: 600_000, Locks: []string{"db", "z"}, Reports: []string{"out/*.xml"}},
+			{ID: "w", Recipe: "w", Whole: true, Why: "an argument of b is not built from literals alone", Locks: []string{"db"}, Reports: []string{"b.xml"}},
+		},
+		Calls:  []pipeline.Call{{ID: "ci", Before: []int{1, 2}, Parallel: true}, {ID: "a"}, {ID: "w"}},
+		Inside: map[string]string{"b": "w"},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSameNameInSeveralModules(t *testing.T) {
+	j := project(t,
+		"justfile", "import 'more.just'\nmod app\nmod lib 'x/lib.just'\n"+recipes(tag+"ci: app::build pick \\\n  (lib::build ':' ('b')).; build:"),
+		"more.just", "note := '''\npick: app::build\n'''\n"+recipes("[unix]; @pick: build; [windows]; pick: app::build"),
+		"app/mod.just", "mod deep\n"+recipes("build: deep::build"),
+		"app/deep.just", recipes("build:"),
+		"x/lib.just", recipes("build *a:"))
+	if got, want := shape(load(t, j, "").Graph), "app::deep::build app::build<app::deep::build build pick<build lib::build(:,b)"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestFindingTheJustfile(t *testing.T) {
+	for _, name := range []string{"justfile", "Justfile", ".justfile"} {
+		j := project(t, "app/"+name, "ci:\n  @basename \"$PWD\"\n", "app/src/x", "", "../justfile", "ci:\n  @echo outside\n")
+		top := j.Dir
+		j.Env = j.Env.With("JUST_JUSTFILE=" + filepath.Join(top, "../justfile"))
+		_, err := j.Load(t.Context(), "")
+		wantRefusal(t, err, api.PipelineRefused, "no justfile")
+
+		j.Dir = filepath.Join(t.TempDir(), "link")
+		must(t, os.Symlink(filepath.Join(top, "app/src"), j.Dir))
+		if got := load(t, j, "").Path; got != filepath.Join(top, "app", name) {
+			t.Errorf("Path is %q", got)
+		}
+		if got := runAll(t, j); got != "app\n" {
+			t.Errorf("%s ran in %q", name, got)
+		}
+	}
+}
+
+func TestJustIsMissing(t *testing.T) {
+	j := project(t, "justfile", recipes("ci:"))
+	j.Env = j.Env.With("PATH=/nowhere")
+	_, err := j.Load(t.Context(), "")
+	wantRefusal(t, err, api.PipelineRefused, `PATH is "/nowhere"`)
+}
+
+func TestAnOrdinaryJustfileCostsOneCall(t *testing.T) {
+	j := project(t, "justfile", "mod m\nv := env('HOME') / os()\n"+recipes("ci: a m::a.; a:"), "m.just", recipes("a:"))
+	j.Wrap = []string{"sh", "-c", `echo call >>"$OUT"; echo '{"greeting": 1}'; "$@"; echo bye`, "sh"}
+	scratch := filepath.Join(t.TempDir(), "scratch")
+	_, err := load(t, j, "").Runner(t.Context(), scratch)
+	must(t, err)
+	if calls, _ := os.ReadFile(j.Env.Get("OUT")); string(calls) != "call\n" {
+		t.Errorf("calls of just: %q", calls)
+	}
+	if _, err := os.Stat(scratch); err == nil {
+		t.Error("the scratch folder was made")
+	}
+}
+
+func TestDotenvFiles(t *testing.T) {
+	for settings, want := range map[string]string{
+		"":                                "",
+		"set dotenv-load":                 "../.env",
+		"set dotenv-filename := 'local'":  "local",
+		"set dotenv-path := 'conf/vars'":  "conf/vars",
+		"set dotenv-path := 'conf/other'": "../.env",
+		"set dotenv-load\nset working-directory := 'conf'": "../.env",
+	} {
+		j := project(t, ".env", "FROM=../.env", "app/local", "FROM=local", "app/conf/vars", "FROM=conf/vars", "app/conf/.env", "FROM=conf/.env",
+			"app/justfile", settings+"\nci:\n  @echo ${FROM:-}\n")
+		j.Dir = filepath.Join(j.Dir, "app")
+		var files []string
+		if want != "" {
+			files = []string{filepath.Join(j.Dir, want)}
+		}
+		if got, loaded := load(t, j, "").DotenvFiles, strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
+			t.Errorf("%q: found %q, and just loaded %q; want %q", settings, got, loaded, want)
+		}
+	}
+}

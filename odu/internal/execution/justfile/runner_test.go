@@ -1,0 +1,126 @@
+package justfile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+func TestAVariableHasOneValue(t *testing.T) {
+	const random = "od -An -N8 -tx8 /dev/urandom | tr -d ' '"
+	const show = "  @echo {{tick}} {{twin}} {{id}} {{both}} {{sh}} {{imported}} $PICK\n"
+	j := project(t,
+		"justfile", "import 'vars.just'\nmod m\n"+
+			"tick := `echo ran >>\"$OUT\"; "+random+"`\ntwin := `echo ran >>\"$OUT\"; "+random+"`\n"+
+			"id := (\n  uuid()\n) # why\nboth := id + tick\nsh := shell(\""+random+"\")\nexport PICK := choose('16', HEX)\n"+
+			"ci: a b m::a m::b\na:\n"+show+"b:\n"+show,
+		"vars.just", "imported := datetime('%s%f')\n",
+		"m.just", "import 'vars.just'\nexport ID := uuid()\na:\n  @echo {{imported}} $ID $PICK\nb:\n  #!/bin/sh\n  echo {{imported}} $ID $PICK\n")
+	lines := strings.Split(runAll(t, j), "\n")
+	if len(lines) != 5 || lines[0] != lines[1] || lines[2] != lines[3] {
+		t.Fatalf("values differ between tasks: %q", lines)
+	}
+	top, sub := strings.Fields(lines[0]), strings.Fields(lines[2])
+	if len(top) != 7 || len(sub) != 3 || top[0] == top[1] || top[3] != top[2]+top[0] || top[5] == sub[0] || top[6] != sub[2] {
+		t.Errorf("wrong values: %q", lines)
+	}
+	if ran, _ := os.ReadFile(j.Env.Get("OUT")); string(ran) != "ran\nran\n" {
+		t.Errorf("two backticks ran as %q", ran)
+	}
+	if again := strings.Split(runAll(t, j), "\n"); again[0] == lines[0] {
+		t.Error("another lane got the same values")
+	}
+}
+
+func TestValuesStayOutOfArgumentsFilesAndRecipes(t *testing.T) {
+	j := project(t, "justfile", "export A := `echo $FROM-a`\nb := `echo $FROM-b`\nmod m\nci: m::x\n  @env | grep secret-\n", "m.just", "x:\n  @env | grep secret-\n")
+	j.Env = j.Env.With("FROM=secret")
+	l, scratch := load(t, j, ""), t.TempDir()
+	r, err := l.Runner(t.Context(), scratch)
+	must(t, err)
+	for _, task := range l.Graph.Tasks {
+		argv, env := r.Command(task)
+		if out, err := execute(t.Context(), j, argv, env); out != "A=secret-a\n" || strings.Contains(strings.Join(argv, " "), "secret") {
+			t.Errorf("%q saw %q (%v)", argv, out, err)
+		}
+	}
+	if out, _ := execute(t.Context(), j, []string{"grep", "-rl", "secret-[ab]", scratch}, nil); out != "" {
+		t.Errorf("a value is on disk: %s", out)
+	}
+	must(t, r.Close())
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+// Pinning a variable runs a copy of the justfile, which no recipe may be able to tell.
+func TestPinnedRecipesSeeWhatPlainJustShows(t *testing.T) {
+	const where = "  #!/bin/sh\n  cat <<'END'\n  {{justfile()}} {{ justfile_dir( ) }} {{source_file()}} {{source_directory()}}\n" +
+		"  {{module_file()}} {{module_directory()}} {{invocation_directory()}} {{absolute_path('x')}} {{here}}\n" +
+		"  justfile() {{'justfile()'}} {{{{justfile()}} {{f'{{justfile() + '}}'}} justfile()'}} it's\n  END\n  pwd; echo ${TOP:-} ${SUB:-}\n"
+	const here = "here := `pwd` + source_directory()\n"
+	files := []string{
+		"justfile", "\ufeffset dotenv-load\nimport 'parts/a.just'\nimport? 'absent.just'\nmod one\nmod two \"lib/two.just\" # why\nmod? absent\n" + here +
+			"text := \"\"\"\n  here := \\\"\nmod one\n\"\"\"\nodd := `printf ' a\\n\\n\"%%b\\\\\\\\é '`\nempty := `true`\nbig := `seq 40000`\n" +
+			"ci: a one::x one::y two::x (values '-n' '--' 'a=b' '')\n" + where +
+			"values *args:\n  @printf '%s|' {{quote(text)}} {{quote(odd)}} {{quote(empty)}} {{sha256(big)}} {{quote(args)}}\n",
+		"parts/a.just", "a:\n" + where,
+		"one/mod.just", "set dotenv-load\n" + here + "x:\n" + where + "[working-directory: 'in']\ny:\n" + where,
+		"lib/two.just", "set dotenv-load\nset working-directory := '../parts'\n" + here + "x:\n" + where,
+		".env", "TOP=top", "one/.env", "SUB=one", "one/in/file", "", "lib/.env", "SUB=lib", "parts/.env", "SUB=parts",
+	}
+	for _, newline := range []string{"\n", "\r\n"} {
+		files[1] = strings.ReplaceAll(files[1], "\n", newline)
+		j := project(t, files...)
+		want, err := execute(t.Context(), j, []string{"just", "ci"}, nil)
+		if err != nil {
+			t.Fatal(err, want)
+		}
+		if got := runAll(t, j); got != want {
+			t.Errorf("got\n%s\nplain just gives\n%s", got, want)
+		}
+	}
+}
+
+func TestFailuresKeepTheirPlace(t *testing.T) {
+	j := project(t, "justfile", "v := ```\n  echo a\n  echo b\n```\nci:\n  @exit 3\n")
+	l := load(t, j, "")
+	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
+	if out, _ := execute(t.Context(), j, argv, env); !strings.Contains(out, "line 6 with exit code 3") {
+		t.Errorf("got %q", out)
+	}
+
+	j = project(t, "justfile", "\nv := `echo no such tag >&2; exit 1`\nci:\n  @true\n")
+	_, err := load(t, j, "").Runner(t.Context(), t.TempDir())
+	wantRefusal(t, err, api.PipelineRefused, "no such tag")
+	wantRefusal(t, err, api.PipelineRefused, "justfile:2:6")
+}
+
+func TestLazyVariablesThatNothingUsesAreNotEvaluated(t *testing.T) {
+	j := project(t, "justfile", "set lazy\nid := uuid()\nname := 'n' + id\ntoken := `exit 1`\n"+
+		"ci: a b\na:\n  @echo {{name}}\nb token='':\n  @echo {{name}}{{token}}\ndeploy:\n  @echo {{token}}\n")
+	if lines := strings.Fields(runAll(t, j)); len(lines) != 2 || lines[0] != lines[1] {
+		t.Errorf("got %q", lines)
+	}
+}
+
+func TestAVariableMayReadItsOwnNodesEnvironment(t *testing.T) {
+	j := project(t, "justfile", "id := uuid()\nshard := env('ODU_SHARD_INDEX', 'none')\nci:\n  @echo {{shard}}\n")
+	l := load(t, j, "")
+	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
+	if out, err := execute(t.Context(), j, argv, append(env, "ODU_SHARD_INDEX=3")); out != "3\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+}
+
+func TestTheCallersDryRunSettingPassesNothing(t *testing.T) {
+	j := project(t, "justfile", "v := `echo x`\nci: (a env('OUT'))\na f:\n  @echo {{v}} | tee {{quote(f)}}\n")
+	j.Env = j.Env.With("JUST_DRY_RUN=true", "JUST_NO_DEPS=true", "JUST_QUIET=true")
+	got := runAll(t, j)
+	if _, err := os.Stat(filepath.Clean(j.Env.Get("OUT"))); err != nil || got != "x\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -1,0 +1,149 @@
+package justfile
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+// shadow is a copy of the justfile's sources, outside the workspace, in which
+// some variables have another expression. just can override a variable only on
+// its command line, which every user of the machine can read.
+//
+// The copy keeps its line numbers, and whatever depends on where a file is
+// (imports, modules, working directories, dotenv files, justfile_directory() and
+// its kin) is pointed back at the original.
+type shadow struct {
+	*Loaded
+	dir string
+	// expressions replace those of the named variables.
+	expressions map[*pipeline.Module]map[string]string
+	// extra goes at the end of a module's own file.
+	extra map[*pipeline.Module]string
+}
+
+// path is where m's copy of a file goes. Two modules may share a file, but not its variables.
+func (s shadow) path(m *pipeline.Module, original string) string {
+	return filepath.Join(s.dir, "m."+strings.ReplaceAll(m.Path, "::", "."), original)
+}
+
+func (s shadow) write() error {
+	for _, m := range s.top.All() {
+		files, err := s.sources.files(m)
+		if err != nil {
+			return err
+		}
+		replaced := map[string]bool{}
+		for _, f := range files {
+			text := s.rewrite(m, f, replaced)
+			if f == files[0] {
+				text += "\n\n" + s.extra[m]
+				if s.movesDirectory(m) {
+					text += "\nset working-directory := " + quote(resolve(filepath.Dir(m.Source), m.Settings.WorkingDirectory)) + "\n"
+				}
+			}
+			if err := writeFile(s.path(m, f.path), text); err != nil {
+				return err
+			}
+		}
+		for name := range s.expressions[m] {
+			if !replaced[name] {
+				return api.Refuse(api.PipelineRefused,
+					"cannot find where the variable %s%s is set, to give it one value for all recipes: import its file by a plain path", m.Path, name)
+			}
+		}
+		for _, file := range dotenvFiles(m) {
+			link := s.path(m, file)
+			if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+				return err
+			}
+			if err := os.Symlink(file, link); err != nil && !os.IsExist(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writeFile(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+// movesDirectory reports whether m's recipes would run beside its copy. The top
+// module's directory is given on the command line.
+func (s shadow) movesDirectory(m *pipeline.Module) bool { return m != s.top && !m.Settings.NoCD }
+
+// rewrite gives the text of m's copy of f, and notes the variables that it replaced.
+func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) string {
+	var edits []token // text replaces what is from start to end
+	for literal, imported := range f.imports {
+		edits = append(edits, token{text: quote(s.path(m, imported)), start: literal.start, end: literal.end})
+	}
+	places := map[string]string{
+		"justfile": s.Path, "justfile_directory": filepath.Dir(s.Path),
+		"module_file": m.Source, "module_directory": filepath.Dir(m.Source),
+		"source_file": f.path, "source_directory": filepath.Dir(f.path),
+	}
+	for _, call := range f.calls {
+		if place, ok := places[fullName(call.text)]; ok {
+			call.text = quote(place)
+			edits = append(edits, call)
+		}
+	}
+	for _, statement := range f.statements {
+		first, last := statement[0], statement[len(statement)-1]
+		assign := slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" })
+		_, _, isRecipe := header(statement)
+		switch {
+		case isRecipe, assign > 1 && first.text == "alias":
+		case assign == 2 && first.text == "set":
+			if statement[1].text == "working-directory" && s.movesDirectory(m) {
+				// It becomes an idle variable, since an attribute above it needs an item to belong to.
+				edits = append(edits, token{text: "_odu_directory", start: first.start, end: statement[1].end})
+			}
+		case assign > 0:
+			name := statement[assign-1].text
+			if expression, ok := s.expressions[m][name]; ok {
+				replaced[name] = true
+				edits = append(edits, token{text: " " + expression, start: statement[assign].end, end: last.end})
+			}
+		case first.text == "mod":
+			name := last
+			if last.isString() {
+				name = statement[len(statement)-2]
+			}
+			if sub := m.Modules[name.text]; sub != nil {
+				edits = append(edits, token{text: " " + quote(s.path(sub, sub.Source)), start: name.end, end: last.end})
+			}
+		}
+	}
+	return apply(f.text, edits)
+}
+
+// apply makes the edits, dropping any inside another, and keeps the number of lines.
+func apply(text string, edits []token) string {
+	slices.SortFunc(edits, func(a, b token) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	var out strings.Builder
+	at := 0
+	for _, edit := range edits {
+		if edit.start < at {
+			continue
+		}
+		out.WriteString(text[at:edit.start])
+		if lines := strings.Count(text[edit.start:edit.end], "\n"); lines > 0 {
+			edit.text = "(" + strings.Repeat("\n", lines) + edit.text + ")" // only an expression spans lines
+		}
+		out.WriteString(edit.text)
+		at = edit.end
+	}
+	out.WriteString(text[at:])
+	return out.String()
+}

@@ -1,0 +1,157 @@
+package justfile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+// file is one source file of a module.
+type file struct {
+	*scanner
+	path    string
+	imports map[token]string // the file that each import's string names
+	headers map[string][]int // where each recipe name is among the statements
+}
+
+// sources reads the text of modules, when first asked. It is a pipeline.Source.
+type sources struct {
+	env     environ.Env
+	modules map[*pipeline.Module][]*file
+}
+
+// files lists m's own file, then those that it imports, nearest first.
+func (s *sources) files(m *pipeline.Module) ([]*file, error) {
+	if files, ok := s.modules[m]; ok {
+		return files, nil
+	}
+	var files []*file
+	for paths := []string{m.Source}; len(files) < len(paths); {
+		path := paths[len(files)]
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, api.Refuse(api.PipelineRefused, "cannot read a file of the justfile: %v", err)
+		}
+		f := &file{scan(string(text)), path, map[token]string{}, map[string][]int{}}
+		files = append(files, f)
+		for i, statement := range f.statements {
+			last := statement[len(statement)-1]
+			if name, _, ok := header(statement); ok {
+				f.headers[name] = append(f.headers[name], i)
+			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() {
+				imported := resolve(filepath.Dir(path), s.path(last.text))
+				if _, err := os.Stat(imported); err != nil {
+					continue // an optional import
+				}
+				if f.imports[last] = imported; !slices.Contains(paths, imported) {
+					paths = append(paths, imported)
+				}
+			}
+		}
+	}
+	if s.modules == nil {
+		s.modules = map[*pipeline.Module][]*file{}
+	}
+	s.modules[m] = files
+	return files, nil
+}
+
+// path is the value of an import's string.
+func (s *sources) path(literal string) string {
+	path := unquote(strings.TrimLeft(literal, "xf"))
+	if literal[0] == 'x' {
+		path = os.Expand(path, func(variable string) string {
+			name, fallback, _ := strings.Cut(variable, ":-")
+			if value, ok := s.env.Lookup(name); ok {
+				return value
+			}
+			return fallback
+		})
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(s.env.Get("HOME"), rest)
+	}
+	return path
+}
+
+// header splits a recipe's first line into its name and its dependencies' names.
+func header(statement []token) (name string, dependencies []string, ok bool) {
+	colon := slices.IndexFunc(statement, func(t token) bool { return t.text == ":" && t.depth == 0 })
+	if colon < 1 {
+		return "", nil, false
+	}
+	if name = statement[0].text; name == "@" {
+		name = statement[1].text
+	}
+	for i := colon + 1; i < len(statement); i++ {
+		t, previous := statement[i], statement[i-1]
+		switch {
+		case !isNameByte(t.text[0]):
+		case previous.text == "::":
+			dependencies[len(dependencies)-1] += "::" + t.text
+		case t.depth == 0, previous.text == "(" && previous.depth == 0:
+			dependencies = append(dependencies, t.text)
+		}
+	}
+	return name, dependencies, true
+}
+
+// Dependencies finds the header that just chose for r: the one for the same
+// systems, in the nearest file, and the last one there.
+func (s *sources) Dependencies(r *pipeline.Recipe) ([]string, error) {
+	files, err := s.files(r.Module)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		for _, i := range slices.Backward(f.headers[r.Name]) {
+			_, written, _ := header(f.statements[i])
+			if f.sameSystems(i, r) && slices.EqualFunc(written, r.Dependencies, func(path string, d pipeline.Dependency) bool {
+				return path == d.Recipe || strings.HasSuffix(path, "::"+d.Recipe)
+			}) {
+				return written, nil
+			}
+		}
+	}
+	return nil, api.Refuse(api.PipelineRefused,
+		"cannot tell which modules the dependencies of %q are in: install just 1.57 or later, which says so", r.Namepath)
+}
+
+// sameSystems reports whether the header at statement i has r's operating system attributes.
+func (f *file) sameSystems(i int, r *pipeline.Recipe) bool {
+	written := map[string]bool{}
+	for i--; i >= 0 && f.statements[i][0].text == "["; i-- {
+		for _, t := range f.statements[i] {
+			written[t.text] = written[t.text] || t.depth == 1
+		}
+	}
+	for _, system := range []string{"linux", "macos", "unix", "windows", "openbsd", "freebsd", "netbsd", "dragonfly", "android"} {
+		if written[system] != (len(r.Attribute(system)) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// AsksIsDependency looks at the justfile's own functions, which the dump leaves
+// out. They can call each other, so one that asks speaks for all.
+func (s *sources) AsksIsDependency(m *pipeline.Module, function string) bool {
+	if isBuiltin(function) {
+		return false
+	}
+	files, err := s.files(m)
+	for _, f := range files {
+		for _, statement := range f.statements {
+			if len(statement) > 1 && statement[1].text == "(" &&
+				slices.ContainsFunc(statement, func(t token) bool { return strings.Contains(t.text, "is_dependency") }) {
+				return true
+			}
+		}
+	}
+	return err != nil
+}

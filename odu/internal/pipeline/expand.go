@@ -1,0 +1,163 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// Arguments can multiply calls at every level of a justfile.
+const (
+	maxCalls = 20_000
+	maxLinks = 500_000
+)
+
+// invocation is a recipe with one argument list, before it is known whether it can be a node.
+type invocation struct {
+	*definition
+	args          []string
+	opaque        bool // the arguments are not all literal, so only their number is known
+	before, after []*invocation
+	placement
+}
+
+// definition is a recipe and what was worked out about it.
+type definition struct {
+	*Recipe
+	options
+	targets      []*Recipe // of its dependencies
+	isDependency bool      // it calls is_dependency()
+	invocations  map[string]*invocation
+	all          []*invocation
+}
+
+// expansion finds every invocation under a root.
+type expansion struct {
+	index
+	definitions  map[*Recipe]*definition
+	used         []*Recipe
+	variables    map[string]value
+	calls, links int
+}
+
+func (e *expansion) define(r *Recipe) (*definition, error) {
+	if d := e.definitions[r]; d != nil {
+		return d, nil
+	}
+	if len(r.Attribute("confirm")) > 0 {
+		return nil, api.Refuse(api.PipelineRefused,
+			"recipe %q has [confirm], and in CI nobody can answer: take it out of the pipeline, or drop the attribute", r.Namepath)
+	}
+	if r.Namepath == "_ci-setup" {
+		return nil, api.Refuse(api.PipelineRefused, "the name _ci-setup belongs to the node that prepares a lane: rename that recipe")
+	}
+	d := &definition{Recipe: r, invocations: map[string]*invocation{}}
+	var err error
+	if d.options, err = readOptions(r); err != nil {
+		return nil, err
+	}
+	if d.targets, err = e.targets(r); err != nil {
+		return nil, err
+	}
+	d.isDependency = slices.ContainsFunc(r.Uses().Functions, func(name string) bool {
+		return name == "is_dependency" || e.source.AsksIsDependency(r.Module, name)
+	})
+	e.definitions[r] = d
+	e.used = append(e.used, r)
+	return d, nil
+}
+
+func (e *expansion) invoke(r *Recipe, args []value) (*invocation, error) {
+	d, err := e.define(r)
+	if err != nil {
+		return nil, err
+	}
+	v := &invocation{definition: d, opaque: slices.ContainsFunc(args, func(a value) bool { return !a.known })}
+	if v.opaque {
+		args = make([]value, len(args))
+	}
+	for _, arg := range args {
+		v.args = append(v.args, arg.text)
+	}
+	key := fmt.Sprintf("%t%q", v.opaque, v.args)
+	if known := d.invocations[key]; known != nil {
+		return known, nil
+	}
+	d.invocations[key], d.all = v, append(d.all, v)
+	e.calls, e.links = e.calls+1, e.links+len(d.targets)
+	if e.calls > maxCalls || e.links > maxLinks {
+		return nil, api.Refuse(api.PipelineRefused,
+			"the pipeline is too large at recipe %q: the limit is %d calls of recipes and %d dependencies. Split it, and choose a part with --root",
+			r.Namepath, maxCalls, maxLinks)
+	}
+	s := scope{module: r.Module, variables: e.variables}
+	s.bind(r, args)
+	for i, dependency := range r.Dependencies {
+		values := s.evalAll(dependency.Arguments)
+		if dependency.Star != nil {
+			clear(values)
+		}
+		child, err := e.invoke(d.targets[i], values)
+		if err != nil {
+			return nil, err
+		}
+		if i < r.Priors {
+			v.before = append(v.before, child)
+		} else {
+			v.after = append(v.after, child)
+		}
+	}
+	return v, nil
+}
+
+// linkLookalikes makes each opaque invocation depend on those that it may turn
+// out to equal. just would run them once, so they must share a node.
+func (e *expansion) linkLookalikes() {
+	for _, r := range e.used {
+		all := e.definitions[r].all
+		for _, v := range all {
+			if !v.opaque {
+				continue
+			}
+			for _, other := range all {
+				if other != v && len(other.args) == len(v.args) {
+					v.before = append(v.before, other)
+				}
+			}
+		}
+	}
+}
+
+// id is the node id. Characters that mean something in one are percent-encoded,
+// and a long argument list is cut and told apart by a hash.
+func (v *invocation) id() string {
+	if len(v.args) == 0 {
+		return v.Namepath
+	}
+	var text strings.Builder
+	for i, arg := range v.args {
+		if i > 0 {
+			text.WriteByte(',')
+		}
+		for _, r := range arg {
+			// GitHub refuses four-byte characters in a status.
+			if unicode.IsPrint(r) && r <= 0xFFFF && !strings.ContainsRune("%,@()", r) {
+				text.WriteRune(r)
+				continue
+			}
+			for _, b := range []byte(string(r)) {
+				fmt.Fprintf(&text, "%%%02X", b)
+			}
+		}
+	}
+	args := text.String()
+	if len(args) > 64 {
+		sum := sha256.Sum256([]byte(args))
+		args = fmt.Sprintf("%s~%x", strings.ToValidUTF8(args[:48], ""), sum[:8])
+	}
+	return v.Namepath + "(" + args + ")"
+}

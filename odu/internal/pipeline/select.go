@@ -1,0 +1,238 @@
+package pipeline
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// Match gives the tasks that a selector names: a task id, a recipe (every call
+// of it), or a "::" suffix of either that fits one recipe only. A recipe with no
+// body stands for the tasks under it. The error is a bad_input refusal.
+func (g *Graph) Match(selector string) ([]string, error) {
+	calls, err := g.find(selector)
+	if err != nil {
+		return nil, err
+	}
+	taskOf := g.taskOf()
+	under := g.reach(slices.DeleteFunc(slices.Clone(calls), func(c int) bool { return taskOf[c] >= 0 }))
+	for _, c := range calls {
+		under[c] = true
+	}
+	chosen := make([]bool, len(g.Tasks))
+	for c, task := range taskOf {
+		if under[c] && task >= 0 {
+			chosen[task] = true
+		}
+	}
+	var ids []string
+	for i, t := range g.Tasks {
+		if chosen[i] {
+			ids = append(ids, t.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, api.Refuse(api.BadInput, "%q runs nothing: neither it nor a dependency has a body", selector)
+	}
+	return ids, nil
+}
+
+func recipeOf(id string) string {
+	recipe, _, _ := strings.Cut(id, "(")
+	return recipe
+}
+
+// names reports whether selector is id or its recipe, or with suffix, a "::" suffix of one.
+func names(selector, id string, suffix bool) bool {
+	recipe := recipeOf(id)
+	if strings.Contains(selector, "(") {
+		if id[len(recipe):] != selector[len(recipeOf(selector)):] {
+			return false
+		}
+		selector = recipeOf(selector)
+	}
+	return recipe != "" && (recipe == selector || suffix && strings.HasSuffix(recipe, "::"+selector))
+}
+
+func (g *Graph) find(selector string) ([]int, error) {
+	inside := slices.Sorted(maps.Keys(g.Inside))
+	for _, suffix := range []bool{false, true} {
+		var calls []int
+		recipes := map[string]bool{}
+		for c, call := range g.Calls {
+			if names(selector, call.ID, suffix) {
+				calls = append(calls, c)
+				recipes[recipeOf(call.ID)] = true
+			}
+		}
+		for _, recipe := range inside {
+			if names(selector, recipe, suffix) {
+				recipes[recipe] = true
+			}
+		}
+		found := slices.Sorted(maps.Keys(recipes))
+		switch {
+		case len(found) > 1:
+			return nil, api.Refuse(api.BadInput, "%q is ambiguous: name one of %s", selector, list(found))
+		case len(calls) > 0:
+			return calls, nil
+		case len(found) == 1:
+			return nil, api.Refuse(api.BadInput, "%q is not a node of its own: it runs inside %q. Select that, or make it the root",
+				found[0], g.Inside[found[0]]).Suggest("odu", "run", "--root", found[0])
+		}
+	}
+	var ids []string
+	for _, call := range g.Calls {
+		if call.ID != "" {
+			ids = append(ids, call.ID)
+		}
+	}
+	if near := nearest(selector, ids); near != "" {
+		return nil, api.Refuse(api.BadInput, "pipeline %q has no %q; did you mean %q?", g.Name, selector, near)
+	}
+	return nil, api.Refuse(api.BadInput, "pipeline %q has no %q: it has %s. To run a recipe outside it, use --root",
+		g.Name, selector, list(ids)).Suggest("odu", "graph")
+}
+
+// Select is the graph of what just would need for the selected recipes, which
+// run side by side. With noDeps it holds only their own tasks, still in the
+// order of their dependencies. No selector selects the root.
+func (g *Graph) Select(selectors []string, noDeps bool) (*Graph, error) {
+	var roots, followers []int
+	if len(selectors) == 0 {
+		if !noDeps {
+			return g, nil
+		}
+		roots = []int{0}
+	}
+	for _, selector := range selectors {
+		calls, err := g.find(selector)
+		if err != nil {
+			return nil, err
+		}
+		roots = append(roots, calls...)
+	}
+	selected := make([]bool, len(g.Calls))
+	for _, c := range roots {
+		selected[c] = true
+	}
+	for c, reached := range g.reach(roots) {
+		if reached {
+			followers = append(followers, g.Calls[c].After...)
+		}
+	}
+	// What follows another selection through "&&" must not also start at once.
+	follows := g.reach(followers)
+	top := Call{Parallel: true, Before: slices.DeleteFunc(roots, func(c int) bool { return follows[c] })}
+	sub := g.part(top, func(edge) bool { return true }, func(c int) bool { return !noDeps || selected[c] })
+	if len(sub.Tasks) == 0 {
+		if noDeps {
+			return nil, api.Refuse(api.BadInput, "with --no-deps there is nothing to run: select a recipe that has a body")
+		}
+		return nil, api.Refuse(api.BadInput, "%s runs nothing: no recipe there has a body", list(selectors))
+	}
+	if noDeps {
+		for i := range sub.Tasks {
+			sub.Tasks[i].Whole, sub.Tasks[i].Why = false, ""
+		}
+	}
+	return sub, nil
+}
+
+// Replay is the graph that runs ids in a new workspace: they, their
+// dependencies, and all that comes before them on the path that reaches them first.
+func (g *Graph) Replay(ids []string) *Graph {
+	run, _ := g.rehearse()
+	kept := make([]int, len(g.Calls)) // how many of each call's dependencies stay, from the first
+	body, onPath := make([]bool, len(g.Calls)), make([]bool, len(g.Calls))
+	paths := map[edge]bool{}
+	var keep func(c, end int)
+	keep = func(c, end int) {
+		for call := g.Calls[c]; kept[c] < end; {
+			child := call.child(kept[c])
+			kept[c]++
+			body[child] = true
+			keep(child, g.Calls[child].size())
+		}
+	}
+	for _, id := range ids {
+		c, known := run.byID[id]
+		if !known {
+			continue
+		}
+		body[c] = true
+		keep(c, len(g.Calls[c].Before))
+		for c != 0 && !onPath[c] {
+			onPath[c] = true
+			via := run.calls[c].via
+			paths[via], c = true, via.call
+			call := g.Calls[c]
+			follows := via.index >= len(call.Before)
+			body[c] = body[c] || follows
+			if !call.Parallel {
+				keep(c, via.index)
+			} else if follows {
+				keep(c, len(call.Before))
+			}
+		}
+	}
+	return g.part(Call{Before: []int{0}},
+		func(e edge) bool { return e.index < kept[e.call] || paths[e] },
+		func(c int) bool { return body[c] })
+}
+
+// Dependants lists the tasks to run again along with ids: those that wait for
+// one of them on every path, by dependency or by order. stillFailed are the
+// tasks that failed or were cancelled and are not being retried; a path through
+// one of them does not count as a way round.
+func (g *Graph) Dependants(ids, stillFailed []string) []string {
+	_, waiting := g.rehearse(ids)
+	_, blocked := g.rehearse(stillFailed)
+	_, both := g.rehearse(ids, stillFailed)
+	var out []string
+	for _, t := range g.Tasks {
+		if waiting[t.ID] || both[t.ID] && !blocked[t.ID] {
+			out = append(out, t.ID)
+		}
+	}
+	return out
+}
+
+// part copies what top reaches over the kept edges. top, which has no ID, is the new root.
+func (g *Graph) part(top Call, keepEdge func(edge) bool, keepTask func(c int) bool) *Graph {
+	sub := *g
+	sub.Calls, sub.Tasks = []Call{{Parallel: top.Parallel}}, nil
+	taskOf, index := g.taskOf(), make([]int, len(g.Calls))
+	var add func(c int) int
+	add = func(c int) int {
+		if index[c] != 0 {
+			return index[c]
+		}
+		old := g.Calls[c]
+		index[c] = len(sub.Calls)
+		sub.Calls = append(sub.Calls, Call{})
+		call := Call{ID: old.ID, Parallel: old.Parallel}
+		for i := range old.size() {
+			switch {
+			case !keepEdge(edge{c, i}):
+			case i < len(old.Before):
+				call.Before = append(call.Before, add(old.child(i)))
+			default:
+				call.After = append(call.After, add(old.child(i)))
+			}
+		}
+		if taskOf[c] >= 0 && keepTask(c) {
+			sub.Tasks = append(sub.Tasks, g.Tasks[taskOf[c]])
+		}
+		sub.Calls[index[c]] = call
+		return index[c]
+	}
+	for _, c := range top.Before {
+		child := add(c)
+		sub.Calls[0].Before = append(sub.Calls[0].Before, child)
+	}
+	sub.draw()
+	return &sub
+}
