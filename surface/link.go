@@ -1,0 +1,265 @@
+package surface
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/odu-ci/odu/surface/internal/wire"
+)
+
+// A link is the client's end of one connection. Its read loop never waits for
+// a caller, so one slow reader holds up no other.
+type link struct {
+	session *session
+	rwc     io.ReadWriteCloser
+	out     *wire.Writer
+	heard   atomic.Bool
+	done    chan struct{}
+
+	mu    sync.Mutex
+	next  uint64
+	open  map[string]*exchange
+	calls int
+	burst int // calls lately in flight together, whose callers are likely to call again at once
+	err   *Error
+}
+
+// An exchange is an open request. The link's mutex guards it.
+type exchange struct {
+	id     string
+	stream bool
+	wake   chan struct{}
+	chunks []chunk
+	queued int // bytes in chunks
+	ended  bool
+	answer []byte
+	err    error
+}
+
+type chunk struct {
+	body   []byte
+	sizes  []int // set if body is raw bytes rather than a JSON array
+	absent bool
+}
+
+func newLink(s *session, rwc io.ReadWriteCloser) *link {
+	return &link{session: s, rwc: rwc, out: wire.NewWriter(rwc), done: make(chan struct{}), open: map[string]*exchange{}}
+}
+
+// lastWords is how long a link whose write failed still reads what the server had sent.
+const lastWords = time.Second
+
+func (l *link) start() {
+	go func() { l.lose(l.read()) }()
+	go func() {
+		if err := l.out.Run(); err != nil {
+			l.session.lost(l, transportError(CodeLinkLost, "the link was lost", err))
+			select {
+			case <-l.done:
+			case <-time.After(lastWords):
+				l.lose(err)
+			}
+		}
+	}()
+	if l.session.interval > 0 {
+		go func() {
+			ticker := time.NewTicker(l.session.interval)
+			defer ticker.Stop()
+			l.watch(ticker.C)
+		}()
+	}
+}
+
+func (l *link) lose(cause error) { l.fail(transportError(CodeLinkLost, "the link was lost", cause)) }
+
+// fail ends everything that is bound to l.
+func (l *link) fail(err *Error) {
+	l.session.lost(l, err)
+	l.mu.Lock()
+	if l.err != nil {
+		l.mu.Unlock()
+		return
+	}
+	l.err = err
+	for _, x := range l.open {
+		l.end(x, nil, err)
+	}
+	l.mu.Unlock()
+	close(l.done)
+	l.out.Close()
+	_ = l.rwc.Close() // err says more
+}
+
+// watch counts ticks, not time: a suspended process gets one tick for its whole sleep.
+func (l *link) watch(ticks <-chan time.Time) {
+	silent := time.Duration(0)
+	for {
+		select {
+		case <-ticks:
+		case <-l.done:
+			return
+		}
+		switch {
+		case l.heard.Swap(false):
+			silent = 0
+		case silent >= l.session.timeout && silent > l.session.interval:
+			l.lose(fmt.Errorf("no answer to a heartbeat in %v", silent))
+			return
+		default:
+			silent += l.session.interval
+			l.out.Put(false, `{"_tag":"Ping"}`, "", "", nil, "\n")
+		}
+	}
+}
+
+// Read counts any byte as a sign of life, since a large frame may take long to arrive.
+func (l *link) Read(p []byte) (int, error) {
+	n, err := l.rwc.Read(p)
+	l.heard.Store(true)
+	return n, err
+}
+
+func (l *link) read() error {
+	frames := wire.NewReader(l)
+	var f wire.Frame
+	for {
+		err := frames.Next(&f)
+		if err != nil {
+			return err
+		}
+		switch f.Type {
+		case wire.Exit:
+			answer, err := parseExit(f.Body)
+			l.mu.Lock()
+			if x := l.open[string(f.ID)]; x != nil {
+				l.end(x, answer, err)
+			}
+			l.mu.Unlock()
+		case wire.Chunk, wire.Bytes:
+			if err := l.deliver(&f); err != nil {
+				return err
+			}
+		case wire.Defect:
+			return parseDefect(f.Body)
+		}
+	}
+}
+
+func (l *link) deliver(f *wire.Frame) error {
+	c := chunk{body: bytes.Clone(f.Body), absent: f.Absent}
+	if f.Type == wire.Bytes {
+		c.sizes = f.Sizes
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	x := l.open[string(f.ID)]
+	if x == nil {
+		return nil
+	}
+	if x.queued += c.cost(); x.queued > l.session.window+2*MaxFrame {
+		return errors.New("the server sent far more than was acknowledged")
+	}
+	if !x.stream {
+		l.end(x, nil, builtin(CodeUnknownMember, "this member is a subscription, and cannot be called"))
+		l.interrupt(x)
+		return nil
+	}
+	x.chunks = append(x.chunks, c)
+	nudge(x.wake)
+	return nil
+}
+
+func (c chunk) cost() int { return len(c.body) + len(c.sizes) + 64 }
+
+// end is called with the mutex held.
+func (l *link) end(x *exchange, answer []byte, err error) {
+	delete(l.open, x.id)
+	if !x.stream {
+		l.calls--
+	}
+	x.ended, x.answer, x.err = true, answer, err
+	nudge(x.wake)
+}
+
+func (l *link) interrupt(x *exchange) {
+	l.out.Put(false, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
+}
+
+// request sends one. Each of headers is empty or starts with a comma.
+func (l *link) request(ctx context.Context, tag string, payload []byte, headers string, stream bool) (*exchange, error) {
+	own, _ := ctx.Value(outgoingKey{}).(string)
+	tail := `,"headers":[]}` + "\n"
+	if headers = l.session.headers + own + headers; headers != "" {
+		tail = `,"headers":[` + headers[1:] + "]}\n"
+	}
+	if size := len(tag) + len(payload) + len(tail); size > wire.MaxValue {
+		return nil, builtin(CodeLimit, fmt.Sprintf("a request of %d bytes does not fit in a frame of 16 MiB; send it in pieces", size))
+	}
+	if err := l.out.Room(ctx); err != nil {
+		return nil, err
+	}
+	x := &exchange{stream: stream, wake: make(chan struct{}, 1)}
+	l.mu.Lock()
+	if l.err != nil {
+		defer l.mu.Unlock()
+		return nil, l.err
+	}
+	x.id = strconv.FormatUint(l.next, 10)
+	l.next++
+	l.open[x.id] = x
+	crowded := l.calls > 0 || l.burst > 0
+	l.burst = max(l.calls, l.burst-1)
+	if !stream {
+		l.calls++
+	}
+	l.mu.Unlock()
+	var buf [128]byte
+	middle := append(wire.Quote(append(buf[:0], `,"tag":`...), tag), `,"payload":`...)
+	l.out.Put(crowded, `{"_tag":"Request","id":`, x.id, string(middle), payload, tail)
+	return x, nil
+}
+
+// abandon tells the server that nobody waits for x any more.
+func (l *link) abandon(x *exchange) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !x.ended {
+		l.end(x, nil, nil)
+		l.interrupt(x)
+	}
+}
+
+// take waits for x's next chunk. After the last it returns false and x's error.
+func (l *link) take(ctx context.Context, x *exchange) (chunk, bool, error) {
+	for ctx.Err() == nil {
+		l.mu.Lock()
+		ended := x.ended
+		if len(x.chunks) > 0 {
+			c := x.chunks[0]
+			x.chunks[0] = chunk{}
+			x.chunks = x.chunks[1:]
+			x.queued -= c.cost()
+			l.mu.Unlock()
+			if !ended {
+				l.out.Put(true, `{"_tag":"Ack","requestId":`, x.id, "", nil, "}\n")
+			}
+			return c, true, nil
+		}
+		l.mu.Unlock()
+		if ended {
+			return chunk{}, false, x.err
+		}
+		select {
+		case <-x.wake:
+		case <-ctx.Done():
+		}
+	}
+	return chunk{}, false, ctx.Err()
+}

@@ -1,0 +1,84 @@
+package surface
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/invopop/jsonschema"
+)
+
+// A Verb is a command of a CLI and a tool of an MCP server: an exposed
+// procedure, or a function written by hand that runs beside the caller and may
+// make any number of calls. It is immutable.
+type Verb struct {
+	Name    string
+	Doc     string
+	Mutates bool
+	Member  *Member // the procedure; nil for a hand-written verb
+
+	about *Member
+	run   func(ctx context.Context, c *Client, input []byte) ([]byte, error)
+}
+
+// NewVerb declares a hand-written verb. It reaches only what its client's
+// exposure allows. Errors follow the rules of a handler's: see [Classify].
+func NewVerb[In, Out any](name, doc string, run func(context.Context, *Client, In) (Out, error), opts ...Option) *Verb {
+	if !validName(name) {
+		panic(fmt.Sprintf("surface: verb %q: a name is letters, digits, _ and -", name))
+	}
+	m := describe[In, Out](KindProcedure, name, doc, opts)
+	return &Verb{Name: name, Doc: doc, Mutates: m.Mutates, about: m,
+		run: func(ctx context.Context, c *Client, input []byte) ([]byte, error) {
+			var in In
+			if err := m.accept(input, &in); err != nil {
+				return nil, err
+			}
+			out, err := run(ctx, c, in)
+			if err != nil {
+				return nil, err
+			}
+			return encode(&out)
+		}}
+}
+
+func procedureVerb(m *Member) *Verb {
+	return &Verb{Name: m.Verb(), Doc: m.Doc, Mutates: m.Mutates, Member: m, about: m,
+		run: func(ctx context.Context, c *Client, input []byte) ([]byte, error) {
+			out, err := c.Call(ctx, m.Tag(""), input)
+			return out, m.surface.typed(err)
+		}}
+}
+
+// InputSchema is as [Member.InputSchema].
+func (v *Verb) InputSchema() *jsonschema.Schema { return v.about.InputSchema() }
+
+// OutputSchema is as [Member.OutputSchema].
+func (v *Verb) OutputSchema() *jsonschema.Schema { return v.about.OutputSchema() }
+
+// Validate is as [Member.Validate].
+func (v *Verb) Validate(input []byte) error { return v.about.Validate(input) }
+
+// Call runs the verb with JSON input and returns JSON. Its error is an [*Error],
+// or that of ctx. The detail of a fault or a panic goes to [slog.Default].
+func (v *Verb) Call(ctx context.Context, c *Client, input []byte) (output []byte, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = recovered(p)
+		}
+		if err == nil {
+			return
+		}
+		known := recognise(err, nil)
+		switch {
+		case known != nil:
+			err = known
+		case ctx.Err() != nil:
+			err = ctx.Err()
+		default:
+			logFault(slog.Default(), v.Name, err)
+			err = internalFault()
+		}
+	}()
+	return v.run(ctx, c, input)
+}
