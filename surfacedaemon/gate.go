@@ -1,0 +1,96 @@
+package surfacedaemon
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrRunning is what [Run] returns when another daemon holds the home.
+var ErrRunning = errors.New("a daemon is already running")
+
+// The gate is a POSIX record lock, which dies with its process, is not passed
+// to children, and lets anyone ask the kernel for the holder without taking it.
+// Its one trap is that closing any descriptor of the file drops the lock, so a
+// process must never open a gate that it holds: ownGates lists those.
+var (
+	gatesMu  sync.Mutex
+	ownGates []fs.FileInfo
+)
+
+type gate struct {
+	file *os.File
+	info fs.FileInfo
+}
+
+func (h Home) gatePath() string { return filepath.Join(h.Dir, "daemon.lock") }
+
+func (h Home) ownsGate() bool {
+	return slices.ContainsFunc(ownGates, func(own fs.FileInfo) bool { return isAt(own, h.gatePath()) })
+}
+
+// isAt reports whether path still names the file.
+func isAt(file fs.FileInfo, path string) bool {
+	now, err := os.Lstat(path)
+	return err == nil && os.SameFile(file, now)
+}
+
+func (h Home) claim() (*gate, error) {
+	gatesMu.Lock()
+	defer gatesMu.Unlock()
+	if h.ownsGate() {
+		return nil, ErrRunning
+	}
+	file, err := os.OpenFile(h.gatePath(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil {
+		err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK})
+	}
+	if err != nil {
+		_ = file.Close() // nothing was written
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+			return nil, ErrRunning
+		}
+		return nil, fmt.Errorf("lock %s: %w", h.gatePath(), err)
+	}
+	ownGates = append(ownGates, info)
+	return &gate{file: file, info: info}, nil
+}
+
+func (g *gate) release() {
+	gatesMu.Lock()
+	defer gatesMu.Unlock()
+	ownGates = slices.DeleteFunc(ownGates, func(own fs.FileInfo) bool { return own == g.info })
+	_ = g.file.Close() // nothing was written
+}
+
+// Holder asks the kernel whether a daemon holds the home, and for its process
+// id. The id is not positive when that process is in another pid namespace.
+func (h Home) Holder() (pid int, held bool, err error) {
+	gatesMu.Lock()
+	defer gatesMu.Unlock()
+	if h.ownsGate() {
+		return os.Getpid(), true, nil
+	}
+	file, err := os.Open(h.gatePath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, false, nil
+	} else if err != nil {
+		return 0, false, err
+	}
+	defer file.Close()
+	lock := unix.Flock_t{Type: unix.F_RDLCK}
+	if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock); err != nil {
+		return 0, false, fmt.Errorf("ask who holds %s: %w", h.gatePath(), err)
+	}
+	return int(lock.Pid), lock.Type != unix.F_UNLCK, nil
+}
