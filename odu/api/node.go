@@ -137,8 +137,7 @@ const (
 func (FrameKind) Enum() []string { return names(Snapshot, Delta) }
 
 // NodesFrame is one frame of the nodes stream. Only Nodes is partial in a
-// delta. The stream ends after a frame with Done, unless the run lingers or
-// still owes GitHub a status.
+// delta. The stream ends after a frame with Done, unless the run lingers.
 type NodesFrame struct {
 	Kind      FrameKind `json:"kind"`
 	State     RunState  `json:"state"`

@@ -109,6 +109,15 @@ const (
 // Enum lists the modes.
 func (Mode) Enum() []string { return names(Strict, WorkingTree, InPlace, Imported) }
 
+// Options are the settings, beside its scope and mode, that a run was started with.
+type Options struct {
+	HostPins []string `json:"hostPins,omitempty"`
+	Jobs     int      `json:"jobs,omitzero"`
+	Posts    bool     `json:"posts,omitzero" doc:"The run posts GitHub statuses."`
+	NoWait   bool     `json:"noWait,omitzero"`
+	Linger   bool     `json:"linger,omitzero"`
+}
+
 // Row is a run on the board.
 type Row struct {
 	RunID              string    `json:"runId"`
@@ -135,6 +144,7 @@ type Row struct {
 	Counts             Counts    `json:"counts"`
 	Scope              Scope     `json:"scope"`
 	FullScope          bool      `json:"fullScope" doc:"The whole pipeline, on every platform of the full scope."`
+	Options            Options   `json:"options"`
 	Combined           *Combined `json:"combined,omitzero"`
 	ReportingDebt      int       `json:"reportingDebt"`
 	ParentRunID        *string   `json:"parentRunId"`

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"slices"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// outcome is the verdict so far. Only Settled makes it final.
+func (s *State) outcome() api.Outcome {
+	return verdict(s.counts, s.Settled && s.Damage == "" && s.whole())
+}
+
+func verdict(c api.Counts, whole bool) api.Outcome {
+	switch {
+	case c.Failed+c.Errored > 0:
+		return api.OutcomeFailed
+	case whole && c.OK == c.Total:
+		return api.OutcomePassed
+	default:
+		return api.OutcomeIncomplete
+	}
+}
+
+// whole reports whether the nodes are all that the run was asked for, and
+// something: a journal that lacks a lane's graph has only green nodes too.
+func (s *State) whole() bool {
+	for _, lane := range s.Manifest.Lanes {
+		if !s.graphs[lane.Platform] {
+			return false
+		}
+	}
+	return slices.ContainsFunc(s.Nodes, func(n *Node) bool { return n.Kind == api.RecipeNode })
+}
+
+// Results has each node's latest result: this run's, else the earlier runs'.
+func (s *State) Results() []api.Node {
+	var nodes []api.Node
+	if l := s.Manifest.Lineage; l != nil {
+		nodes = l.Nodes
+	}
+	return Overlay(nodes, s.changedSince(-1))
+}
+
+// Overlay lays newer results over older ones. The older keep their order and
+// their edges, since a retry's graph is only a part of the first run's.
+func Overlay(older, newer []api.Node) []api.Node {
+	nodes := slices.Clone(older)
+	at := make(map[string]int, len(older))
+	for i, n := range older {
+		at[n.ID] = i
+	}
+	for _, n := range newer {
+		if i, ok := at[n.ID]; ok {
+			n.Needs = older[i].Needs
+			nodes[i] = n
+		} else {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (s *State) combined() *api.Combined {
+	l := s.Manifest.Lineage
+	if l == nil {
+		return nil
+	}
+	c := &api.Combined{FullScope: l.FullScope, Counts: s.counts}
+	for _, n := range l.Nodes {
+		if s.byID[n.ID] == nil {
+			c.Counts.Add(n.Status, 1)
+		}
+	}
+	if s.Final() {
+		c.Outcome = verdict(c.Counts, s.outcome() == api.OutcomePassed)
+		c.Passed = c.Outcome == api.OutcomePassed
+	}
+	return c
+}
+
+// EverFailed names the nodes that have failed here or in the earlier runs.
+func (s *State) EverFailed() []string {
+	var failed []string
+	if l := s.Manifest.Lineage; l != nil {
+		failed = slices.Clone(l.Failed)
+	}
+	for _, n := range s.Nodes {
+		if slices.ContainsFunc(n.Attempts, func(a api.Attempt) bool { return a.Status == api.Failed }) {
+			failed = append(failed, n.ID)
+		}
+	}
+	slices.Sort(failed)
+	return slices.Compact(failed)
+}
+
+// flaky names the nodes that failed and then passed. A run in the checkout
+// itself has none: its content may have been edited between attempts.
+func (s *State) flaky() []string {
+	if s.Manifest.Mode == api.InPlace {
+		return nil
+	}
+	return slices.DeleteFunc(s.EverFailed(), func(id string) bool {
+		n := s.byID[id]
+		return n == nil || n.Latest().Status != api.OK
+	})
+}
+
+// unresolved is the node of a failure event, while that attempt is its latest.
+func (s *State) unresolved(e api.Event) *Node {
+	if n := s.byID[e.Node]; e.Kind == api.EventFailure && len(n.Attempts) == e.Attempt {
+		return n
+	}
+	return nil
+}

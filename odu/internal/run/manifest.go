@@ -1,0 +1,75 @@
+package run
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// Manifest is what was asked of a run. It is stored as run.json and never changes.
+type Manifest struct {
+	Format    int       `json:"format"`
+	ID        string    `json:"runId"`
+	RequestID string    `json:"requestId,omitzero"`
+	CreatedAt int64     `json:"createdAt"`
+	Build     api.Build `json:"build"`
+
+	Repo       string   `json:"repo"`
+	RepoRoot   string   `json:"repoRoot"`
+	Dir        string   `json:"dir,omitzero"`
+	Branch     string   `json:"branch"`
+	SHA        string   `json:"sha"`
+	ContentSHA string   `json:"contentSha"`
+	Dirty      bool     `json:"dirty"`
+	Mode       api.Mode `json:"mode"`
+	Seq        int      `json:"seq"`
+
+	Scope       api.Scope   `json:"scope"`
+	FullScope   bool        `json:"fullScope"`
+	Options     api.Options `json:"options"`
+	HostsSource string      `json:"hostsSource"`
+	Lanes       []LanePlan  `json:"lanes"`
+	Lineage     *Lineage    `json:"lineage,omitzero"`
+
+	// Execution says where the content is and which hosts may run it. Only
+	// the launcher and the coordinator read it.
+	Execution jsontext.Value `json:"execution,omitzero"`
+	// LaunchError is set when the service claimed the id because no
+	// coordinator could be started.
+	LaunchError string `json:"launchError,omitzero"`
+}
+
+// LanePlan is what to run on one platform.
+type LanePlan struct {
+	Platform string `json:"platform"`
+	// Selectors narrow the pipeline; none means all of it.
+	Selectors []string `json:"selectors,omitempty"`
+	// Replay narrows it further, for a retry, to these tasks and all that runs before them.
+	Replay []string `json:"replay,omitempty"`
+	// Partitions are the shard counts that a retry must keep, by task.
+	Partitions map[string]Partition `json:"partitions,omitempty"`
+}
+
+// Partition is how a sharded recipe was split.
+type Partition struct {
+	Total int `json:"total"`
+	// Only lists the shards to run again, from 0; none means all.
+	Only []int `json:"only,omitempty"`
+}
+
+// Lineage ties a relaunched retry to the runs before it. It carries their
+// results, so the combined verdict holds after they have expired.
+type Lineage struct {
+	Parent string `json:"parent"`
+	Origin string `json:"origin"`
+	// FullScope and Lanes are the origin's.
+	FullScope bool       `json:"fullScope"`
+	Lanes     []LanePlan `json:"lanes"`
+	// Nodes has each node's latest result in the earlier runs.
+	Nodes []api.Node `json:"nodes"`
+	// Failed names the nodes that have failed at any attempt.
+	Failed []string `json:"failed,omitempty"`
+}
+
+// SetupID is the id of a platform's setup node.
+func SetupID(platform string) string { return api.NodeID(api.SetupName, platform) }
