@@ -160,7 +160,8 @@ type ListInput struct {
 	Checkout string   `json:"checkout,omitzero" doc:"Only runs of the checkout that holds this absolute path."`
 	SHA      string   `json:"sha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"Only runs of this commit; 7 or more hex digits."`
 	Seq      int      `json:"seq,omitzero" jsonschema:"minimum=1" doc:"Only this run of the commit; needs sha."`
-	State    RunState `json:"state,omitzero" doc:"Only runs in this state."`
+	State    RunState `json:"state,omitzero" doc:"Only runs in this state. Expired runs are listed only when asked for."`
+	Live     bool     `json:"live,omitzero" doc:"Only runs that are queued, provisioning or running."`
 	Outcome  Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
 	IDPrefix string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
 	Related  string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`

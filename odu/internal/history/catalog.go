@@ -16,6 +16,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/durable"
 	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/surfacedaemon"
 )
 
 // The files in a run's folder.
@@ -48,7 +49,7 @@ func Open(root string) (*Catalog, error) {
 			root, found, api.StorageVersion)
 	}
 	var errs []error
-	for _, dir := range []string{"runs", "staging", "commits", "checkouts", "changed"} {
+	for _, dir := range []string{"runs", "staging", "commits", "checkouts", "changed", "sockets"} {
 		errs = append(errs, os.MkdirAll(filepath.Join(root, dir), 0o700))
 	}
 	if len(text) == 0 {
@@ -71,6 +72,11 @@ func (c *Catalog) Dir(id string) string { return c.path(id) }
 
 // LockPath is the lock that a run's writer holds.
 func (c *Catalog) LockPath(id string) string { return c.path(id, lockFile) }
+
+// Socket is where a run's coordinator listens.
+func (c *Catalog) Socket(id string) (string, error) {
+	return surfacedaemon.SocketPath(filepath.Join(c.root, "sockets"), id)
+}
 
 // LogPath is where an attempt's log is. The key must be one that the run has.
 func (c *Catalog) LogPath(key run.LogKey) string {

@@ -79,8 +79,6 @@ type Cancel struct {
 	RequestID string     `json:"requestId,omitzero"`
 	Effective api.Effect `json:"effective"`
 	Detail    string     `json:"detail"`
-	// Nodes are the attempts that it ends.
-	Nodes []api.NodeAttempt `json:"nodes,omitempty"`
 }
 
 // Debt replaces the list of statuses that the run owes GitHub.

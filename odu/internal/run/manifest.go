@@ -62,6 +62,9 @@ type Partition struct {
 type Lineage struct {
 	Parent string `json:"parent"`
 	Origin string `json:"origin"`
+	// Roots and Dependants are the nodes that the retry asked for.
+	Roots      []string `json:"roots"`
+	Dependants []string `json:"dependants,omitempty"`
 	// FullScope and Lanes are the origin's.
 	FullScope bool       `json:"fullScope"`
 	Lanes     []LanePlan `json:"lanes"`

@@ -1,0 +1,149 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/logfile"
+	"github.com/odu-ci/odu/odu/internal/registry"
+	"github.com/odu-ci/odu/odu/internal/run"
+)
+
+// tailEvery is the shortest time between two values of a log's tail.
+const tailEvery = 100 * time.Millisecond
+
+// attemptLog is a log that a key was found to name.
+type attemptLog struct {
+	run  *registry.Run
+	key  run.LogKey
+	path string
+}
+
+func (s *Service) openLog(text string) (attemptLog, error) {
+	key, ok := run.ParseLogKey(text)
+	if !ok {
+		return attemptLog{}, api.Refuse(api.BadInput, "%.120q is not a log key; take a logKey from a failure or from the run's nodes", text)
+	}
+	target, err := s.registry.Open(key.Run)
+	if err != nil {
+		return attemptLog{}, err
+	}
+	l := attemptLog{target, key, s.Catalog.LogPath(key)}
+	if attempt, _ := l.attempt(); attempt.Attempt == 0 {
+		target.CatchUp()
+		if attempt, _ = l.attempt(); attempt.Attempt == 0 {
+			return l, api.Refuse(api.BadInput, "run %s has no log %.120q; take a logKey from a failure or from the run's nodes", key.Run, text).
+				Suggest("odu", "surface", "get", "nodes", fmt.Sprintf(`{"runId":%q}`, key.Run))
+		}
+	}
+	return l, nil
+}
+
+func (l attemptLog) attempt() (attempt api.Attempt, changed <-chan struct{}) {
+	changed = l.run.View(func(state *history.State) {
+		if a := state.Attempt(l.key); a != nil {
+			if attempt = *a; state.Damage != "" && !a.Status.Done() {
+				attempt.Status = api.Lost
+			}
+		}
+	})
+	return attempt, changed
+}
+
+// page reads the attempt before the file, so a page that is not open has seen the log's end.
+func (l attemptLog) page(offset, limit int64, text bool) (api.LogPage, <-chan struct{}, error) {
+	attempt, changed := l.attempt()
+	open := !attempt.Status.Done()
+	read, err := logfile.Read(l.path, offset, limit, text, open)
+	page := api.LogPage{Key: l.key.String(), Offset: read.Offset, NextOffset: read.NextOffset, Size: read.Size,
+		EOF: read.NextOffset == read.Size, Complete: attempt.LogComplete && read.Size == attempt.LogBytes, Open: open}
+	if text {
+		page.Text = new(strings.ToValidUTF8(string(read.Data), "\uFFFD"))
+	} else {
+		page.Data = append([]byte{}, read.Data...)
+	}
+	return page, changed, err
+}
+
+// await reads a page until it is wanted or timeout fires, looking again only when the log or the run has changed.
+func (s *Service) await(ctx context.Context, l attemptLog, timeout <-chan time.Time,
+	read func() (api.LogPage, <-chan struct{}, error), wanted func(api.LogPage) bool) (api.LogPage, error) {
+	page, _, err := read()
+	for due := false; err == nil && !wanted(page) && !due; {
+		grown, stop, watchErr := s.files.Next(l.path)
+		if watchErr != nil {
+			return page, watchErr
+		}
+		var changed <-chan struct{}
+		if page, changed, err = read(); err == nil && !wanted(page) {
+			select {
+			case <-grown:
+			case <-changed:
+			case <-timeout:
+				due = true
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+		stop()
+	}
+	return page, err
+}
+
+func (s *Service) readLog(ctx context.Context, in api.LogInput) (api.LogPage, error) {
+	l, err := s.openLog(in.Key)
+	if err != nil {
+		return api.LogPage{}, err
+	}
+	var at logfile.Position
+	if in.Line > 0 {
+		if at, err = logfile.Locate(ctx, l.path, in.Line); err != nil {
+			return api.LogPage{}, err
+		}
+		in.Offset = at.Offset
+	}
+	timeout := time.NewTimer(time.Duration(in.WaitMs) * time.Millisecond)
+	defer timeout.Stop()
+	page, err := s.await(ctx, l, timeout.C,
+		func() (api.LogPage, <-chan struct{}, error) {
+			return l.page(in.Offset, cmp.Or(in.Limit, api.DefaultLogPage), !in.Base64)
+		},
+		func(page api.LogPage) bool { return in.WaitMs == 0 || !page.Open || page.NextOffset > page.Offset })
+	if err == nil && in.Number && in.Line == 0 {
+		at, err = logfile.LineAt(ctx, l.path, page.Offset)
+	}
+	page.Line = at.Line
+	return page, err
+}
+
+func (s *Service) followTail(ctx context.Context, key string, send func(api.LogTail, bool) error) error {
+	l, err := s.openLog(key)
+	if isRefusal(err) {
+		return send(api.LogTail{}, false)
+	} else if err != nil {
+		return err
+	}
+	for sent := int64(-1); ; {
+		page, err := s.await(ctx, l, nil,
+			func() (api.LogPage, <-chan struct{}, error) { return l.page(-api.LogTailBytes, api.LogTailBytes, true) },
+			func(page api.LogPage) bool { return !page.Open || page.Size != sent })
+		if err != nil {
+			return err
+		}
+		tail := api.LogTail{Key: key, Text: *page.Text, TotalBytes: page.Size, Complete: page.Complete, Open: page.Open}
+		if err := send(tail, true); err != nil || !page.Open {
+			return err
+		}
+		sent = page.Size
+		select {
+		case <-time.After(tailEvery):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

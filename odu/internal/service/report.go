@@ -1,0 +1,64 @@
+package service
+
+import (
+	"context"
+	"errors"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/filelock"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/run"
+)
+
+func (s *Service) report(ctx context.Context, in api.ReportInput) (api.Reported, error) {
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_report", in, func(r *receipts.Receipt) (api.Reported, error) {
+		out, err := s.deliver(ctx, in.RunID)
+		if err != nil {
+			return out, err
+		}
+		// Posting a status twice does no harm, so the receipt can follow it.
+		return out, r.Begin(receipts.Plan{Target: in.RunID})
+	})
+	out.RunID, out.Replayed = in.RunID, replayed
+	return out, err
+}
+
+// deliver takes the posting over from the coordinator, whose credential may be the trouble.
+func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err error) {
+	target, err := s.registry.Open(id)
+	if err != nil {
+		return out, err
+	}
+	live := false
+	target.View(func(state *history.State) { live, out.ReportingDebt = !state.Final(), state.Debt })
+	if live || len(out.ReportingDebt) == 0 {
+		return out, nil // a live run goes on posting by itself
+	}
+	if target.Coordinator != nil {
+		_, _ = run.Leave.Call(ctx, target.Coordinator, struct{}{}) // it may have left already
+		if err := awaitExit(ctx, target); err != nil {
+			return out, err
+		}
+	}
+	lock, err := filelock.Wait(ctx, s.Catalog.LockPath(id))
+	if err != nil {
+		return out, err
+	}
+	defer lock.Release()
+	reader, err := s.Catalog.Read(id)
+	if err != nil {
+		return out, err
+	}
+	journal, err := reader.Write(lock)
+	if err != nil {
+		return out, err
+	}
+	if out, err = s.Launcher.Report(ctx, s.Environment(ctx, reader.Manifest.RepoRoot), reader.State); err == nil {
+		journal.Add(run.Event{Debt: &run.Debt{Owed: out.ReportingDebt}})
+	}
+	err = errors.Join(err, journal.Close())
+	s.Catalog.Announce(id)
+	s.registry.Refresh(id)
+	return out, err
+}

@@ -1,0 +1,137 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/registry"
+	"github.com/odu-ci/odu/odu/internal/retry"
+	"github.com/odu-ci/odu/odu/internal/run"
+)
+
+func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, error) {
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_retry", in, func(r *receipts.Receipt) (api.Retried, error) {
+		out, err := s.retryOnce(context.WithoutCancel(ctx), in, r)
+		return out, withdrawIfRefused(r, err)
+	})
+	if err != nil {
+		return out, err
+	}
+	out.RequestID, out.Replayed = in.RequestID, replayed
+	if effective, err := s.registry.Open(out.EffectiveRun); err == nil {
+		out.CheckoutChanged = s.changed(ctx, effective.Manifest)
+	}
+	return out, nil
+}
+
+// retryOnce offers the retry to the coordinator, which alone knows whether the
+// run has settled. Only when it never can take it is the run relaunched.
+func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.Receipt) (out api.Retried, err error) {
+	if r.Plan != nil && r.Plan.Launch != nil {
+		return s.relaunch(ctx, r, r.Plan.Launch)
+	}
+	target, err := s.registry.Open(in.RunID)
+	if err != nil {
+		return out, err
+	}
+	if r.Plan == nil && target.Coordinator != nil {
+		if err := r.Begin(receipts.Plan{Target: in.RunID}); err != nil {
+			return out, err
+		}
+	}
+	if e, taken, err := mutate(ctx, target, run.RetryLive, in, in.RequestID); err != nil {
+		return out, err
+	} else if taken && e.Retry != nil {
+		return retriedLive(target.Manifest, e), nil
+	}
+	m, err := s.planRelaunch(target, in)
+	if err != nil {
+		return out, err
+	}
+	if err := s.Launcher.Pin(ctx, s.Environment(ctx, m.RepoRoot), m); err != nil {
+		return out, err
+	}
+	if err := s.begin(ctx, r, m); err != nil {
+		return out, err
+	}
+	return s.relaunch(ctx, r, m)
+}
+
+func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Manifest, error) {
+	row := parent.Row()
+	switch {
+	case row.Damage != "":
+		return nil, notReplayable(row, "is damaged: "+row.Damage)
+	case row.Mode == api.Imported:
+		return nil, notReplayable(row, "was imported, and its content was not recorded")
+	case row.Mode == api.InPlace:
+		return nil, notReplayable(row, "ran in the checkout itself, so its content was not recorded")
+	}
+	var nodes []api.Node
+	var failed []string
+	parent.View(func(state *history.State) { nodes, failed = state.Results(), state.EverFailed() })
+	wanted, err := retry.Wanted(nodes, in)
+	if err != nil {
+		return nil, err
+	}
+	// Two retries of one parent are a chain too: the second builds on the first's results.
+	if err := s.registry.Index(); err != nil {
+		return nil, err
+	}
+	family, err := s.registry.List(api.ListInput{Checkout: row.RepoRoot, Related: row.RunID, Limit: 1000})
+	if err != nil {
+		return nil, err
+	}
+	newer := family.Rows[:max(0, slices.IndexFunc(family.Rows, func(r api.Row) bool { return r.RunID == row.RunID }))]
+	for _, later := range slices.Backward(newer) {
+		if sibling, err := s.registry.Open(later.RunID); err == nil && later.Settled {
+			sibling.View(func(state *history.State) {
+				nodes, failed = history.Overlay(nodes, state.Snapshot().Nodes), append(failed, state.EverFailed()...)
+			})
+		}
+	}
+	slices.Sort(failed)
+	m := retry.Relaunch(parent.Manifest, nodes, slices.Compact(failed), retry.Close(nodes, wanted))
+	m.ID = run.NewID()
+	return m, nil
+}
+
+func notReplayable(row api.Row, why string) error {
+	return api.Refuse(api.NotReplayable, "run %s %s; start a new run instead", row.RunID, why).
+		Suggest("odu", "run", "-C", cmp.Or(row.RepoRoot, "."), "--no-strict")
+}
+
+func (s *Service) relaunch(ctx context.Context, r *receipts.Receipt, m *run.Manifest) (api.Retried, error) {
+	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
+	if err != nil {
+		return api.Retried{}, err
+	}
+	defer gate.Close()
+	if s.Catalog.Has(m.ID) {
+		return relaunched(m), s.launched(r, m.ID)
+	}
+	// A relaunch never reads the checkout, so it need not wait for a run that does.
+	if _, err := gate.Occupy(m.ID); err != nil {
+		return api.Retried{}, err
+	}
+	return relaunched(m), s.launch(ctx, s.Environment(ctx, m.RepoRoot), r, m, gate)
+}
+
+func retriedLive(m *run.Manifest, e run.Event) api.Retried {
+	return api.Retried{Mode: api.RetryLive, EffectiveRun: m.ID, Roots: e.Retry.Roots, ResetDependants: e.Retry.Dependants,
+		Attempts: e.Retry.Attempts, Scope: m.Scope, SHA: m.SHA, Cursor: run.Cursor(m.ID, e.Seq)}
+}
+
+func relaunched(m *run.Manifest) api.Retried {
+	l := m.Lineage
+	out := api.Retried{Mode: api.RetryRelaunched, EffectiveRun: m.ID, ParentRun: &l.Parent, Roots: l.Roots,
+		ResetDependants: l.Dependants, Scope: m.Scope, SHA: m.SHA, Cursor: run.Cursor(m.ID, 0)}
+	for _, node := range slices.Concat(l.Roots, l.Dependants) {
+		out.Attempts = append(out.Attempts, api.NodeAttempt{Node: node, Attempt: 1})
+	}
+	return out
+}

@@ -1,0 +1,184 @@
+// Package service answers Odu's verbs. It orders requests and keeps their
+// receipts; running anything is the Launcher's business, and verdicts are the fold's.
+package service
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/registry"
+	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/watch"
+	"github.com/odu-ci/odu/surface"
+)
+
+// Launcher is all that the service needs of git, just, the hosts and GitHub.
+// What it refuses, it refuses with an *api.Refusal.
+type Launcher interface {
+	// Pipeline reads a checkout's graph.
+	Pipeline(ctx context.Context, env environ.Env, in api.PipelineInput) (api.Pipeline, error)
+	// Prepare checks a start, and changes nothing. Its manifest is complete once
+	// capture has stored the content for the manifest's id.
+	Prepare(ctx context.Context, env environ.Env, in api.StartInput) (m *run.Manifest, capture func(context.Context) error, err error)
+	// Pin keeps an earlier run's content for m as well.
+	Pin(ctx context.Context, env environ.Env, m *run.Manifest) error
+	// Spawn starts m's coordinator with the gate's locks. After a nil error the run is claimed.
+	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error
+	// Changed reports whether the checkout no longer holds what m tests.
+	Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool
+	// Report posts what a run owes GitHub, and says what is owed after that.
+	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
+	// Prune frees the content of the runs that are not retained, and workspaces idle for that long.
+	Prune(ctx context.Context, env environ.Env, retained func(id string) bool, idle time.Duration) error
+}
+
+// Config is what a Service is made from.
+type Config struct {
+	Catalog  *history.Catalog
+	Receipts *receipts.Store
+	Launcher Launcher
+	// Env is for callers who send none, in checkouts that no other caller has used.
+	Env environ.Env
+	// Origin is where the runs' pages are.
+	Origin string
+	Build  api.Build
+	// OnPrune, if set, removes other records from before a time.
+	OnPrune func(before time.Time) error
+}
+
+// Service holds the handlers. They may all run at once, also beside another
+// process's Service on the same state folder.
+type Service struct {
+	Config
+	registry *registry.Registry
+	files    *watch.Files
+	envs     sync.Map // the environment last seen for each checkout; never stored
+	changes  singleflight.Group
+	prunes   chan struct{}
+	pruning  sync.Mutex
+}
+
+// Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
+func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
+	s := &Service{Config: cfg, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
+	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.askToPrune)
+	api.Runs.ServeItems(srv, s.followRow)
+	api.LogTails.ServeItems(srv, s.followTail)
+	api.Nodes.Serve(srv, s.followNodes)
+	api.RunStart.Serve(srv, explainStorage(s.start))
+	api.RunRetry.Serve(srv, explainStorage(s.retry))
+	api.RunCancel.Serve(srv, explainStorage(s.cancel))
+	api.RunReport.Serve(srv, explainStorage(s.report))
+	api.RunWait.Serve(srv, s.wait)
+	api.RunRead.Serve(srv, s.read)
+	api.RunList.Serve(srv, s.list)
+	api.LogRead.Serve(srv, s.readLog)
+	api.LogSearch.Serve(srv, s.searchLogs)
+	api.PipelineRead.Serve(srv, s.pipeline)
+	api.CatalogImport.Serve(srv, explainStorage(s.importRecords))
+	api.CatalogPrune.Serve(srv, explainStorage(s.prune))
+	return s
+}
+
+// Reconcile readies a long-lived service: it indexes the catalog, recovers the
+// runs whose owners died, settles pending receipts from the journals, and from
+// then until ctx ends follows the catalog and prunes it.
+func (s *Service) Reconcile(ctx context.Context) error {
+	if err := errors.Join(s.registry.Watch(), s.registry.Index(), s.Receipts.Reconcile(s.reconcile)); err != nil {
+		return err
+	}
+	s.askToPrune()
+	go s.pruneWhenAsked(ctx)
+	return nil
+}
+
+// Index makes the runs collection whole, for a Service that does not Reconcile.
+func (s *Service) Index() error { return s.registry.Index() }
+
+// reconcile answers a pending receipt whose request the journals show was carried out.
+func (s *Service) reconcile(r *receipts.Receipt) {
+	if m := r.Plan.Launch; m != nil {
+		if launched, err := s.registry.Open(m.ID); err != nil {
+			return
+		} else if refusal := launchRefusal(launched.Manifest); refusal != nil {
+			_ = r.Refuse(refusal) // the error is for a caller, and there is none
+		} else if m.Lineage == nil {
+			r.Resolve(s.started(m))
+		} else {
+			r.Resolve(relaunched(m))
+		}
+	} else if target, err := s.registry.Open(r.Plan.Target); err == nil {
+		switch e, _ := journalled(target, r.ID); {
+		case e.Retry != nil:
+			r.Resolve(retriedLive(target.Manifest, e))
+		case e.Cancel != nil:
+			r.Resolve(cancellation(target.Manifest, e.Cancel))
+		}
+	}
+}
+
+// Environment is the environment for work that the caller asks for in a
+// checkout: its own if it sent one over the private socket, else the one last
+// seen for that checkout, else the service's.
+func (s *Service) Environment(ctx context.Context, checkout string) environ.Env {
+	if text := surface.Header(ctx, api.EnvHeader); text != "" && surface.CallerFrom(ctx).Private {
+		if env, err := environ.Decode(text); err == nil {
+			return env.WithoutGit()
+		}
+	}
+	if env, ok := s.envs.Load(checkoutRoot(checkout)); ok {
+		return env.(environ.Env)
+	}
+	return s.Env
+}
+
+// checkoutRoot is the top folder of the checkout that holds path, without
+// starting git. For a checkout that is gone it is the path itself.
+func checkoutRoot(path string) string {
+	if path == "" {
+		return ""
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return filepath.Clean(path)
+	}
+	for dir := resolved; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return resolved
+}
+
+func requireAbsolute(field, path string) error {
+	if !filepath.IsAbs(path) {
+		return api.Refuse(api.BadInput, "%s must be an absolute path, since the service has no working folder of yours; got %.200q", field, path)
+	}
+	return nil
+}
+
+// explainStorage tells the caller when the disk is the cause. Any other error stays an internal fault.
+func explainStorage[In, Out any](handle func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (Out, error) {
+		out, err := handle(ctx, in)
+		for _, cause := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EFBIG, syscall.EIO, fs.ErrPermission} {
+			if errors.Is(err, cause) {
+				return out, api.Refuse(api.LaunchFailed, "the state folder cannot be written: %v; make room or fix its permissions, then repeat the request", err).
+					Suggest("odu", "doctor")
+			}
+		}
+		return out, err
+	}
+}

@@ -1,0 +1,178 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/crashpoint"
+	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/legacy"
+	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/run"
+)
+
+func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, error) {
+	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+		return api.Started{}, err
+	}
+	env := s.Environment(ctx, in.Checkout)
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_start", in, func(r *receipts.Receipt) (api.Started, error) {
+		return s.startOnce(ctx, env, in, r)
+	})
+	if err != nil {
+		return out, err
+	}
+	if out.RequestID, out.URL = in.RequestID, s.Origin+"/runs/"+out.RunID; replayed && out.Accepted {
+		out.Replayed = true
+		if started, err := s.registry.Open(out.RunID); err == nil {
+			out.CheckoutChanged = new(s.changed(ctx, started.Manifest))
+		}
+	}
+	return out, nil
+}
+
+func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartInput, r *receipts.Receipt) (out api.Started, err error) {
+	var m *run.Manifest
+	var capture func(context.Context) error
+	if r.Plan != nil {
+		m = r.Plan.Launch
+	} else if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
+		return out, err
+	} else {
+		m.ID = run.NewID()
+	}
+	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
+	if err != nil {
+		return out, err
+	}
+	defer gate.Close()
+	if s.Catalog.Has(m.ID) {
+		return s.started(m), s.launched(r, m.ID)
+	}
+	busyWith, err := gate.Occupy(m.ID)
+	if err != nil {
+		return out, err
+	}
+	if busyWith != "" && !in.Supersede {
+		return s.busy(busyWith, r)
+	}
+	if r.Plan == nil {
+		if err := capture(ctx); err != nil {
+			return out, err
+		}
+		if err := s.begin(ctx, r, m); err != nil {
+			return out, err
+		}
+	}
+	// From here the request goes through whether or not its caller stays.
+	ctx = context.WithoutCancel(ctx)
+	if busyWith != "" {
+		if err := s.supersede(ctx, busyWith, m, gate); err != nil {
+			return out, err
+		}
+	}
+	return s.started(m), s.launch(ctx, env, r, m, gate)
+}
+
+// begin numbers a new run and stores the receipt that names it.
+func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifest) (err error) {
+	m.Format, m.RequestID, m.Build = api.StorageVersion, r.ID, s.Build
+	if m.Seq, err = s.Catalog.NextSeq(ctx, m.SHA, m.ID, legacy.HighestSeq(m.RepoRoot, m.SHA)); err != nil {
+		return err
+	}
+	return r.Begin(receipts.Plan{Launch: m})
+}
+
+// launch has a coordinator claim the run. If none does, the service claims it
+// itself, so that no coordinator can start it after the refusal.
+func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, gate *history.Gate) error {
+	s.envs.Store(m.RepoRoot, env)
+	m.CreatedAt = time.Now().UnixMilli()
+	spawnErr := s.Launcher.Spawn(ctx, env, m, gate)
+	crashpoint.At("service.spawned")
+	if spawnErr != nil {
+		failed := *m
+		failed.LaunchError = spawnErr.Error()
+		j, err := s.Catalog.Claim(&failed, func(j *history.Journal) error {
+			for _, n := range j.Nodes {
+				j.Add(run.Event{Finished: &run.Finished{Node: n.ID, Status: api.Errored, LogComplete: true,
+					Diagnosis: &run.Diagnosis{Excerpt: fmt.Sprintf("%.1000s", failed.LaunchError), Source: api.FromReporter}}})
+			}
+			j.Add(run.Event{Settled: true})
+			return nil
+		})
+		if err == nil {
+			err = j.Close()
+		}
+		if err != nil && !errors.Is(err, history.ErrClaimed) {
+			return err
+		}
+	}
+	return s.launched(r, m.ID)
+}
+
+// launched puts a claimed run on the board, and says whether it really started.
+func (s *Service) launched(r *receipts.Receipt, id string) error {
+	claimed, err := s.registry.Open(id)
+	if err != nil {
+		return err
+	}
+	if refusal := launchRefusal(claimed.Manifest); refusal != nil {
+		return r.Refuse(refusal)
+	}
+	return nil
+}
+
+func launchRefusal(m *run.Manifest) *api.Refusal {
+	if m.LaunchError == "" {
+		return nil
+	}
+	return api.Refuse(api.LaunchFailed, "the run's coordinator did not start: %s; fix that, then start again with a new requestId", m.LaunchError).
+		Suggest("odu", "doctor")
+}
+
+func (s *Service) started(m *run.Manifest) api.Started {
+	return api.Started{Accepted: true, RunID: m.ID, SHA: m.SHA, ContentSHA: m.ContentSHA, Seq: m.Seq,
+		Scope: m.Scope, FullScope: m.FullScope, Cursor: run.Cursor(m.ID, 0), HostsSource: m.HostsSource}
+}
+
+// busy answers for a checkout that has a live run. That leaves no receipt, so
+// the same request can be made again later.
+func (s *Service) busy(id string, r *receipts.Receipt) (api.Started, error) {
+	live, err := s.registry.Open(id)
+	if err != nil {
+		return api.Started{}, api.Refuse(api.RequestUnresolved, "run %s holds the checkout but cannot be read (%v); repeat the request", id, err)
+	}
+	out := s.started(live.Manifest)
+	out.Accepted, out.Existing = false, &api.Existing{RunID: id, SHA: out.SHA}
+	return out, r.Withdraw()
+}
+
+// supersede cancels the checkout's live run and takes its place.
+func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, gate *history.Gate) error {
+	old, err := s.registry.Open(id)
+	if err != nil {
+		return err
+	}
+	in := api.CancelInput{RunID: id, Scope: api.CancelScope{Kind: api.CancelRun}}
+	in.RequestID = "superseded-by-" + by.ID
+	if _, _, err := mutate(ctx, old, run.CancelLive, in, in.RequestID); err != nil {
+		return err
+	}
+	busyWith, err := gate.Occupy(by.ID)
+	if err == nil && busyWith != "" {
+		err = silent(busyWith)
+	}
+	return err
+}
+
+func (s *Service) pipeline(ctx context.Context, in api.PipelineInput) (api.Pipeline, error) {
+	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+		return api.Pipeline{}, err
+	}
+	return s.Launcher.Pipeline(ctx, s.Environment(ctx, in.Checkout), in)
+}
