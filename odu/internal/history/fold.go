@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/diagnose"
 	"github.com/odu-ci/odu/odu/internal/run"
 )
 
@@ -42,7 +43,7 @@ type Node struct {
 	Slug     string
 	Attempts []api.Attempt
 
-	diagnosis *run.Diagnosis
+	diagnosis *diagnose.Diagnosis
 	changed   int64 // the last event that touched it
 }
 

@@ -33,7 +33,9 @@ func (c *Catalog) Summary(id string) (api.Row, bool) {
 }
 
 // Unreadable is the row for a run that Read could not open.
-func (c *Catalog) Unreadable(id string, why error) api.Row { return c.unreadable(id, why.Error()).Row() }
+func (c *Catalog) Unreadable(id string, why error) api.Row {
+	return c.unreadable(id, why.Error()).Row()
+}
 
 // summarise needs the run's lock.
 func (r *Reader) summarise() {

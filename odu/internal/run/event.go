@@ -1,6 +1,9 @@
 package run
 
-import "github.com/odu-ci/odu/odu/api"
+import (
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/diagnose"
+)
 
 // Event is one line of a journal. Beside Seq and At, exactly one field is set.
 type Event struct {
@@ -51,18 +54,7 @@ type Finished struct {
 	LogComplete bool       `json:"logComplete,omitzero"`
 	// Diagnosis makes a red attempt a failure to report. A sharded recipe has
 	// none when one of its shards already says why.
-	Diagnosis *Diagnosis `json:"diagnosis,omitzero"`
-}
-
-// Diagnosis is why an attempt is red.
-type Diagnosis struct {
-	Excerpt   string            `json:"excerpt"`
-	Source    api.ExcerptSource `json:"source"`
-	Truncated bool              `json:"truncated,omitzero"`
-	Line      int64             `json:"line,omitzero"`
-	Tests     []api.FailedTest  `json:"tests,omitempty"`
-	// TestsTotal counts also those left out of Tests.
-	TestsTotal int `json:"testsTotal,omitzero"`
+	Diagnosis *diagnose.Diagnosis `json:"diagnosis,omitzero"`
 }
 
 // Retry gives finished nodes a new, pending attempt.

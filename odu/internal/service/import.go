@@ -127,7 +127,7 @@ func replayRecord(j *history.Journal, record legacy.Record, withLogs bool) error
 			if err != nil {
 				return err
 			}
-			end.Diagnosis = new(run.Diagnosis(d))
+			end.Diagnosis = &d
 		}
 		add(endedAt, run.Event{Finished: end})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/crashpoint"
+	"github.com/odu-ci/odu/odu/internal/diagnose"
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/legacy"
@@ -100,7 +101,7 @@ func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Recei
 		j, err := s.Catalog.Claim(&failed, func(j *history.Journal) error {
 			for _, n := range j.Nodes {
 				j.Add(run.Event{Finished: &run.Finished{Node: n.ID, Status: api.Errored, LogComplete: true,
-					Diagnosis: &run.Diagnosis{Excerpt: fmt.Sprintf("%.1000s", failed.LaunchError), Source: api.FromReporter}}})
+					Diagnosis: &diagnose.Diagnosis{Excerpt: fmt.Sprintf("%.1000s", failed.LaunchError), Source: api.FromReporter}}})
 			}
 			j.Add(run.Event{Settled: true})
 			return nil
