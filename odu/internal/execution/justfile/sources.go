@@ -111,7 +111,7 @@ func (s *sources) Dependencies(r *pipeline.Recipe) ([]string, error) {
 	for _, f := range files {
 		for _, i := range slices.Backward(f.headers[r.Name]) {
 			_, written, _ := header(f.statements[i])
-			if f.sameSystems(i, r) && slices.EqualFunc(written, r.Dependencies, func(path string, d pipeline.Dependency) bool {
+			if slices.Equal(f.systemsAt(i), systemsOf(r)) && slices.EqualFunc(written, r.Dependencies, func(path string, d pipeline.Dependency) bool {
 				return path == d.Recipe || strings.HasSuffix(path, "::"+d.Recipe)
 			}) {
 				return written, nil
@@ -120,22 +120,6 @@ func (s *sources) Dependencies(r *pipeline.Recipe) ([]string, error) {
 	}
 	return nil, api.Refuse(api.PipelineRefused,
 		"cannot tell which modules the dependencies of %q are in: install just 1.57 or later, which says so", r.Namepath)
-}
-
-// sameSystems reports whether the header at statement i has r's operating system attributes.
-func (f *file) sameSystems(i int, r *pipeline.Recipe) bool {
-	written := map[string]bool{}
-	for i--; i >= 0 && f.statements[i][0].text == "["; i-- {
-		for _, t := range f.statements[i] {
-			written[t.text] = written[t.text] || t.depth == 1
-		}
-	}
-	for _, system := range []string{"linux", "macos", "unix", "windows", "openbsd", "freebsd", "netbsd", "dragonfly", "android"} {
-		if written[system] != (len(r.Attribute(system)) > 0) {
-			return false
-		}
-	}
-	return true
 }
 
 // AsksIsDependency looks at the justfile's own functions, which the dump leaves
