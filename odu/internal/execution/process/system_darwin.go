@@ -1,0 +1,36 @@
+package process
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	unreadRequest = 0x4004667f // FIONREAD
+	zombie        = 5          // SZOMB
+)
+
+// On macOS orphans always go to launchd.
+func adoptOrphans() bool { return false }
+
+func hasZombie() bool { return false }
+
+func widen(uintptr) {}
+
+// environment is what a process was started with, or nothing if we may not see it.
+func environment(pid int) []byte {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return data
+}
+
+// list gives all of this user's processes.
+func list(bool) []entry {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	entries := make([]entry, len(table))
+	for i, p := range table {
+		pid := int(p.Proc.P_pid)
+		entries[i] = entry{pid, int(p.Eproc.Ppid), int(p.Eproc.Pgid), session(pid), p.Proc.P_stat == zombie}
+	}
+	return entries
+}
