@@ -1,5 +1,8 @@
 // Package diagnose finds what broke, where and why in a failed recipe's log or
 // in its JUnit reports.
+//
+// To teach it a tool, add a file with a recogniser, list that in recognisers,
+// and put real logs of the tool in testdata.
 package diagnose
 
 import (
@@ -10,7 +13,7 @@ import (
 
 const (
 	// MaxExcerpt is the longest excerpt, in bytes.
-	MaxExcerpt = 4096
+	MaxExcerpt = api.MaxExcerptBytes
 	// MaxTests is the most tests that a Diagnosis names.
 	MaxTests = 20
 )
@@ -40,7 +43,25 @@ type Diagnosis struct {
 	TestsTotal int              `json:"testsTotal"`
 }
 
-// Log diagnoses the log at path, in bounded memory.
-func Log(ctx context.Context, path string, _ Options) (Diagnosis, error) {
-	return tail(ctx, path, MaxExcerpt)
+// Log diagnoses the log at path, in one pass and bounded memory. The excerpt is
+// the reports that were recognised and then the log's last lines, or only its
+// tail when no recogniser is sure.
+func Log(ctx context.Context, path string, opts Options) (Diagnosis, error) {
+	places := &placer{Options: opts}
+	found, err := recognise(ctx, path, places)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	// A recognised report may be one that the recipe expected, so the way the log
+	// ends is always shown too.
+	size := MaxExcerpt
+	if found.total > 0 {
+		size = found.kept[0].rank.tailSize()
+	}
+	end, err := tail(ctx, path, size)
+	if err != nil || found.total == 0 {
+		end.Excerpt = places.relative(end.Excerpt)
+		return end, err
+	}
+	return found.diagnosis(places, end), nil
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -9,11 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -24,6 +21,8 @@ import (
 const (
 	// maxReport is the largest JUnit file that is read.
 	maxReport = 32 << 20
+	// maxReportLines is more lines than an excerpt can show of one failure.
+	maxReportLines = 200
 	// clockTick allows for file times, which the kernel takes from a coarser clock.
 	clockTick = 20 * time.Millisecond
 )
@@ -61,7 +60,7 @@ func Reports(workspace, dir string, globs []string, since time.Time) (*Diagnosis
 				continue
 			}
 			seen[name] = true
-			err := readReport(filepath.Join(workspace, name), since, func(c junitCase) { found.add(c.finding(places)) })
+			err := readReport(filepath.Join(workspace, name), since, func(c junitCase) { found.add(c.finding(places), places) })
 			if err != nil {
 				errs = append(errs, fmt.Errorf("report %s: %w", name, err))
 			}
@@ -70,7 +69,7 @@ func Reports(workspace, dir string, globs []string, since time.Time) (*Diagnosis
 	if found.total == 0 {
 		return nil, errors.Join(errs...)
 	}
-	d := found.diagnosis(places, MaxExcerpt)
+	d := found.diagnosis(places, Diagnosis{})
 	return &d, errors.Join(errs...)
 }
 
@@ -108,32 +107,29 @@ func readReport(file string, since time.Time, failed func(junitCase)) error {
 	}
 }
 
-var fileAndLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\s:()"']+\.\w+):(\d+)`) })
-
 func (c junitCase) finding(places *placer) *finding {
 	problem := slices.Concat(c.Failures, c.Errors)[0]
 	f := &finding{FailedTest: api.FailedTest{Name: c.Name}, hint: c.Class}
 	if c.Class != "" && !strings.Contains(c.Name, c.Class) {
 		f.Name = c.Class + " " + c.Name
 	}
-	text := strings.TrimSpace(problem.Text)
-	if message, _, _ := strings.Cut(problem.Message, "\n"); !strings.Contains(text, message) {
-		text = problem.Message + "\n" + text
+	text := f.Name + "\n" + problem.Message + "\n" + strings.TrimSpace(problem.Text)
+	if message, _, _ := strings.Cut(problem.Message, "\n"); strings.HasPrefix(strings.TrimSpace(problem.Text), message) {
+		text = f.Name + "\n" + strings.TrimSpace(problem.Text)
 	}
-	f.append(f.Name)
-	for line := range strings.SplitSeq(Plain([]byte(text)), "\n") {
-		f.append(logfile.Clip([]byte(line), 0, maxLine))
+	for text := range strings.SplitSeq(Plain([]byte(text)), "\n") {
+		if len(f.lines) == maxReportLines {
+			break
+		}
+		f.lines = append(f.lines, line{text: logfile.Clip([]byte(text), 0, maxLine)})
 		// The line that failed is in the text; the attribute only says where the test starts.
-		if m := fileAndLine().FindStringSubmatch(line); m != nil && f.File == "" {
-			if _, known := places.place(m[1], f.hint); known {
-				f.File = m[1]
-				f.Line, _ = strconv.Atoi(m[2])
-			}
+		if f.File == "" {
+			f.locate(places, fileAndLine, text)
 		}
 	}
 	if f.File == "" {
 		f.File = c.File
-		f.Line, _ = strconv.Atoi(cmp.Or(c.Line, "0"))
+		f.Line, _ = strconv.Atoi(c.Line)
 	}
 	return f
 }

@@ -6,6 +6,13 @@ import (
 	"strings"
 )
 
+var (
+	// nixCopy is where Nix keeps its copy of the checkout.
+	nixCopy = lazy(`^(?:/.*/store/\w{32}-source|/build/(?:\w{32}-)?source)/`)
+	// goImportPath is how -trimpath names a file of the main module; others have an @.
+	goImportPath = lazy(`^\w[\w-]*\.[\w.-]+/[^@]+\.go$`)
+)
+
 // A placer turns the paths that tools print into paths from the checkout's root.
 type placer struct {
 	Options
@@ -19,6 +26,7 @@ type placer struct {
 // among several. What cannot be placed is returned as it was printed.
 func (p *placer) place(file, hint string) (string, bool) {
 	file = path.Clean(strings.TrimPrefix(file, "file://"))
+	file = nixCopy().ReplaceAllString(file, "")
 	if path.IsAbs(file) {
 		if inside := p.relative(file); inside != file {
 			return inside, p.Files == nil || slices.Contains(p.named(inside), inside)
@@ -35,11 +43,14 @@ func (p *placer) place(file, hint string) (string, bool) {
 	}
 	best, bestScore, tied := "", -1, false
 	for _, candidate := range p.named(file) {
-		if candidate != ending && !strings.HasSuffix(candidate, "/"+ending) {
+		var score int
+		if folder, ok := strings.CutSuffix("/"+candidate, "/"+ending); ok {
+			score = 4 * sharedEnding(folder, hint)
+		} else if goImportPath.match(file) != nil {
+			score = 4 * sharedEnding(candidate, file)
+		} else {
 			continue
 		}
-		folder := strings.TrimSuffix(strings.TrimSuffix(candidate, ending), "/")
-		score := 4 * sharedEnding(folder, hint)
 		switch {
 		case candidate == direct:
 			score += 2

@@ -85,13 +85,36 @@ func Blocks(ctx context.Context, path string, from Position) iter.Seq2[Block, er
 	}
 }
 
-// Advance returns the rest of the block from Data[i], which starts a line.
-func (b Block) Advance(i int) Block {
+// advance returns the rest of the block from Data[i], which starts a line.
+func (b Block) advance(i int) Block {
 	if i == 0 {
 		return b
 	}
 	offset := b.Offset + int64(i)
 	return Block{b.Data[i:], Position{b.Start.Line + int64(bytes.Count(b.Data[:i], newline)), offset}, offset}
+}
+
+// Take finds the line that holds text[i], where text is Data after
+// StripEscapes. It returns the block from that line on, the line of text
+// without its newline, and the index in text at which the next one starts.
+func (b Block) Take(text []byte, i int) (rest Block, line []byte, end int) {
+	start, end := LineStart(text, i), lineEnd(text, i)
+	line = bytes.TrimSuffix(text[start:end], newline)
+	if len(text) != len(b.Data) {
+		start = skipLines(b.Data, int64(bytes.Count(text[:start], newline)))
+	}
+	return b.advance(start), line, end
+}
+
+// Next returns the block without its first line.
+func (b Block) Next() Block { return b.advance(lineEnd(b.Data, 0)) }
+
+// lineEnd returns the index after the line that holds data[i] and its newline.
+func lineEnd(data []byte, i int) int {
+	if n := bytes.IndexByte(data[i:], '\n'); n >= 0 {
+		return i + n + 1
+	}
+	return len(data)
 }
 
 // LineStart returns the index at which the line that holds data[i] starts.
@@ -121,14 +144,14 @@ func find(ctx context.Context, path string, index func(Block) int) (Position, er
 			return Position{}, err
 		}
 		if i := index(b); i < len(b.Data) {
-			return b.Advance(LineStart(b.Data, i)).Start, nil
+			return b.advance(LineStart(b.Data, i)).Start, nil
 		}
 		last = b
 	}
 	if len(last.Data) == 0 {
 		return Position{Line: 1}, nil
 	}
-	return last.Advance(LineStart(last.Data, len(last.Data)-1)).Start, nil
+	return last.advance(LineStart(last.Data, len(last.Data)-1)).Start, nil
 }
 
 // skipLines returns the index after n newlines, which data must have.

@@ -67,17 +67,12 @@ func Search(ctx context.Context, path string, q Query) (Found, error) {
 		}
 		text := StripEscapes(&scratch, block.Data)
 		for filter := q.Pattern.filter(text); ; {
-			start, end, shown := q.Pattern.firstLine(text, filter)
+			start, shown := q.Pattern.firstLine(text, filter)
 			if start < 0 {
 				break
 			}
-			// Stripping keeps newlines, so a line has the same number in both forms.
-			lines := int64(bytes.Count(text[:start], newline))
-			if len(text) != len(block.Data) {
-				start = skipLines(block.Data, lines)
-			}
-			block = block.Advance(start)
-			rawEnd := lineEnd(block.Data, 0)
+			var end int
+			block, _, end = block.Take(text, start)
 			if block.Start.Line != matched {
 				if len(found.Matches) >= max(1, min(q.Limit, MaxMatches)) || q.Bytes > 0 && found.Bytes >= q.Bytes {
 					found.Next = &block.Start
@@ -85,7 +80,7 @@ func Search(ctx context.Context, path string, q Query) (Found, error) {
 				}
 				matched = block.Start.Line
 				m := Match{Position: block.Start, Text: shown}
-				if err := m.addContext(path, block.Offset+int64(rawEnd), min(q.Context, MaxContext)); err != nil {
+				if err := m.addContext(path, block.Next().Offset, min(q.Context, MaxContext)); err != nil {
 					return Found{}, err
 				}
 				found.Matches = append(found.Matches, m)
@@ -93,24 +88,16 @@ func Search(ctx context.Context, path string, q Query) (Found, error) {
 					found.Bytes += len(line)
 				}
 			}
-			block, text = block.Advance(rawEnd), text[end:]
+			block, text = block.Next(), text[end:]
 		}
 	}
 	return found, nil
 }
 
-// lineEnd returns the index after the line that holds data[i] and its newline.
-func lineEnd(data []byte, i int) int {
-	if n := bytes.IndexByte(data[i:], '\n'); n >= 0 {
-		return i + n + 1
-	}
-	return len(data)
-}
-
-// firstLine returns the bounds of the first line of text that matches and how
+// firstLine returns the index of the first line of text that matches and how
 // to show it, or -1.
-func (p *Pattern) firstLine(text []byte, filter *literal.Set) (start, end int, shown string) {
-	for ; end < len(text); start = end {
+func (p *Pattern) firstLine(text []byte, filter *literal.Set) (start int, shown string) {
+	for end := 0; end < len(text); start = end {
 		if filter != nil {
 			i, _ := filter.Index(text[start:])
 			if i < 0 {
@@ -123,14 +110,14 @@ func (p *Pattern) firstLine(text []byte, filter *literal.Set) (start, end int, s
 			line = bytes.TrimRight(line, "\r")
 			frame := LastFrame(line)
 			if at := p.re.FindIndex(frame); at != nil {
-				return start, end, Clip(frame, at[0], MaxText)
+				return start, Clip(frame, at[0], MaxText)
 			}
 			if line = line[:len(line)-len(frame)]; len(line) == 0 {
 				break
 			}
 		}
 	}
-	return -1, -1, ""
+	return -1, ""
 }
 
 // addContext reads n lines on each side of the match, whose line ends at end.

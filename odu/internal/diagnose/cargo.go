@@ -1,0 +1,69 @@
+package diagnose
+
+import "strings"
+
+var (
+	rustArrow    = lazy(`^\s*--> (.+?):(\d+):\d+$`)
+	rustPanicked = lazy(`panicked at (?:'.*', )?([^:]+):(\d+):\d+`)
+	rustFrame    = lazy(`^\s+(?:\d+: \S|at \S)`)
+	rustDocTest  = lazy(`^---- (\S+\.rs) - .*\(line (\d+)\)`)
+	cargoSection = lazy(`^---- (?P<name>.+) stdout ----$`)
+)
+
+func cargoTest() *recogniser {
+	return &recogniser{
+		needles: []string{" stdout ----"},
+		head:    cargoSection,
+		read: func(w *window, f *finding) bool {
+			end := w.until(1, func(text string) bool { return text == "failures:" || text == "successes:" || cargoSection.is(text) })
+			if w.text(end) == "successes:" { // --show-output
+				return false
+			}
+			panicked := w.until(1, rustPanicked.is)
+			w.take(f, 0, min(panicked, end))
+			f.focus = len(f.lines) - 1 // the error that the test returned
+			if panicked < end {
+				takeRustPanic(w, f, panicked, end)
+			}
+			f.locate(w.places, rustDocTest, w.text(0))
+			return true
+		},
+	}
+}
+
+// rustPanic is a program's panic, or a test's under --nocapture.
+func rustPanic() *recogniser {
+	return &recogniser{
+		needles: []string{" panicked at "},
+		head:    lazy(`thread '(?P<name>[^']+)'.* panicked at `),
+		rank:    crash,
+		read: func(w *window, f *finding) bool {
+			takeRustPanic(w, f, 0, w.until(1, func(text string) bool { return blank(text) || strings.HasPrefix(text, "note: ") }))
+			return true
+		},
+	}
+}
+
+func takeRustPanic(w *window, f *finding, from, end int) {
+	f.focus = len(f.lines)
+	f.locate(w.places, rustPanicked, w.text(from))
+	w.takeStack(f, from, end, rustFrame)
+}
+
+func rustc() *recogniser {
+	return &recogniser{
+		needles: []string{"error:", "error["},
+		head:    lazy(`^error(?:\[\w+\])?: `),
+		read: func(w *window, f *finding) bool {
+			if !rustArrow.is(w.text(1)) {
+				return false
+			}
+			f.Name = strings.TrimPrefix(w.text(0), "error: ")
+			end := w.until(1, blank)
+			w.take(f, 0, end)
+			// The first arrow may point into a macro of another crate.
+			w.until(1, func(text string) bool { return blank(text) || f.locate(w.places, rustArrow, text) })
+			return true
+		},
+	}
+}

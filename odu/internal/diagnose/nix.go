@@ -1,0 +1,39 @@
+package diagnose
+
+import "strings"
+
+var (
+	nixPlace = lazy(`(?:^|\s)at (\S+\.nix):(\d+):\d+`)
+	nixBuild = lazy(`^error: (?:builder for|Cannot build|hash mismatch in fixed-output derivation) '[^']+\.drv'`)
+)
+
+func nix() *recogniser {
+	return &recogniser{
+		needles: []string{"error:"},
+		head:    lazy(`^error:(?: |$)`),
+		// A failed build's own report, which other recognisers read, says more.
+		rank: summary,
+		read: func(w *window, f *finding) bool {
+			f.Name = strings.TrimPrefix(w.text(0), "error: ")
+			w.take(f, 0, w.while(1, indentedOrBlank))
+			if nixBuild.is(w.text(0)) {
+				f.focus = len(f.lines) - 1
+				return true
+			}
+			// Older versions put the error before its trace, and newer ones after.
+			for i, l := range f.lines[1:] {
+				if message, ok := strings.CutPrefix(strings.TrimSpace(l.text), "error: "); ok {
+					f.Name, f.focus = message, i+1
+				}
+			}
+			placed := false
+			for i, l := range f.lines {
+				placed = placed || nixPlace.is(w.places.relative(l.text))
+				if f.locate(w.places, nixPlace, l.text) && i >= f.focus {
+					break
+				}
+			}
+			return placed
+		},
+	}
+}

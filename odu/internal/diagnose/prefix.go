@@ -1,0 +1,38 @@
+package diagnose
+
+import "strings"
+
+// A source is the label that a task runner puts before each line of one task.
+// Tasks' lines are interleaved, so a report is read from one source only.
+type source string
+
+var prefixes = lazy(`^(?:` + strings.Join([]string{
+	`([\w@./-]+) [\w:.-]+:`,         // pnpm: "packages/web test: "
+	`([\w@./-]+):[A-Za-z][\w:.-]*:`, // turbo: "@shop/web:test: "
+	`([\w.+-]*| +)>`,                // Nix: "shop> ", and "> " in its last lines of a build
+	`\[([\w@./: -]+)\]`,             // concurrently: "[web] "
+	`([\w.-]+) +\|`,                 // docker compose: "web-1  | "
+	`(#\d+) \d+\.\d+`,               // docker build: "#8 0.345 "
+}, "|") + `)(?: |$)`)
+
+// splitPrefix returns a line's source, if it seems to have one, and the rest.
+func splitPrefix(text string) (source, string) {
+	m := prefixes.match(text)
+	if m == nil {
+		return "", text
+	}
+	label := strings.TrimSuffix(m[0], " ")
+	if step := m[len(m)-1]; step != "" {
+		label = step // without the time, which changes
+	}
+	return source(label), text[len(m[0]):]
+}
+
+// folder returns the part of a label that may be the task's folder or package.
+func (s source) folder() string {
+	name := strings.TrimPrefix(string(s), "[")
+	if end := strings.IndexAny(name, " :]>"); end >= 0 {
+		return name[:end]
+	}
+	return name
+}
