@@ -80,5 +80,5 @@ func parseDefect(defect []byte) *Error {
 }
 
 func interrupted() *Error {
-	return transportError(CodeInterrupted, "the server stopped before it answered", nil)
+	return transportError(CodeInterrupted, "the server, or its source, stopped before it answered", nil)
 }

@@ -37,7 +37,8 @@ func (s *Server) Client(e *Exposure, caller Caller, opts ...ClientOption) *Clien
 
 // Serve serves each connection of l until ctx ends or the server shuts down,
 // then closes l and returns nil once its links have ended. It authenticates
-// nobody: use [ListenUnix], or put the surfaceapp package in front.
+// nobody: use [ListenUnix], or put the surfaceapp package in front. Its callers
+// are private if l has a method Private() bool that says so.
 func (s *Server) Serve(ctx context.Context, l net.Listener, e *Exposure) error {
 	defer l.Close()
 	if err := s.Check(e); err != nil {
@@ -53,7 +54,8 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, e *Exposure) error {
 		}
 		_ = l.Close() // Accept reports it
 	}()
-	_, private := l.(*privateListener)
+	owned, ok := l.(interface{ Private() bool })
+	private := ok && owned.Private()
 	for {
 		link, err := l.Accept()
 		switch {

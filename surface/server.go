@@ -203,7 +203,7 @@ func (s *Server) isDraining() bool {
 // Shutdown stops accepting links and calls, ends subscriptions, lets the calls
 // in flight finish, and closes each link. If ctx ends first it cancels the calls
 // that remain, tells their callers, and returns ctx's error. Either way every
-// accepted call ends exactly once.
+// accepted call ends exactly once. A handler that calls it must not wait for it.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	if !s.isDraining() {

@@ -15,6 +15,8 @@ import (
 // A privateListener is one that only its owner can reach.
 type privateListener struct{ net.Listener }
 
+func (*privateListener) Private() bool { return true }
+
 // ListenUnix listens on a socket that only this user can reach. Its folder is
 // made if need be, and must be the user's own, with mode 0700. A dead socket at
 // path is replaced; a live one fails with syscall.EADDRINUSE, and any other file

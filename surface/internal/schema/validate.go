@@ -33,6 +33,8 @@ type Invalid string
 
 func (e Invalid) Error() string { return string(e) }
 
+const errHugeNumber = Invalid("input has a number that is out of range")
+
 // Validator checks JSON against one schema. It is safe for concurrent use.
 type Validator struct {
 	plain plain
@@ -82,7 +84,7 @@ func (v *Validator) judge(input []byte) error {
 		return Invalid("input is not JSON: " + err.Error())
 	}
 	if hugeNumber(doc) {
-		return Invalid("input has a number that is out of range")
+		return errHugeNumber
 	}
 	var failure *validator.ValidationError
 	if err := full.Validate(doc); !errors.As(err, &failure) {
