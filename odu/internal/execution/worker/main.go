@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/execution/lease"
 	"github.com/odu-ci/odu/odu/internal/execution/process"
 	"github.com/odu-ci/odu/odu/internal/execution/workspace"
 	"github.com/odu-ci/odu/odu/internal/filelock"
@@ -118,7 +119,7 @@ func serve(args []string, remote bool, runLock *filelock.Lock) error {
 	if remote {
 		watch := newDeadMan(input, func() { end(errSilence) })
 		stayAlive.Serve(srv, watch.promise)
-		input, grants = watch, append(grants, stayAlive)
+		input, grants = watch, append(append(grants, stayAlive), lease.Mount(srv, s.hold)...)
 		if _, err := io.WriteString(os.Stdout, surface.Greeting); err != nil {
 			return err
 		}

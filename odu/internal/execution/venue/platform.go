@@ -1,0 +1,43 @@
+package venue
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// LocalPlatform is this machine's Nix system name, such as x86_64-linux.
+func LocalPlatform() string { return platformOf(runtime.GOOS, runtime.GOARCH) }
+
+// platformOf turns Go's names into Nix's.
+func platformOf(goos, goarch string) string {
+	names := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "386": "i686", "arm": "armv7l", "ppc64le": "powerpc64le", "loong64": "loongarch64"}
+	return cmp.Or(names[goarch], goarch) + "-" + goos
+}
+
+// checkPlatform refuses a name that no machine has, since a lane for it would
+// be missing from every run without a word.
+func checkPlatform(name string) error {
+	arch, system, _ := strings.Cut(name, "-")
+	if slices.Contains([]string{"x86_64", "aarch64", "i686", "armv7l", "riscv64", "powerpc64le", "s390x", "loongarch64"}, arch) &&
+		slices.Contains([]string{"linux", "darwin", "freebsd", "netbsd", "openbsd"}, system) {
+		return nil
+	}
+	mentions := func(hints ...string) bool {
+		return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(strings.ToLower(name), hint) })
+	}
+	arch, system, _ = strings.Cut(LocalPlatform(), "-")
+	if mentions("arm", "arch", "aar") {
+		arch = "aarch64"
+	} else if mentions("86", "amd", "x64") {
+		arch = "x86_64"
+	}
+	if mentions("dar", "rwin", "mac", "osx", "apple") {
+		system = "darwin"
+	} else if mentions("lin", "nux") {
+		system = "linux"
+	}
+	return fmt.Errorf("%q is not a platform: write a Nix system name, such as %q", name, arch+"-"+system)
+}
