@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/client"
+	"github.com/odu-ci/odu/odu/internal/text"
+)
+
+// A summary should fit a screen or two.
+const (
+	listedFailures = 10
+	shownExcerpts  = 3
+	excerptLines   = 24
+	listedTests    = 5
+)
+
+type summaryOptions struct {
+	// excerpts is false when they were printed as they came.
+	excerpts bool
+	// changed says that the checkout no longer holds what was tested.
+	changed bool
+	url     string
+}
+
+// summary says what failed, where the run stands, and what to run next.
+func (a *app) summary(v *client.View, o summaryOptions) string {
+	var b strings.Builder
+	red := redNodes(v)
+	if len(red) > 0 && !o.excerpts {
+		b.WriteString("\n")
+	}
+	for i, n := range red[:min(len(red), listedFailures)] {
+		b.WriteString(nodeLine(n.ID, n.Attempt))
+		if v.Inherited(n.ID) {
+			b.WriteString(text.Dim.Of("  (in an earlier run)"))
+		}
+		b.WriteString("\n")
+		if n.Failure != nil {
+			if i < shownExcerpts && (o.excerpts || v.Inherited(n.ID)) {
+				b.WriteString(excerpt(*n.Failure, excerptLines))
+			}
+			b.WriteString(failedTests(*n.Failure))
+		}
+	}
+	if more := len(red) - listedFailures; more > 0 {
+		fmt.Fprintf(&b, "… and %d more: %s lists them\n", more, a.about(v.Run.RunID, "status"))
+	}
+	if b.Len() > 0 || !o.excerpts {
+		b.WriteString("\n")
+	}
+	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed))
+	b.WriteString(stepsTable(a.nextSteps(v.Run, v.Result(), red)))
+	if o.url != "" && len(red) > 0 {
+		b.WriteString("  " + o.url + "\n")
+	}
+	return b.String()
+}
+
+// redNodes lists the failures. A recipe's red shards stand for it, as they say more.
+func redNodes(v *client.View) []api.Node {
+	var red []api.Node
+	sharded := map[string]bool{}
+	for _, n := range v.Nodes {
+		if n.Status.Red() {
+			red = append(red, n)
+			if n.Shard != nil {
+				sharded[n.Shard.Of] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(red, func(n api.Node) bool { return sharded[n.ID] })
+}
+
+func stepsTable(steps [][]string) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	for _, step := range steps {
+		step[0], step[1] = "  "+text.Bold.Of(step[0]), text.Dim.Of("# "+step[1])
+	}
+	return "\nNext:\n" + table(steps)
+}
+
+func verdictLine(run api.Row, result client.Result) string {
+	word, style := text.Standing(run, result)
+	took := " in "
+	if run.State.Live() {
+		took = " after "
+	}
+	return fmt.Sprintf("%s %s%s%s\n", text.Bold.Of(text.Title(run)), style.Of(word), took,
+		text.Join(": ", text.Duration(text.Elapsed(run)), text.Counts(result.Counts)))
+}
+
+// remarks are what a reader must know so as not to trust a verdict too far.
+func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
+	var b strings.Builder
+	remark := func(applies bool, format string, args ...any) {
+		if applies {
+			b.WriteString(text.Yellow.Of("!") + " " + text.Inline(fmt.Sprintf(format, args...)) + "\n")
+		}
+	}
+	result := client.ResultOf(run, combined)
+	remark(run.Damage != "", "The stored run is damaged: %s", run.Damage)
+	remark(run.State == api.StateOwnerLost, "The run's coordinator died, so what was unfinished has no result.")
+	remark(run.Stale, "The run's coordinator lives but does not answer, so this may be behind.")
+	remark(result.Passed && !result.FullScope && run.Mode != api.Imported, "This was not the full pipeline: only %s.",
+		text.Join(" on ", strings.Join(run.Scope.Selectors, ", "), strings.Join(run.Scope.Platforms, ", ")))
+	remark(run.Mode == api.Imported, "This run was imported, and its record does not say whether it covered the full pipeline.")
+	remark(result.Passed && !client.ResultOf(run, true).Passed, "This retry passed, but other nodes of the runs before it have not.")
+	remark(len(run.Flaky) > 0, "Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))
+	remark(changed, "The checkout has changed since, and that is untested.")
+	if len(debt) > 0 {
+		remark(true, "%s not posted: %s", text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses"), debt[0].LastError)
+	}
+	return b.String()
+}
+
+// nextSteps lists commands, each with what it is for.
+func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node) [][]string {
+	var steps [][]string
+	if len(red) > 0 {
+		first := red[0]
+		name, _ := api.SplitNodeID(first.ID)
+		selector := first.ID
+		if len(run.Scope.Platforms) == 1 {
+			selector = name
+		}
+		steps = append(steps, []string{a.about(run.RunID, "logs", selector), "the whole log"})
+		if first.Status == api.Failed && a.forCheckout() {
+			steps = append(steps, []string{a.again(testEdits(run, first, selector)), "test your fix"})
+		}
+	}
+	switch {
+	case run.State.Live():
+		steps = append(steps, []string{a.about(run.RunID, "attach"), "watch the rest"}, []string{a.about(run.RunID, "cancel"), "stop it"})
+	case !result.Passed && (run.Mode == api.Strict || run.Mode == api.WorkingTree):
+		steps = append(steps, []string{a.about(run.RunID, "rerun"), "try again on the same content"})
+	}
+	if run.ReportingDebt > 0 && !run.State.Live() {
+		steps = append(steps, []string{a.about(run.RunID, "report"), "post the statuses"})
+	}
+	return steps
+}
+
+// testEdits is the command that runs a failed node on the working tree.
+func testEdits(run api.Row, n api.Node, selector string) []string {
+	argv := []string{"odu", "run", "--no-strict"}
+	if run.Mode == api.InPlace {
+		argv[2] = "--no-snapshot"
+	}
+	if run.State.Live() {
+		argv = append(argv, "--supersede")
+	}
+	if root := run.Scope.Root; root != "" && root != "ci" {
+		argv = append(argv, "--root", root)
+	}
+	if n.Shard != nil {
+		selector = n.Shard.Of
+	}
+	return append(argv, selector)
+}
+
+// excerpt quotes at most so many lines of a failure: the start of a tool's
+// report, or the end of the log.
+func excerpt(f api.Failure, most int) string {
+	if strings.TrimSpace(f.Excerpt) == "" {
+		return text.Dim.Of("  │ (no output)") + "\n"
+	}
+	lines := strings.Split(strings.TrimRight(ansi.Strip(f.Excerpt), "\n"), "\n")
+	if len(lines) > most && f.ExcerptSource == api.FromReporter {
+		lines = append(lines[:most], "…")
+	} else if len(lines) > most {
+		lines = append([]string{"…"}, lines[len(lines)-most:]...)
+	}
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(strings.TrimRight(text.Dim.Of("  │")+" "+line, " ") + "\n")
+	}
+	return b.String()
+}
+
+// failedTests lists places in the form that editors and terminals link.
+func failedTests(f api.Failure) string {
+	var b strings.Builder
+	shown := f.Tests[:min(len(f.Tests), listedTests)]
+	for _, test := range shown {
+		place := test.File
+		if place != "" && test.Line > 0 {
+			place += fmt.Sprintf(":%d", test.Line)
+		}
+		b.WriteString("  → " + text.Inline(text.Join("  ", place, test.Name)) + "\n")
+	}
+	if more := max(f.TestsTotal, len(f.Tests)) - len(shown); more > 0 {
+		fmt.Fprintf(&b, "  → … and %d more\n", more)
+	}
+	return b.String()
+}
