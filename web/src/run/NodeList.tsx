@@ -1,0 +1,127 @@
+import { createEffect, createMemo, createSelector, createSignal, For, on, Show } from "solid-js";
+import { nodeName } from "../format.ts";
+import type { Lane, Node } from "../odu.gen.ts";
+import { Button } from "../ui/Button.tsx";
+import { Mark } from "../ui/Mark.tsx";
+import { Progress, tally } from "../ui/RunFacts.tsx";
+import { SearchBox } from "../ui/SearchBox.tsx";
+import type { Controls } from "./controls.tsx";
+import { type Arranged, attemptTime, type Run } from "./model.ts";
+
+interface Props {
+  run: Run;
+  nodes: Arranged;
+  selected: Node | undefined;
+  href(node: Node): string;
+  controls: Controls;
+}
+
+export function NodeList(props: Props) {
+  const [filter, setFilter] = createSignal("");
+  const isSelected = createSelector(() => props.selected?.id);
+  const matching = (nodes: Node[] = []) => {
+    const words = filter().toLowerCase().split(" ").filter(Boolean);
+    return nodes.filter((node) => words.every((word) => node.id.toLowerCase().includes(word) || node.status === word));
+  };
+
+  let scroller!: HTMLDivElement;
+  createEffect(
+    on(
+      () => props.selected,
+      () => {
+        const row = scroller.querySelector<HTMLElement>("[aria-current=true]");
+        if (!row) return;
+        if (document.activeElement?.matches(".node")) row.focus({ preventScroll: true });
+        // scrollIntoView would move the whole page on a narrow screen.
+        const lowest = row.offsetTop + row.offsetHeight * 1.5 - scroller.clientHeight;
+        scroller.scrollTop = Math.max(lowest, Math.min(scroller.scrollTop, row.offsetTop - row.offsetHeight * 1.5));
+      },
+    ),
+  );
+
+  const List = (list: { nodes: Node[] | undefined }) => (
+    <ul>
+      <For each={matching(list.nodes)}>
+        {(node) => (
+          <li>
+            <a
+              class="node"
+              classList={{ [node.kind]: true, idle: node.startedAt === null }}
+              href={props.href(node)}
+              aria-current={isSelected(node.id)}
+              tabindex={isSelected(node.id) || filter() ? 0 : -1}
+              title={node.id}
+              replace
+            >
+              <Mark look={node.status} />
+              <span class="clip">{nodeName(node.id)}</span>
+              <Show when={node.attempt > 1}>
+                <span class="tag">try {node.attempt}</span>
+              </Show>
+              <span class="node-time">{attemptTime(node)}</span>
+            </a>
+          </li>
+        )}
+      </For>
+    </ul>
+  );
+
+  return (
+    <nav class="nodes" aria-label="Nodes">
+      <div class="nodes-summary">
+        <span class="clip" title={tally(props.run.row.counts)}>
+          {tally(props.run.row.counts)}
+        </span>
+        <Progress counts={props.run.row.counts} />
+      </div>
+      <Show when={props.nodes.all().length > 20}>
+        <SearchBox label="Filter by name or status" value={filter()} onInput={setFilter} />
+      </Show>
+      <div class="nodes-scroll" ref={scroller}>
+        <For each={[...props.nodes.platforms().keys()]}>
+          {(platform) => {
+            const lanes = createMemo(() => props.run.lanes.filter((lane) => lane.platform === platform));
+            return (
+              <section>
+                <header>
+                  <h2>{platform}</h2>
+                  <span class="clip" title={whereabouts(lanes())}>
+                    {whereabouts(lanes())}
+                  </span>
+                  <Show when={!props.run.done && lanes().some((lane) => lane.phase !== "closed")}>
+                    <Button
+                      quiet
+                      danger
+                      icon="stop"
+                      label={`Cancel the ${platform} lane`}
+                      disabled={!props.controls.ready()}
+                      onPress={() => props.controls.cancel({ kind: "lane", platform })}
+                    />
+                  </Show>
+                </header>
+                <List nodes={props.nodes.platforms().get(platform)} />
+              </section>
+            );
+          }}
+        </For>
+        <Show when={props.nodes.earlier().length > 0}>
+          <section>
+            <header>
+              <h2>From earlier runs</h2>
+            </header>
+            <List nodes={props.nodes.earlier()} />
+          </section>
+        </Show>
+      </div>
+    </nav>
+  );
+}
+
+function whereabouts(lanes: Lane[]): string {
+  const places = lanes.map((lane) => {
+    if (lane.phase === "queued")
+      return `queued${lane.position ? ` #${lane.position}` : ""} for ${lane.pool.join(", ")}`;
+    return lane.phase === "provisioning" ? `preparing ${lane.host ?? ""}` : lane.host;
+  });
+  return [...new Set(places.filter(Boolean))].join(", ");
+}

@@ -1,0 +1,249 @@
+import { For, Match, Show, Switch } from "solid-js";
+import { count, duration, nodeName, nodePlatform, shortSha } from "../format.ts";
+import { Log } from "../log/Log.tsx";
+import type { Search } from "../log/Search.tsx";
+import type { Attempt, Failure, Node } from "../odu.gen.ts";
+import { Button } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { neighbour, useKeys } from "../ui/keys.tsx";
+import { Mark } from "../ui/Mark.tsx";
+import type { Controls } from "./controls.tsx";
+import { type Arranged, attemptTime, isOver, isRed, type Run } from "./model.ts";
+
+interface Props {
+  run: Run;
+  nodes: Arranged;
+  node: Node;
+  attempt: Attempt;
+  line: number | undefined;
+  href(query: { node: string; attempt?: number; line?: number }): string;
+  show(node: Node, attempt?: number, line?: number): void;
+  onEngage(): void;
+  search: Search;
+  controls: Controls;
+}
+
+/** One attempt at a node: how it ended, why, and its log. */
+export function NodePane(props: Props) {
+  const { controls } = props;
+  const own = () => props.nodes.own().has(props.node.id);
+  const shards = () => props.nodes.shards().get(props.node.id);
+  const canRetry = () => own() && isOver(props.node) && (props.node.kind !== "setup" || props.node.status !== "ok");
+  const retry = () => canRetry() && controls.ready() && controls.retry(props.node);
+  const failure = () => (props.attempt.attempt === props.node.attempt ? props.node.failure : undefined);
+  const hasLog = () => !shards() && (props.attempt.startedAt !== null || !!props.attempt.logBytes || inSetup());
+  const inSetup = () => props.node.kind === "setup" && !isOver(props.attempt);
+  const waited = () => (props.attempt.readyAt ? (props.attempt.startedAt ?? 0) - props.attempt.readyAt : 0);
+
+  const turn = (by: number) => {
+    const numbers = props.node.attempts.map(({ attempt }) => attempt);
+    props.show(props.node, neighbour(numbers, props.attempt.attempt, by));
+  };
+  useKeys("This node", [
+    { key: "r", label: "Retry it", run: retry },
+    { key: "x", label: "Cancel it (then Enter)", run: () => document.getElementById("cancel-node")?.focus() },
+    { key: "[", label: "Earlier attempt", run: () => turn(-1) },
+    { key: "]", label: "Later attempt", run: () => turn(1) },
+  ]);
+
+  const Links = (list: { nodes: (Node | undefined)[] }) => (
+    <span class="chips">
+      <For each={list.nodes.filter((node) => node !== undefined)}>
+        {(node) => (
+          <a class="chip" href={props.href({ node: node.id })}>
+            <Mark look={node.status} />
+            <span class="clip">{nodeName(node.id)}</span>
+            {node.shard && node.host && <span class="muted">{node.host}</span>}
+          </a>
+        )}
+      </For>
+    </span>
+  );
+  const blockers = () =>
+    props.node.needs.map((id) => props.nodes.own().get(id)).filter((node) => node && node.status !== "ok");
+
+  return (
+    <section class="pane" aria-label="Node">
+      <header class="pane-head">
+        <Mark look={props.attempt.status} />
+        <h2 class="clip" title={props.node.id}>
+          {nodeName(props.node.id)}
+        </h2>
+        <span class="facts">
+          <span classList={{ red: isRed(props.attempt) }}>{ending(props.attempt)}</span>
+          <Show when={attemptTime(props.attempt)}>
+            <span class="fact">
+              <Icon name="clock" />
+              {attemptTime(props.attempt)}
+              {waited() >= 500 && `, after waiting ${duration(waited())}`}
+            </span>
+          </Show>
+          <Show when={props.attempt.host}>
+            <span class="fact" title={nodePlatform(props.node.id)}>
+              <Icon name="host" />
+              <span class="clip">{props.attempt.host}</span>
+            </span>
+          </Show>
+          <Show when={props.node.shard}>
+            {(shard) => (
+              <span>
+                shard {shard().index + 1} of {shard().total}
+              </span>
+            )}
+          </Show>
+          <Show when={!own()}>
+            <span class="tag">from an earlier run</span>
+          </Show>
+        </span>
+        <div class="actions">
+          <Show when={props.node.attempts.length > 1}>
+            <nav class="segments" aria-label="Attempts">
+              <For each={props.node.attempts}>
+                {(attempt) => (
+                  <a
+                    href={props.href({ node: props.node.id, attempt: attempt.attempt })}
+                    aria-current={attempt.attempt === props.attempt.attempt}
+                    aria-label={`Attempt ${attempt.attempt}, ${attempt.status}`}
+                    title={`Attempt ${attempt.attempt}`}
+                    replace
+                  >
+                    <Mark look={attempt.status} />
+                    {attempt.attempt}
+                  </a>
+                )}
+              </For>
+            </nav>
+          </Show>
+          <Show when={canRetry()}>
+            <Button
+              icon="retry"
+              hint="Run it and its dependants again, on the same content (r)"
+              disabled={!controls.ready()}
+              onPress={retry}
+            >
+              Retry node
+            </Button>
+          </Show>
+          <Show when={own() && !isOver(props.node)}>
+            <Button
+              danger
+              id="cancel-node"
+              icon="stop"
+              disabled={!controls.ready()}
+              onPress={() => {
+                props.onEngage();
+                controls.cancel({ kind: "node", node: props.node.id });
+              }}
+            >
+              Cancel node
+            </Button>
+          </Show>
+        </div>
+      </header>
+
+      <Show when={failure()?.excerpt || failure()?.tests.length ? failure() : undefined}>
+        {(found) => <Cause failure={found()} showLine={(line) => props.show(props.node, found().attempt, line)} />}
+      </Show>
+
+      <Switch>
+        <Match when={hasLog() && props.attempt.logKey} keyed>
+          {(logKey) => {
+            const { id } = props.node;
+            const { attempt } = props.attempt;
+            return (
+              <Log
+                logKey={logKey}
+                fileName={`${shortSha(props.run.row.sha)}-${id.replace(/[^\w.@-]+/g, "-")}-${attempt}.log`}
+                line={props.line}
+                lineHref={(line) => props.href({ node: id, attempt, line })}
+                search={props.search}
+                onEngage={props.onEngage}
+              />
+            );
+          }}
+        </Match>
+        <Match when={shards()}>
+          {(parts) => (
+            <div class="nothing">
+              <p>It runs as {count(parts().length, "shard")}, and passes when every one does.</p>
+              <Links nodes={parts()} />
+            </div>
+          )}
+        </Match>
+        <Match when={true}>
+          <div class="nothing">
+            <p>
+              {isOver(props.attempt) ? "It never started" : "It has not started yet"}
+              {blockers().length > 0
+                ? ". It needs:"
+                : props.attempt.readyAt && !isOver(props.attempt)
+                  ? ": it waits for a free job or a lock."
+                  : "."}
+            </p>
+            <Links nodes={blockers()} />
+          </div>
+        </Match>
+      </Switch>
+    </section>
+  );
+}
+
+function ending(attempt: Attempt): string {
+  if (attempt.timedOut) return "timed out";
+  if (attempt.status === "errored") return "errored: not the recipe's fault";
+  if (attempt.status !== "failed") return attempt.status === "ok" ? "passed" : attempt.status;
+  if (attempt.signal) return `failed with ${attempt.signal}`;
+  return attempt.exitCode === null ? "failed" : `failed with exit ${attempt.exitCode}`;
+}
+
+function Cause(props: { failure: Failure; showLine(line: number): void }) {
+  const omitted = () => props.failure.testsTotal - props.failure.tests.length;
+  return (
+    <section class="cause" aria-label="Cause">
+      <details open>
+        <summary>
+          <Icon name="chevron" />
+          <b>{props.failure.excerptSource === "reporter" ? "Why it failed" : "How it ended"}</b>
+          <span>
+            {props.failure.excerptSource === "tail" && "the last lines of the log"}
+            {props.failure.excerptSource === "reporter" && props.failure.excerptTruncated && "the log has more"}
+          </span>
+        </summary>
+        <div
+          class="cause-body"
+          tabindex="0"
+          // The end of a log says the most in its last lines.
+          ref={(body) =>
+            requestAnimationFrame(() => props.failure.excerptSource === "tail" && body.scrollTo(0, body.scrollHeight))
+          }
+        >
+          <Show when={props.failure.tests.length > 0}>
+            <ul aria-label="Failing tests">
+              <For each={props.failure.tests}>
+                {(test) => (
+                  <li>
+                    <b>{test.name}</b>
+                    <Show when={test.file}>
+                      <code>{test.line ? `${test.file}:${test.line}` : test.file}</code>
+                    </Show>
+                  </li>
+                )}
+              </For>
+              <Show when={omitted() > 0}>
+                <li>and {omitted()} more</li>
+              </Show>
+            </ul>
+          </Show>
+          <pre>{props.failure.excerpt}</pre>
+        </div>
+      </details>
+      <Show when={props.failure.excerptLine}>
+        {(line) => (
+          <Button quiet onPress={() => props.showLine(line())}>
+            Show in log
+          </Button>
+        )}
+      </Show>
+    </section>
+  );
+}

@@ -1,0 +1,163 @@
+import { useLocation, useParams, useSearchParams } from "@solidjs/router";
+import { createMemo, createSignal, For, Match, Show, Switch } from "solid-js";
+import { runPath } from "../format.ts";
+import { createSearch } from "../log/Search.tsx";
+import type { Node } from "../odu.gen.ts";
+import { Loading, Missing } from "../ui/Empty.tsx";
+import { neighbour, useKeys } from "../ui/keys.tsx";
+import { Problem } from "../ui/Notice.tsx";
+import { useControls } from "./controls.tsx";
+import { Graph } from "./Graph.tsx";
+import { Header } from "./Header.tsx";
+import { arrange, type Run, useRun } from "./model.ts";
+import { NodeList } from "./NodeList.tsx";
+import { NodePane } from "./NodePane.tsx";
+import { Timeline } from "./Timeline.tsx";
+import "./run.css";
+
+export function RunPage() {
+  const params = useParams();
+  return (
+    <Show when={params.id} keyed>
+      {(runId) => <Opened runId={runId} />}
+    </Show>
+  );
+}
+
+function Opened(props: { runId: string }) {
+  const { run, error } = useRun(props.runId);
+  return (
+    <Switch fallback={<Loading />}>
+      <Match when={error()?.code === "expired" || run()?.row.state === "expired"}>
+        <Missing title="This run has expired">
+          Its journal and logs were removed when it passed the retention time.
+        </Missing>
+      </Match>
+      <Match when={error()?.code === "unknown_run"}>
+        <Missing title="Unknown run">
+          This service has no run <code>{props.runId}</code>. The link may be from another machine or state folder.
+        </Missing>
+      </Match>
+      <Match when={error()}>
+        <div class="page">
+          <Problem error={error()} />
+        </div>
+      </Match>
+      <Match when={run()}>{(found) => <Shown run={found()} />}</Match>
+    </Switch>
+  );
+}
+
+const views = [
+  { name: undefined, label: "Log" },
+  { name: "graph", label: "Graph" },
+  { name: "timeline", label: "Timeline" },
+];
+
+function Shown(props: { run: Run }) {
+  const { run } = props;
+  const { runId } = run.row;
+  const [params, setParams] = useSearchParams<{ node: string; attempt: string; line: string; view: string }>();
+  const nodes = arrange(run);
+  const controls = useControls(runId);
+
+  const picked = createMemo(() => nodes.all().find((node) => node.id === params.node));
+  const selected = createMemo(() => picked() ?? nodes.suggested());
+  const attempt = createMemo(() => {
+    const node = selected();
+    return (picked() && node?.attempts.find(({ attempt }) => String(attempt) === params.attempt)) || node;
+  });
+  const view = () => views.find(({ name }) => name === params.view)?.name;
+
+  // Asking for the marked line again scrolls back to it, though the address is the same.
+  const [jumped, jump] = createSignal(undefined, { equals: false });
+  const line = () => {
+    jumped();
+    return /^[1-9]\d{0,14}$/.test(params.line ?? "") ? Number(params.line) : undefined;
+  };
+  function show(node: Node | undefined, attempt?: number, line?: number) {
+    if (!node) return;
+    setParams({ node: node.id, attempt, line, view: undefined }, { replace: true });
+    if (String(line) === params.line) jump();
+  }
+  const href = (query: Record<string, string | number | undefined>) => {
+    const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+    return `${runPath(runId)}?${new URLSearchParams(given)}`;
+  };
+
+  const search = createSearch(
+    runId,
+    () => attempt()?.logKey,
+    (match) => {
+      const node = nodes.all().find(({ attempts }) => attempts.some(({ logKey }) => logKey === match.key));
+      show(node, node?.attempts.find(({ logKey }) => logKey === match.key)?.attempt, match.line);
+    },
+  );
+
+  const move = (by: number) =>
+    setParams(
+      { node: neighbour(nodes.all(), selected(), by)?.id, attempt: undefined, line: undefined },
+      { replace: true },
+    );
+  const nextFailure = () => {
+    const failures = nodes.failures();
+    show(failures[(failures.indexOf(selected() as Node) + 1) % failures.length]);
+  };
+  useKeys("Nodes", [
+    { key: "j", label: "Next node", run: () => move(1), repeats: true },
+    { key: "k", label: "Previous node", run: () => move(-1), repeats: true },
+    { key: "f", label: "Next failure", run: nextFailure },
+    { key: "w", label: "Watch whatever is running", run: () => setParams({ node: "", attempt: "", line: "" }) },
+    ...views.map(({ name, label }, i) => ({ key: String(i + 1), label, run: () => setParams({ view: name }) })),
+  ]);
+
+  const location = useLocation();
+  const viewHref = (name?: string) => href({ ...Object.fromEntries(new URLSearchParams(location.search)), view: name });
+  const nodeHref = (node: Node) => href({ node: node.id });
+
+  return (
+    <div class="run">
+      <Header run={run} controls={controls} />
+      <div class="run-body">
+        <NodeList run={run} nodes={nodes} selected={selected()} href={nodeHref} controls={controls} />
+        <div class="run-main">
+          <nav class="tabs" aria-label="Views">
+            <For each={views}>
+              {({ name, label }) => (
+                <a href={viewHref(name)} aria-current={view() === name && "page"}>
+                  {label}
+                </a>
+              )}
+            </For>
+          </nav>
+          <Switch
+            fallback={<p class="nothing">{run.done ? "This run has no nodes." : "Waiting for the first node."}</p>}
+          >
+            <Match when={view() === "graph"}>
+              <Graph nodes={nodes} selected={selected()} href={nodeHref} />
+            </Match>
+            <Match when={view() === "timeline"}>
+              <Timeline run={run} nodes={nodes} selected={selected()} href={nodeHref} />
+            </Match>
+            <Match when={selected()}>
+              {(node) => (
+                <NodePane
+                  run={run}
+                  nodes={nodes}
+                  node={node()}
+                  attempt={attempt() ?? node()}
+                  line={line()}
+                  href={href}
+                  show={show}
+                  onEngage={() => params.node || setParams({ node: node().id }, { replace: true })}
+                  search={search}
+                  controls={controls}
+                />
+              )}
+            </Match>
+          </Switch>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+// Lays the graph out, in a worker: a large one takes long enough to freeze a page.
+
+import dagre from "@dagrejs/dagre";
+
+export interface Box {
+  id: string;
+  width: number;
+  height: number;
+  needs: string[];
+}
+
+export interface Layout {
+  width: number;
+  height: number;
+  boxes: { id: string; x: number; y: number; width: number }[];
+  edges: { from: string; to: string; path: string }[];
+}
+
+self.onmessage = ({ data }: MessageEvent<Box[]>) => postMessage(layOut(data));
+
+function layOut(boxes: Box[]): Layout {
+  const graph = new dagre.graphlib.Graph();
+  const ranker = boxes.length > 150 ? "tight-tree" : "network-simplex";
+  graph.setGraph({ rankdir: "LR", nodesep: 10, edgesep: 6, ranksep: 56, marginx: 20, marginy: 20, ranker });
+  for (const { id, width, height } of boxes) graph.setNode(id, { width, height });
+  for (const [from, to] of directEdges(boxes)) graph.setEdge(from, to, {});
+  dagre.layout(graph, { disableOptimalOrderHeuristic: boxes.length > 150 });
+
+  const edges = graph.edges().map((edge) => {
+    const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
+    // Between its ends a long edge has a point for each gap and each column that it crosses.
+    const crossed = (graph.edge(edge).points as { x: number; y: number }[]).slice(1, -1).filter((_, i) => i % 2 === 1);
+    let at = { x: from.x + from.width / 2, y: from.y };
+    let path = `M${at.x} ${at.y}`;
+    for (const point of [...crossed, { x: to.x - to.width / 2, y: to.y }]) {
+      const middle = (at.x + point.x) / 2;
+      path += `C${middle} ${at.y} ${middle} ${point.y} ${point.x} ${point.y}`;
+      at = point;
+    }
+    return { from: edge.v, to: edge.w, path };
+  });
+  const placed = boxes.map(({ id, width, height }) => {
+    const { x, y } = graph.node(id);
+    return { id, width, x: x - width / 2, y: y - height / 2 };
+  });
+  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, boxes: placed, edges };
+}
+
+/** Leaves out each edge that a longer path already implies. */
+function directEdges(boxes: Box[]): [string, string][] {
+  const needs = new Map(boxes.map((box) => [box.id, box.needs]));
+  const bits = new Map(boxes.map((box, i) => [box.id, 1n << BigInt(i)]));
+  const known = new Map<string, bigint>();
+  function ancestors(id: string): bigint {
+    let all = known.get(id);
+    if (all !== undefined) return all;
+    // Two crossed orders make a cycle, which ends here.
+    known.set(id, 0n);
+    all = (needs.get(id) ?? []).reduce((set, need) => set | (bits.get(need) ?? 0n) | ancestors(need), 0n);
+    known.set(id, all);
+    return all;
+  }
+  return boxes.flatMap((box) => {
+    ancestors(box.id);
+    const implied = box.needs.reduce((set, need) => set | ancestors(need), 0n);
+    const direct = box.needs.filter((need) => bits.has(need) && !(implied & (bits.get(need) ?? 0n)));
+    return direct.map((need): [string, string] => [need, box.id]);
+  });
+}
