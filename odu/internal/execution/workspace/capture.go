@@ -179,7 +179,7 @@ func (m *mirror) copyHistory(ctx context.Context, src *source, mod module) error
 	for _, g := range mod.groups() {
 		var err error
 		if g.name == wholeTrees {
-			err = m.fillTree(ctx, src, g)
+			err = m.fillTree(ctx, src, g, mod.Commit)
 		} else {
 			err = m.pack(ctx, src.borrow(m.git()), g, m.tips(g.name), nil)
 		}
@@ -195,12 +195,12 @@ func (m *mirror) copyHistory(ctx context.Context, src *source, mod module) error
 
 // fillTree completes the tree of a partial clone's commit, one level of missing
 // objects at a time.
-func (m *mirror) fillTree(ctx context.Context, src *source, g group) error {
+func (m *mirror) fillTree(ctx context.Context, src *source, g group, commit string) error {
 	if fresh, _ := g.against(m.tips(g.name)); len(fresh) == 0 {
 		return nil
 	}
 	for previous := ""; ; {
-		out, err := m.git().run(ctx, "", "rev-list", "--objects", "--quiet", "--missing=print", g.revs[0])
+		out, err := m.git().run(ctx, "", "rev-list", "--objects", "--quiet", "--missing=print", "--no-walk", commit)
 		missing := strings.ReplaceAll(out, "?", "")
 		switch {
 		case err != nil || missing == "":

@@ -73,7 +73,7 @@ func moveCovered(from, to, rel string, globs []string) error {
 // park moves the kept paths at or under rel out of the tree. There they are
 // safe from a checkout, and from runs that keep nothing.
 func (w *Workspace) park(rel string) error {
-	if len(w.owner.Keep) == 0 {
+	if !w.owner.InTree {
 		return nil
 	}
 	return moveCovered(w.Dir, w.path("kept"), rel, w.owner.Keep)
@@ -83,8 +83,8 @@ func (w *Workspace) park(rel string) error {
 // run left them, and saves them for its next. It names those that it dropped
 // because git does not ignore them. Call it after Prepare.
 func (w *Workspace) Keep(ctx context.Context, globs []string) (dropped []string, err error) {
-	if !slices.Equal(globs, w.owner.Keep) {
-		if err := w.setOwner(globs); err != nil {
+	if len(globs)+len(w.owner.Keep) > 0 {
+		if err := w.setOwner(globs, len(globs) > 0); err != nil {
 			return nil, err
 		}
 	}

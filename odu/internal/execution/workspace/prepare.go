@@ -38,13 +38,15 @@ type Workspace struct {
 	mirror  *mirror
 	key     string
 	modules []module
-	owner   owner // as the last lane left it
+	owner   owner
 	caller  string
 }
 
 type owner struct {
 	Checkout string   `json:"checkout"`
 	Keep     []string `json:"keep,omitzero"` // globs from the top of the tree
+	// InTree says that the kept paths are in the tree, rather than set aside.
+	InTree bool `json:"inTree,omitzero"`
 }
 
 func readOwner(home string) owner {
@@ -56,8 +58,8 @@ func readOwner(home string) owner {
 	return o
 }
 
-func (w *Workspace) setOwner(keep []string) error {
-	w.owner = owner{w.caller, keep}
+func (w *Workspace) setOwner(keep []string, inTree bool) error {
+	w.owner = owner{w.caller, keep, inTree}
 	data, err := json.Marshal(w.owner)
 	if err != nil {
 		return err
@@ -110,7 +112,7 @@ func (s Store) Take(env environ.Env, c Content, checkout string) (*Workspace, er
 		w.lock, w.Scratch = lock, w.path("scratch")
 		// Tools name things after the folder, so it has the repository's name.
 		w.Dir = filepath.Join(w.path("tree"), c.Mirror[:max(0, strings.LastIndexByte(c.Mirror, '-'))])
-		if err := errors.Join(w.setOwner(w.owner.Keep), Scrub(w.home), os.Mkdir(w.Scratch, 0o700)); err != nil {
+		if err := errors.Join(w.setOwner(w.owner.Keep, w.owner.InTree), Scrub(w.home), os.Mkdir(w.Scratch, 0o700)); err != nil {
 			lock.Release()
 			return nil, err
 		}
@@ -163,6 +165,9 @@ func (w *Workspace) index(module int) string { return w.path("index-" + strconv.
 
 func (w *Workspace) update(ctx context.Context, format string, last, want stamps) error {
 	intact, err := w.sweep(last)
+	if err == nil && w.owner.InTree {
+		err = w.setOwner(w.owner.Keep, false)
+	}
 	if err != nil {
 		return err
 	}

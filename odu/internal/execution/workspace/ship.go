@@ -37,6 +37,9 @@ func (s Store) Ship(ctx context.Context, env environ.Env, c Content, has Invento
 		return errors.Join(err, out.Close())
 	}
 	for _, g := range mergedGroups(mf.Modules) {
+		if fresh, _ := g.against(has.Tips[g.name]); len(fresh) == 0 {
+			continue
+		}
 		out := open("pack-" + g.name)
 		err := m.pack(ctx, m.git(), g, has.Tips[g.name], out)
 		if err := errors.Join(err, out.Close()); err != nil {
