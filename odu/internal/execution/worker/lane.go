@@ -45,7 +45,9 @@ func (l *Link) Open(ctx context.Context, spec Spec, narrate io.Writer) (*Lane, e
 	defer context.AfterFunc(ctx, cancel)()
 	var lane *Lane
 	opened := make(chan error, 2)
-	l.writers.Go(func() {
+	l.writers.RLock()
+	go func() {
+		defer l.writers.RUnlock()
 		defer cancel()
 		late := logfile.Create(spec.LaneLog)
 		defer late.Seal() //nolint:errcheck // no verdict rests on the lane log
@@ -68,7 +70,7 @@ func (l *Link) Open(ctx context.Context, spec Spec, narrate io.Writer) (*Lane, e
 			}
 		}
 		opened <- cmp.Or(err, errors.New("the worker ended the lane"))
-	})
+	}()
 	if err := <-opened; ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {

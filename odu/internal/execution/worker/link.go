@@ -36,7 +36,7 @@ type Link struct {
 	// gone returns once the worker has ended its recipes, with its last words.
 	gone    func() error
 	closing atomic.Bool
-	writers sync.WaitGroup // of lane logs
+	writers sync.RWMutex // shared while a lane log is open
 }
 
 // Start starts a worker on this machine. self is the odu binary. The worker
@@ -168,7 +168,8 @@ func (l *Link) Close() error {
 	_ = l.client.Close() // gone says more
 	err := l.gone()
 	<-l.ctx.Done()
-	l.writers.Wait()
+	l.writers.Lock()
+	defer l.writers.Unlock()
 	return err
 }
 

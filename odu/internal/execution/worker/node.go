@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -141,7 +142,14 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 	if err == nil {
 		err = out.Close()
 	}
-	// The lane's own end kills recipes, which is no failure of theirs.
+	// The lane's own end kills recipes, which is no failure of theirs. When a
+	// scheduler or a shutdown signals every process, ours may come a moment later.
+	if sig := syscall.Signal(result.Code - 128); !result.Stopped && !result.TimedOut && (sig == syscall.SIGTERM || sig == syscall.SIGKILL || sig == syscall.SIGHUP) {
+		select {
+		case <-s.ctx.Done():
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
 	if s.ctx.Err() != nil {
 		err = errors.New("the worker was told to end")
 	}

@@ -116,8 +116,8 @@ func recipeEnv(spec Spec) environ.Env {
 	// A run started from a recipe must not inherit that recipe's identity.
 	return spec.Env.WithoutGit().Without("ODU_NODE", "ODU_ATTEMPT", "ODU_SHARD_INDEX", "ODU_SHARD_TOTAL", "GPG_TTY").With(
 		"CI=true", "ODU_RUN_ID="+spec.RunID, "ODU_SHA="+spec.Content.SHA, "ODU_PLATFORM="+spec.Platform,
-		// Nobody is there to read a pager, leave an editor or answer a prompt.
-		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
+		// Nobody is there to read a pager or answer a prompt.
+		"PAGER=cat", "GIT_PAGER=cat", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never")
 }
 
 // takePlace readies the folder that the lane runs in, under the guardian's

@@ -140,7 +140,7 @@ func (p *project) run(lane *Lane, recipe string) outcome {
 
 func (p *project) passes(lane *Lane, recipe, log string) {
 	p.Helper()
-	if o := p.run(lane, recipe); o.Exit.Code != 0 || o.Stopped || !o.Log.Complete || o.log != log {
+	if o := p.run(lane, recipe); o.Code != 0 || o.Stopped || !o.Log.Complete || o.log != log {
 		p.Errorf("%s: %+v\nwant the log %q", recipe, o, log)
 	}
 }

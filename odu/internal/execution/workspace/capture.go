@@ -29,12 +29,15 @@ type Content struct {
 	Key        string `json:"key,omitzero"`        // its manifest in the mirror
 }
 
+// mirrorIDLength is how many hex digits end a mirror's name.
+const mirrorIDLength = 12
+
 // Capture copies c's HEAD into its mirror, or with snapshot its working tree,
 // and keeps it for runID. c must be what Inspect returned. Content that the
 // mirror already holds costs no git process.
 func (s Store) Capture(ctx context.Context, env environ.Env, c Checkout, runID string, snapshot bool) (Content, error) {
 	src := c.source
-	content := Content{Mirror: safeName(src.folder()) + "-" + digest(src.common, src.format)[:12], SHA: c.SHA, ContentSHA: c.SHA}
+	content := Content{Mirror: safeName(src.folder()) + "-" + digest(src.common, src.format)[:mirrorIDLength], SHA: c.SHA, ContentSHA: c.SHA}
 	m, err := lockMirror(ctx, env, filepath.Join(s.Mirrors, content.Mirror))
 	if err != nil {
 		return Content{}, err

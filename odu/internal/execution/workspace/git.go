@@ -129,3 +129,5 @@ func digest(values ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(values, "\x00")))
 	return hex.EncodeToString(sum[:16])
 }
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }

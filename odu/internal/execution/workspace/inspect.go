@@ -49,7 +49,9 @@ type change struct {
 	path      string
 	gone      bool   // it is not part of the working tree's content
 	repo      bool   // it is a submodule, or an untracked repository
-	mode, oid string // its index entry, if git takes the file to match that
+	mode, oid string // its index entry, if git takes the file to be of that kind
+	staged    bool   // git takes the file to match that entry
+	chmod     bool   // the entry says, unlike HEAD, whether it is executable
 }
 
 // Inspect reads the checkout that holds dir. What the user must put right is a
@@ -188,8 +190,9 @@ func status(ctx context.Context, g git) (w workingTree, err error) {
 		case '1':
 			f := strings.SplitN(record, " ", 9) // 1 XY sub mHEAD mIndex mTree oidHEAD oidIndex path
 			ch := change{path: f[8], gone: f[1] == "D." || f[1][1] == 'D', repo: f[5] == gitlink}
-			if !ch.gone && (f[1][1] == '.' || ch.repo && f[4] == gitlink) {
-				ch.mode, ch.oid = f[4], f[7]
+			if !ch.gone && f[4] == f[5] {
+				ch.mode, ch.oid, ch.staged = f[4], f[7], f[1][1] == '.'
+				ch.chmod = (f[3] == executable) != (f[4] == executable)
 			}
 			w.changes = append(w.changes, ch)
 		case 'u':
@@ -204,8 +207,9 @@ func status(ctx context.Context, g git) (w workingTree, err error) {
 
 // File modes as git prints them.
 const (
-	gitlink = "160000"
-	absent  = "000000"
+	gitlink    = "160000"
+	executable = "100755"
+	absent     = "000000"
 )
 
 // publicURL drops whatever may be a credential from a remote's URL, and makes

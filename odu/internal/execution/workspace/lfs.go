@@ -56,9 +56,7 @@ func (m *mirror) lfsFiles() []string {
 	return files
 }
 
-func isLFSName(oid string) bool {
-	return len(oid) == 64 && strings.Trim(oid, "0123456789abcdef") == ""
-}
+func isLFSName(oid string) bool { return len(oid) == 64 && isHex(oid) }
 
 // copyLFS brings in the files that mod's pointers stand for, and names them.
 func (m *mirror) copyLFS(ctx context.Context, src *source, mod module, entries, attributes []treeEntry) ([]string, error) {

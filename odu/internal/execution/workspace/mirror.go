@@ -216,8 +216,8 @@ func (g group) against(tips []string) (fresh, known []string) {
 	return fresh, known
 }
 
-// pack packs what g reaches and the tips do not: into the mirror, or as a thin
-// pack to out.
+// pack packs what g reaches and the tips do not: into the mirror, or for
+// another machine to out.
 func (m *mirror) pack(ctx context.Context, from git, g group, tips []string, out io.Writer) error {
 	fresh, known := g.against(tips)
 	if len(fresh) == 0 {
@@ -239,11 +239,13 @@ func (m *mirror) pack(ctx context.Context, from git, g group, tips []string, out
 	write := []string{"pack-objects", "--quiet", "--delta-base-offset", "--non-empty", m.path("objects", "pack", "pack")}
 	if out != nil {
 		// Another machine's tips may be unknown here.
-		walk = []string{"rev-list", "--objects-edge", "--ignore-missing"}
+		walk = append(walk, "--ignore-missing")
 		write = []string{"pack-objects", "--quiet", "--delta-base-offset", "--stdout"}
 	}
 	if g.partial {
 		walk = append(walk, "--missing=allow-any")
+	} else if out != nil {
+		walk = append(walk, "--objects-edge") // the other side has these, so they can be the bases of deltas
 	}
 	revs := terminated(fresh, "\n")
 	for _, tip := range known {

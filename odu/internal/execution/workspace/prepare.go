@@ -212,7 +212,7 @@ func (w *Workspace) git(mod module) git {
 // than undoing what recipes did to the last one. Objects stay in the mirror.
 func (w *Workspace) writeGitDir(top, format string, mod module) error {
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	config := formatConfig(format) + "[core]\n\tbare = false\n\tlogallrefupdates = true\n"
+	config := formatConfig(format) + "[core]\n\tbare = false\n\tlogallrefupdates = true\n\tprecomposeunicode = true\n"
 	if mod.Origin != "" {
 		config += fmt.Sprintf("[remote \"origin\"]\n\turl = \"%s\"\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", quote(mod.Origin))
 		if mod.Partial {

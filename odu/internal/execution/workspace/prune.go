@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -29,14 +30,14 @@ func (s Store) PruneHost(ctx context.Context, env environ.Env, idleFor time.Dura
 
 func (s Store) prune(ctx context.Context, env environ.Env, retained func(string) bool, pinFor, idleFor time.Duration) error {
 	var errs []error
-	for _, dir := range children(s.Mirrors) {
+	for _, dir := range repositories(s.Mirrors) {
 		lock, err := filelock.Try(filepath.Join(dir, "lock"))
 		if err == nil {
-			errs = append(errs, (&mirror{dir, env, lock}).prune(ctx, retained, pinFor, min(idleFor, 24*time.Hour)))
+			errs = append(errs, (&mirror{dir, env, lock}).prune(ctx, retained, pinFor, idleFor))
 			lock.Release()
 		}
 	}
-	for _, base := range children(s.Workspaces) {
+	for _, base := range repositories(s.Workspaces) {
 		for _, home := range children(base) {
 			errs = append(errs, pruneWorkspace(home, idleFor))
 		}
@@ -53,6 +54,15 @@ func children(dir string) []string {
 		paths[i] = filepath.Join(dir, entry.Name())
 	}
 	return paths
+}
+
+// repositories lists the folders that Capture named. ODU_STATE_DIR may be a
+// folder in which the user has "workspaces" of their own.
+func repositories(dir string) []string {
+	return slices.DeleteFunc(children(dir), func(path string) bool {
+		id := path[strings.LastIndexByte(path, '-')+1:]
+		return len(id) != mirrorIDLength || !isHex(id)
+	})
 }
 
 // recent reports whether the file was written within age.
@@ -100,7 +110,8 @@ func removeLocked(dir string, first ...string) error {
 // maxPacks is how many packs a mirror gathers before they are merged.
 const maxPacks = 50
 
-// prune drops pins. Repacking holds up new runs, so for garbage it is done at most once in every.
+// prune drops pins. Collecting what they held walks the whole history and holds
+// up new runs, so it is done at most once in every.
 func (m *mirror) prune(ctx context.Context, retained func(string) bool, pinFor, every time.Duration) error {
 	var pins []string
 	for _, pin := range children(m.path("pins")) {
@@ -116,14 +127,38 @@ func (m *mirror) prune(ctx context.Context, retained func(string) bool, pinFor, 
 		}
 		return removeLocked(m.dir, "HEAD", "contents", "tips")
 	}
-	packs := slices.DeleteFunc(children(m.path("objects", "pack")), func(path string) bool { return !strings.HasSuffix(path, ".pack") })
-	if len(packs) <= maxPacks && (!exists(m.path("garbage")) || recent(m.path("collected"), every)) {
-		return nil
+	if !exists(m.path("garbage")) || recent(m.path("collected"), every) {
+		return m.mergePacks(ctx)
 	}
 	if err := m.collect(ctx, pins); err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(m.path("collected"), nil, 0o600), removeAll(m.path("garbage")))
+}
+
+// mergePacks joins all packs but the largest, once there are enough to slow git down.
+func (m *mirror) mergePacks(ctx context.Context) error {
+	var names []string
+	size := map[string]int64{}
+	for _, path := range children(m.path("objects", "pack")) {
+		if info, err := os.Stat(path); err == nil && filepath.Ext(path) == ".idx" {
+			name := strings.TrimSuffix(filepath.Base(path), ".idx")
+			names, size[name] = append(names, name), info.Size()
+		}
+	}
+	if len(names) <= maxPacks {
+		return nil
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(size[b], size[a]) })
+	merged, err := m.git().run(ctx, "^"+terminated(names, ".pack\n"), "pack-objects", "--quiet", "--delta-base-offset", "--stdin-packs", m.path("objects", "pack", "pack"))
+	for _, name := range names[1:] {
+		for _, ext := range []string{".idx", ".pack", ".rev", ".promisor"} {
+			if err == nil && !slices.Contains(lines(merged), strings.TrimPrefix(name, "pack-")) {
+				err = removeAll(m.path("objects", "pack", name+ext))
+			}
+		}
+	}
+	return err
 }
 
 // collect packs what the pins need and deletes every other object. Each step

@@ -35,8 +35,10 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 			entries = append(entries, gitlink+" "+commit+"\t"+ch.path)
 		case ch.repo && ch.oid != "":
 			entries = append(entries, gitlink+" "+ch.oid+"\t"+ch.path)
-		case ch.oid != "" && !exists(full): // staged, and outside a sparse checkout
+		case ch.staged && !exists(full): // outside a sparse checkout
 			entries, staged = append(entries, ch.mode+" "+ch.oid+"\t"+ch.path), append(staged, ch.oid)
+		case ch.chmod: // where core.fileMode is off, only the index knows
+			entries, paths = append(entries, ch.mode+" "+ch.oid+"\t"+ch.path), append(paths, ch.path)
 		default:
 			paths = append(paths, ch.path)
 		}

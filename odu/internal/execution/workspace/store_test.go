@@ -162,6 +162,19 @@ func TestPrune(t *testing.T) {
 	w.expect(w.tree(w.app, false), `git log --format=%s`, "next\nfirst")
 
 	w.must(busy.Release())
+	w.sh(w.home, `mkdir -p state/workspaces/mine/1 state/mirrors/mine`)
 	w.must(w.store.Prune(t.Context(), w.env, func(string) bool { return false }, 0))
-	w.expect(w.home, `find state -mindepth 2`, "")
+	w.expect(w.home, `find state -mindepth 2 | sort`, "state/mirrors/mine\nstate/workspaces/mine\nstate/workspaces/mine/1")
+}
+
+func TestPruneMergesPacks(t *testing.T) {
+	w := newWorld(t)
+	var last workspace.Content
+	for range 52 {
+		w.sh(w.app, `echo x >>a; git commit -qam more`)
+		last = w.capture(w.app, false)
+	}
+	w.must(w.store.Prune(t.Context(), w.env, func(string) bool { return true }, time.Hour))
+	w.expect(w.home, `ls state/mirrors/*/objects/pack | grep -c 'pack$'`, "2")
+	w.expect(w.prepare(w.store, last, w.app).Dir, `git log -p | grep -c '^+x'`, "52")
 }

@@ -261,3 +261,10 @@ func TestChangedAndPin(t *testing.T) {
 	w.must(os.RemoveAll(w.store.Mirrors))
 	w.refused(w.store.Pin(t.Context(), w.env, c, "retry"), api.NotReplayable, "no longer")
 }
+
+func TestSnapshotTakesFromTheIndexWhatFilesCannotSay(t *testing.T) {
+	w := newWorld(t)
+	w.sh(w.app, `git config core.fileMode false; echo one >run; git add --chmod=+x run; echo two >>run
+		echo staged >src/b; git add src/b; git update-index --skip-worktree src/b; rm src/b`)
+	w.expect(w.tree(w.app, true), `test -x run; cat run src/b`, "one\ntwo\nstaged")
+}
