@@ -124,3 +124,24 @@ func TestTheCallersDryRunSettingPassesNothing(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+// The settings of just 1.53 and later that change what a copy of the justfile must say.
+func TestNewerSettings(t *testing.T) {
+	j := project(t,
+		"justfile", "set unstable\nset lists\nmod m\nlist := split(`printf 'a b,c\"d\\\\,é\\t'`, ',')\nnone := if `echo x` == 'y' { 'a' }\n"+
+			"caller(x) := x + is_dependency()\nci: m::x m::y each asks\n  @echo {{quote(show(list))}} {{show(none)}}\n"+
+			"each: *(one *list)\none x:\n  @echo {{quote(x)}}\nasks: inner\ninner:\n  @echo {{caller('a')}}\n",
+		"m/mod.just", "set no-cd\nhere := `pwd`\nx:\n  @pwd; echo {{quote(here + `pwd`)}}\n[working-directory('in')]\ny:\n  @pwd\n",
+		"m/in/file", "")
+	want, err := execute(t.Context(), j, []string{"just", "ci"}, nil)
+	if err != nil {
+		version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil)
+		if version >= "just 1.57" {
+			t.Fatal(want)
+		}
+		t.Skipf("%s is too old for `set lists` and `set no-cd`", strings.TrimSpace(version))
+	}
+	if got := runAll(t, j); got != want {
+		t.Errorf("got\n%s\nplain just gives\n%s", got, want)
+	}
+}

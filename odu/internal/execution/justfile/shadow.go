@@ -43,7 +43,7 @@ func (s shadow) write() error {
 			text := s.rewrite(m, f, replaced)
 			if f == files[0] {
 				text += "\n\n" + s.extra[m]
-				if s.movesDirectory(m) {
+				if m != s.top { // whose directory is given on the command line
 					text += "\nset working-directory := " + quote(resolve(filepath.Dir(m.Source), m.Settings.WorkingDirectory)) + "\n"
 				}
 			}
@@ -77,10 +77,6 @@ func writeFile(path, text string) error {
 	return os.WriteFile(path, []byte(text), 0o600)
 }
 
-// movesDirectory reports whether m's recipes would run beside its copy. The top
-// module's directory is given on the command line.
-func (s shadow) movesDirectory(m *pipeline.Module) bool { return m != s.top && !m.Settings.NoCD }
-
 // rewrite gives the text of m's copy of f, and notes the variables that it replaced.
 func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) string {
 	var edits []token // text replaces what is from start to end
@@ -101,27 +97,35 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 	for _, statement := range f.statements {
 		first, last := statement[0], statement[len(statement)-1]
 		assign := slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" })
-		_, _, isRecipe := header(statement)
+		name, _, isRecipe := header(statement)
 		switch {
-		case isRecipe, assign > 1 && first.text == "alias":
-		case assign == 2 && first.text == "set":
-			if statement[1].text == "working-directory" && s.movesDirectory(m) {
-				// It becomes an idle variable, since an attribute above it needs an item to belong to.
-				edits = append(edits, token{text: "_odu_directory", start: first.start, end: statement[1].end})
+		case isRecipe:
+			// `set no-cd` cannot stand beside the directory that the copy needs, so each
+			// recipe says it for itself. Only here do line numbers move.
+			if r := m.Recipes[name]; m != s.top && m.Settings.NoCD && r != nil && len(r.Attribute("no-cd"))+len(r.Attribute("working-directory")) == 0 {
+				edits = append(edits, token{text: "[no-cd]\n", start: first.start, end: first.start})
+			}
+		case first.text == "alias" && assign > 1:
+		case first.text == "set" && assign != 1:
+			// These become idle variables, since an attribute above one needs an item to belong to.
+			if setting := statement[1]; m != s.top && setting.text == "working-directory" {
+				edits = append(edits, token{text: "_odu_directory", start: first.start, end: setting.end})
+			} else if m != s.top && setting.text == "no-cd" {
+				edits = append(edits, token{text: "_odu_no_cd := ''", start: first.start, end: last.end})
 			}
 		case assign > 0:
-			name := statement[assign-1].text
+			name = statement[assign-1].text
 			if expression, ok := s.expressions[m][name]; ok {
 				replaced[name] = true
 				edits = append(edits, token{text: " " + expression, start: statement[assign].end, end: last.end})
 			}
 		case first.text == "mod":
-			name := last
+			module := last
 			if last.isString() {
-				name = statement[len(statement)-2]
+				module = statement[len(statement)-2]
 			}
-			if sub := m.Modules[name.text]; sub != nil {
-				edits = append(edits, token{text: " " + quote(s.path(sub, sub.Source)), start: name.end, end: last.end})
+			if sub := m.Modules[module.text]; sub != nil {
+				edits = append(edits, token{text: " " + quote(s.path(sub, sub.Source)), start: module.end, end: last.end})
 			}
 		}
 	}
