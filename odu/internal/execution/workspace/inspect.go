@@ -21,6 +21,7 @@ type Checkout struct {
 	Root       string   // the top of the working tree, with symlinks resolved
 	Dir        string   // the inspected folder, relative to Root; "" at the root
 	SHA        string   // HEAD
+	Subject    string   // HEAD's subject, cut to 200 characters
 	Branch     string   // "" on a detached HEAD
 	Origin     string   // origin's URL without credentials, or ""
 	Repo       string   // owner/name from Origin, else the repository's folder
@@ -73,6 +74,10 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 		_, err := g.line(ctx, "check-ignore", "--quiet", ":/.ci/")
 		c.CIIgnored = err == nil
 	})
+	var head string
+	wg.Go(func() {
+		head, _ = g.line(ctx, "rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", "HEAD", "--") // a subject is only a label
+	})
 	c.source, err = openSource(ctx, g)
 	wg.Wait()
 	switch {
@@ -88,6 +93,9 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 		return Checkout{}, api.Refuse(api.CheckoutRefused, "cannot read the repository at %s: %v", dir, err)
 	}
 	c.Root, c.SHA, c.Origin = c.source.git.dir, c.source.head, c.source.origin
+	if subject, ok := strings.CutPrefix(head, "commit "+c.SHA+"\n"); ok {
+		c.Subject = fmt.Sprintf("%.200s", strings.ToValidUTF8(subject, "?"))
+	}
 	c.Dir = strings.TrimPrefix(strings.TrimPrefix(real, c.Root), "/")
 	c.Repo = repoName(c.Origin, c.source.folder())
 	c.Branch, c.changes, c.Dirty = tree.branch, tree.changes, len(tree.changes) > 0

@@ -121,7 +121,7 @@ func TestInspect(t *testing.T) {
 	w.sh(w.app, `echo /.ci/ >>.gitignore; git remote add origin https://me:s3cret@github.com/acme/app.git; ln -s "$PWD/src" ../link`)
 	c, err := workspace.Inspect(t.Context(), w.env, filepath.Join(w.home, "link"))
 	w.must(err)
-	if c.Root != w.app || c.Dir != "src" || c.SHA != w.sh(w.app, "git rev-parse HEAD") || c.Branch != "main" || !c.CIIgnored ||
+	if c.Root != w.app || c.Dir != "src" || c.SHA != w.sh(w.app, "git rev-parse HEAD") || c.Branch != "main" || !c.CIIgnored || c.Subject != "first" ||
 		c.Origin != "https://github.com/acme/app.git" || c.Repo != "acme/app" || !c.Dirty || strings.Join(c.DirtyPaths, ",") != ".gitignore" {
 		t.Errorf("got %+v", c)
 	}
