@@ -106,7 +106,7 @@ func (d *Daemon) watchHome(gate, socket fs.FileInfo) (stop func()) {
 		slog.Warn("the daemon will not notice if its home is deleted", "error", err)
 		return func() {}
 	}
-	for _, dir := range []string{d.home.Dir, filepath.Dir(d.home.Socket)} {
+	for _, dir := range []string{d.home.Dir, filepath.Dir(d.home.Dir), filepath.Dir(d.home.Socket)} {
 		if err := watcher.Add(dir); err != nil {
 			slog.Warn("the daemon will not notice if its home is deleted", "error", err)
 		}

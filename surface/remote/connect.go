@@ -154,7 +154,7 @@ func (c *Conn) fault(err error) *Fault {
 			fault.Permanent, fault.Err = true, fmt.Errorf("%w; %s", fault.Err, advice)
 		}
 	case code < 0 || code > 128: // killed, here or there
-	case len(c.config.Command) > 0 && fault.Phase == Probing: // a scheduler or daemon that may come back
+	case len(c.config.Command) > 0 && c.Platform == (Platform{}): // a scheduler or daemon that may come back
 	default: // the machine was reached, and could not install or run the agent
 		fault.Permanent = true
 	}
