@@ -52,8 +52,18 @@ func (e *Exposure) Verbs(handWritten ...*Verb) ([]*Verb, error) {
 			verbs = append(verbs, procedureVerb(m))
 		}
 	}
-	verbs = append(verbs, handWritten...)
 	var errs []error
+	for _, v := range handWritten {
+		i := slices.IndexFunc(verbs, func(plain *Verb) bool { return plain.Member == v.Member })
+		switch {
+		case v.Member == nil:
+			verbs = append(verbs, v)
+		case i >= 0:
+			verbs[i] = v
+		default:
+			errs = append(errs, fmt.Errorf("verb %q stands in for a procedure that is not exposed", v.Name))
+		}
+	}
 	for i, v := range verbs {
 		if slices.ContainsFunc(verbs[:i], func(other *Verb) bool { return other.Name == v.Name }) {
 			errs = append(errs, fmt.Errorf("verb %q is declared twice", v.Name))

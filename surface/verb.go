@@ -27,8 +27,19 @@ func NewVerb[In, Out any](name, doc string, run func(context.Context, *Client, I
 	if !validName(name) {
 		panic(fmt.Sprintf("surface: verb %q: a name is letters, digits, _ and -", name))
 	}
-	m := describe[In, Out](KindProcedure, name, doc, opts)
-	return &Verb{Name: name, Doc: doc, Mutates: m.Mutates, about: m,
+	return verbOf(describe[In, Out](KindProcedure, name, doc, opts), run)
+}
+
+// Via returns a verb that takes the place of p's own in [Exposure.Verbs], and
+// calls run instead of p: for example to repeat a read after a redial.
+func (p *Procedure[In, Out]) Via(run func(context.Context, *Client, In) (Out, error)) *Verb {
+	v := verbOf(p.Member, run)
+	v.Member = p.Member
+	return v
+}
+
+func verbOf[In, Out any](m *Member, run func(context.Context, *Client, In) (Out, error)) *Verb {
+	return &Verb{Name: m.Verb(), Doc: m.Doc, Mutates: m.Mutates, about: m,
 		run: func(ctx context.Context, c *Client, input []byte) ([]byte, error) {
 			var in In
 			if err := m.accept(input, &in); err != nil {

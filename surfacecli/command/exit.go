@@ -50,6 +50,11 @@ type usageError struct{ error }
 // a pointer to the command's help.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// HasExit reports whether err has its exit code, from [Exit] or [Usagef].
+func HasExit(err error) bool {
+	return errors.As(err, new(*exitError)) || errors.As(err, new(usageError))
+}
+
 func (c *Call) usageExit() int {
 	for _, cmd := range slices.Backward(c.path) {
 		if cmd.UsageExit != 0 {

@@ -1,0 +1,156 @@
+package surfacecli_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surfacecli"
+	"github.com/odu-ci/odu/surfacecli/command"
+)
+
+type process struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+}
+
+type killInput struct {
+	PID    int    `json:"pid" jsonschema:"minimum=1" doc:"The process."`
+	Signal string `json:"signal,omitzero" jsonschema:"enum=TERM,enum=KILL,default=TERM" doc:"What to send."`
+}
+
+type everything struct {
+	ExpectedSHA string            `json:"expectedSha,omitzero"`
+	Ratio       float64           `json:"ratio,omitzero"`
+	Offset      int64             `json:"offset,omitzero"`
+	Post        *bool             `json:"post,omitzero"`
+	NoPost      bool              `json:"noPost,omitzero"`
+	DryRun      *bool             `json:"dryRun,omitzero"`
+	Tags        []string          `json:"tags,omitzero"`
+	Env         map[string]string `json:"env,omitzero"`
+	Limit       *int              `json:"limit"`
+	Scope       *process          `json:"scope,omitzero"`
+	Any         any               `json:"any,omitzero"`
+	Input       string            `json:"input,omitzero"`
+}
+
+type upload struct {
+	Files []surface.Attachment `json:"files"`
+}
+
+type countInput struct {
+	To int `json:"to"`
+}
+
+var (
+	top       = surface.New("top", "1.0")
+	load      = surface.NewCell[float64](top, "load", "The load.")
+	processes = surface.NewCollection[process](top, "processes", "Processes by pid.")
+	silent    = surface.NewCollection[process](top, "silent", "Never answers.", surface.NoKeys())
+	count     = surface.NewStream[countInput, int](top, "count", "Counts.")
+	exits     = surface.NewEvent[struct{}, int](top, "exits", "Exits.")
+	kill      = surface.NewProcedure[killInput, killInput](top, "proc.kill", "Signal a process. It may end.")
+	echo      = surface.NewProcedure[everything, everything](top, "echo", "Echo.", surface.ReadOnly())
+	square    = surface.NewProcedure[int, int](top, "square", "Square.")
+	crash     = surface.NewProcedure[struct{}, struct{}](top, "crash", "Fail.")
+	attach    = surface.NewProcedure[upload, []surface.Manifest](top, "attach", "Attach.")
+
+	control = surface.New("control", "1.0")
+	uptime  = surface.NewCell[int](control, "load", "A sibling's member of the same name.")
+	drain   = surface.NewProcedure[struct{}, struct{}](control, "crash", "A sibling's verb of the same name.")
+
+	public = surface.Expose(load, processes, silent, count, exits, kill, echo, square, crash, attach, uptime, drain, surface.Attachments)
+
+	busiest = surface.NewVerb("top", "The busiest process.", func(ctx context.Context, c *surface.Client, _ struct{}) (process, error) {
+		p, _, err := processes.Get(ctx, c, "1")
+		return p, err
+	}, surface.ReadOnly())
+)
+
+// The test binary is also the program, for the tests that need a real process.
+func TestMain(m *testing.M) {
+	if socket := os.Getenv("SURFACECLI_TEST_SOCKET"); socket != "" {
+		opts := options(surfacecli.Fixed(socket, surface.DialUnix(socket)))
+		os.Exit(command.Main(context.Background(), surfacecli.Command(opts), os.Args[1:]))
+	}
+	os.Exit(m.Run())
+}
+
+func options(endpoint surfacecli.Resolver) surfacecli.Options {
+	return surfacecli.Options{
+		Name: "example", Expose: public, Verbs: []*surface.Verb{busiest}, Endpoint: endpoint,
+		Siblings: map[string]*surface.Surface{"control": control},
+		Annotate: map[string]surfacecli.Annotation{
+			"proc_kill": {Positional: []string{"pid"}},
+			"echo":      {Positional: []string{"tags"}},
+			"top": {Render: surfacecli.Text(func(w io.Writer, p process) error {
+				_, err := fmt.Fprintln(w, p.Command, "is busiest")
+				return err
+			})},
+		},
+	}
+}
+
+type app struct {
+	srv   *surface.Server
+	items *surface.Items[process]
+	opts  surfacecli.Options
+	dials int
+}
+
+func newApp() *app {
+	a := &app{srv: surface.NewServer(top, surface.WithLogger(slog.New(slog.DiscardHandler)))}
+	load.Serve(a.srv, 0.5)
+	a.items = processes.Serve(a.srv)
+	a.items.Put("1", process{1, "init"})
+	silent.ServeItems(a.srv, func(ctx context.Context, _ string, _ func(process, bool) error) error {
+		<-ctx.Done()
+		return nil
+	})
+	count.Serve(a.srv, func(_ context.Context, in countInput, send func(int) error) (err error) {
+		for i := 1; i <= in.To && err == nil; i++ {
+			err = send(i)
+		}
+		return err
+	})
+	exits.Serve(a.srv)
+	kill.Serve(a.srv, func(_ context.Context, in killInput) (killInput, error) {
+		if in.PID == 1 {
+			return in, surface.Refuse("protected", "not init")
+		}
+		return in, nil
+	})
+	echo.Serve(a.srv, func(_ context.Context, in everything) (everything, error) { return in, nil })
+	square.Serve(a.srv, func(_ context.Context, n int) (int, error) { return n * n, nil })
+	crash.Serve(a.srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, errors.New("hunter2") })
+	attach.Serve(a.srv, func(_ context.Context, in upload) (out []surface.Manifest, _ error) {
+		for _, f := range in.Files {
+			out = append(out, f.Manifest())
+		}
+		return out, nil
+	})
+	sibling := surface.NewServer(control)
+	uptime.Serve(sibling, 42)
+	drain.Serve(sibling, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
+	a.srv.Mount("control", sibling)
+
+	a.opts = options(func(context.Context, *command.Call) (surfacecli.Endpoint, error) {
+		a.dials++
+		return surfacecli.Endpoint{Name: "the test server", Open: func(context.Context) (*surface.Client, error) {
+			return a.srv.Client(public, surface.Caller{}), nil
+		}}, nil
+	})
+	return a
+}
+
+func (a *app) run(ctx context.Context, stdin string, args ...string) (code int, stdout, stderr string) {
+	var out, errs strings.Builder
+	code = command.Run(ctx, surfacecli.Command(a.opts), args, command.IO{Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &errs})
+	return code, out.String(), errs.String()
+}
