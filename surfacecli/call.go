@@ -28,6 +28,9 @@ func (s *scope) connected(ctx context.Context, c *command.Call, use func(*surfac
 	if err != nil {
 		return noAnswer(ctx, "no answer from "+endpoint.Name, err)
 	}
+	if endpoint.Close != nil {
+		defer endpoint.Close()
+	}
 	defer client.Close()
 	if s.key != "" {
 		client = client.Sibling(s.key)

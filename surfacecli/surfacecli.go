@@ -69,12 +69,14 @@ type Endpoint struct {
 	Name string
 	// Open returns a client, which the command closes.
 	Open func(context.Context) (*surface.Client, error)
+	// Close, if set, is called once the client that Open gave is closed.
+	Close func()
 }
 
 // Fixed is the resolver of a program that has one server.
 func Fixed(name string, dial surface.Dialer) Resolver {
 	return func(context.Context, *command.Call) (Endpoint, error) {
-		return Endpoint{name, func(context.Context) (*surface.Client, error) { return surface.NewClient(dial), nil }}, nil
+		return Endpoint{Name: name, Open: func(context.Context) (*surface.Client, error) { return surface.NewClient(dial), nil }}, nil
 	}
 }
 

@@ -73,7 +73,7 @@ func Root(ports Ports, env environ.Env) *command.Command {
 			a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
 			a.runsCommand(), a.historyCommand(),
 			a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
-			a.webCommand(),
+			a.webCommand(), a.surfaceCommand(), skillCommand(),
 			a.doctorCommand(), completion, a.versionCommand(),
 		},
 	}
