@@ -40,7 +40,7 @@ export function App(props: RouteSectionProps) {
           <A href="/repl">Console</A>
         </nav>
         <span class={`link ${link()}`}>
-          <span>{{ connecting: "Connecting", live: "Live", reconnecting: "Offline" }[link()]}</span>
+          <span>{online() ? "Live" : link() === "connecting" ? "Connecting" : "Offline"}</span>
         </span>
         <Button quiet icon="theme" label="Switch between light and dark" onPress={toggleTheme} />
         <Button quiet icon="keyboard" label="Keyboard shortcuts" onPress={() => setHelp(true)} />

@@ -26,6 +26,7 @@ interface Pending {
 }
 
 const resubscribeMs = 1_000;
+const closed = () => new SurfaceError<never>("transport", "The client is closed.");
 
 /**
  * A connection to one surface, typed by the generated `Surface` interface.
@@ -36,7 +37,6 @@ export class Client<S extends SurfaceTypes> {
   readonly #pending = new Map<number, Pending>();
   readonly #watchers = new Set<(state: LinkState) => void>();
   #state: LinkState = "connecting";
-  #closed = false;
   #nextId = 0;
 
   constructor({ dial = dialOwnOrigin }: ClientOptions = {}) {
@@ -102,13 +102,17 @@ export class Client<S extends SurfaceTypes> {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const open = () => {
       clearTimeout(timer);
+      if (this.#state === "closed") {
+        stop();
+        observer.end?.(closed());
+      }
       if (interrupt || this.#state !== "live") return;
       observer.opened?.();
       interrupt = this.#send(`surface/${member}/${verb}`, payload, {
         chunk: (values) => observer.next(values as T[]),
         exit: (error) => {
           interrupt = undefined;
-          if (error?.kind === "transport" && !this.#closed) {
+          if (error?.kind === "transport" && this.#state !== "closed") {
             // A server that is stopping ends its subscriptions before the link, and may yet go on.
             timer = setTimeout(open, resubscribeMs);
             observer.lost?.();
@@ -131,9 +135,8 @@ export class Client<S extends SurfaceTypes> {
 
   /** Hangs up for good. Whatever is in flight ends with a transport error. */
   close(): void {
-    this.#closed = true;
     this.#link.close();
-    this.#setState("reconnecting");
+    this.#setState("closed");
   }
 
   #until(reached: (state: LinkState) => boolean, signal?: AbortSignal): Promise<void> {
@@ -141,7 +144,7 @@ export class Client<S extends SurfaceTypes> {
       const check = () => {
         if (signal?.aborted) reject(signal.reason);
         else if (reached(this.#state)) resolve();
-        else if (this.#closed) reject(new SurfaceError("transport", "The client is closed."));
+        else if (this.#state === "closed") reject(closed());
         else return;
         unwatch();
         signal?.removeEventListener("abort", check);

@@ -1,5 +1,5 @@
-/** `connecting` lasts until the first dial ends. After that the link is `live` or `reconnecting`. */
-export type LinkState = "connecting" | "live" | "reconnecting";
+/** `connecting` lasts until the first dial ends. After that the link is `live` or `reconnecting`, until it is `closed`. */
+export type LinkState = "connecting" | "live" | "reconnecting" | "closed";
 
 /** The part of a WebSocket that a link uses. */
 export type Socket = Pick<WebSocket, "send" | "close" | "onopen" | "onmessage" | "onclose">;

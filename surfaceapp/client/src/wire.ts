@@ -1,4 +1,4 @@
-// The frames that a server sends: newline-delimited JSON, as docs/surface-wire.md describes.
+// The frames that a server sends: newline-delimited JSON, as docs/surface-and-kolu.md describes.
 
 import { SurfaceError } from "./errors.ts";
 
