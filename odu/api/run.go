@@ -203,3 +203,6 @@ type Pipeline struct {
 	Tasks     []Task   `json:"tasks"`
 	Mermaid   string   `json:"mermaid"`
 }
+
+// RunURL is a run's page on the service at origin.
+func RunURL(origin, runID string) string { return origin + "/runs/" + runID }

@@ -134,6 +134,16 @@ func (c *Catalog) Has(id string) bool {
 	return run.ValidID(id) && !errors.Is(err, fs.ErrNotExist)
 }
 
+// Owned reports whether a run's writer is alive.
+func (c *Catalog) Owned(id string) bool {
+	if !c.Has(id) {
+		return false
+	}
+	lock, err := filelock.Try(c.LockPath(id))
+	lock.Release()
+	return errors.Is(err, filelock.ErrHeld)
+}
+
 // Read folds a stored run. It refuses one that is unknown, expired or in a newer
 // format. A run that cannot be read in full comes back with Damage set.
 func (c *Catalog) Read(id string) (*Reader, error) {

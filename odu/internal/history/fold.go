@@ -10,6 +10,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/diagnose"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/run"
 )
 
@@ -32,7 +33,7 @@ type State struct {
 	counts     api.Counts
 	byID       map[string]*Node
 	bySlug     map[string]*Node
-	graphs     map[string]bool
+	graphs     map[string]*pipeline.Graph
 	notable    []api.Event
 	requests   map[string]run.Event
 }
@@ -53,7 +54,7 @@ func (n *Node) Latest() *api.Attempt { return &n.Attempts[len(n.Attempts)-1] }
 // NewState is a run before its first event: one pending setup node a platform.
 func NewState(m *run.Manifest) *State {
 	s := &State{Manifest: m, byID: map[string]*Node{}, bySlug: map[string]*Node{},
-		graphs: map[string]bool{}, requests: map[string]run.Event{}}
+		graphs: map[string]*pipeline.Graph{}, requests: map[string]run.Event{}}
 	for _, lane := range m.Lanes {
 		s.add(run.NodeSpec{ID: run.SetupID(lane.Platform), Kind: api.SetupNode})
 	}
@@ -99,7 +100,7 @@ func (s *State) Apply(e run.Event) error {
 	case e.Lane != nil:
 		s.setLane(e)
 	case e.Graph != nil:
-		s.graphs[e.Graph.Platform] = true
+		s.graphs[e.Graph.Platform] = e.Graph.Pipeline
 		for _, spec := range e.Graph.Nodes {
 			s.add(spec).changed = e.Seq
 		}

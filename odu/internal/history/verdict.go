@@ -1,9 +1,11 @@
 package history
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/run"
 )
 
 // outcome is the verdict so far. Only Settled makes it final.
@@ -26,39 +28,24 @@ func verdict(c api.Counts, whole bool) api.Outcome {
 // something: a journal that lacks a lane's graph has only green nodes too.
 func (s *State) whole() bool {
 	for _, lane := range s.Manifest.Lanes {
-		if !s.graphs[lane.Platform] {
+		if _, resolved := s.graphs[lane.Platform]; !resolved {
 			return false
 		}
 	}
 	return slices.ContainsFunc(s.Nodes, func(n *Node) bool { return n.Kind == api.RecipeNode })
 }
 
-// Results has each node's latest result: this run's, else the earlier runs'.
-func (s *State) Results() []api.Node {
-	var nodes []api.Node
-	if l := s.Manifest.Lineage; l != nil {
-		nodes = l.Nodes
-	}
-	return Overlay(nodes, s.changedSince(-1))
+// Own is this run's results alone.
+func (s *State) Own() run.Results {
+	return run.Results{Nodes: s.changedSince(-1), Graphs: maps.Clone(s.graphs), Failed: s.everFailed()}
 }
 
-// Overlay lays newer results over older ones. The older keep their order and
-// their edges, since a retry's graph is only a part of the first run's.
-func Overlay(older, newer []api.Node) []api.Node {
-	nodes := slices.Clone(older)
-	at := make(map[string]int, len(older))
-	for i, n := range older {
-		at[n.ID] = i
+// Results has each node's latest result: this run's, else the earlier runs'.
+func (s *State) Results() run.Results {
+	if l := s.Manifest.Lineage; l != nil {
+		return l.Results.Then(s.Own())
 	}
-	for _, n := range newer {
-		if i, ok := at[n.ID]; ok {
-			n.Needs = older[i].Needs
-			nodes[i] = n
-		} else {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
+	return s.Own()
 }
 
 func (s *State) combined() *api.Combined {
@@ -67,7 +54,7 @@ func (s *State) combined() *api.Combined {
 		return nil
 	}
 	c := &api.Combined{FullScope: l.FullScope, Counts: s.counts}
-	for _, n := range l.Nodes {
+	for _, n := range l.Results.Nodes {
 		if s.byID[n.ID] == nil {
 			c.Counts.Add(n.Status, 1)
 		}
@@ -79,11 +66,11 @@ func (s *State) combined() *api.Combined {
 	return c
 }
 
-// EverFailed names the nodes that have failed here or in the earlier runs.
-func (s *State) EverFailed() []string {
+// everFailed names the nodes that have failed here or in the earlier runs.
+func (s *State) everFailed() []string {
 	var failed []string
 	if l := s.Manifest.Lineage; l != nil {
-		failed = slices.Clone(l.Failed)
+		failed = slices.Clone(l.Results.Failed)
 	}
 	for _, n := range s.Nodes {
 		if slices.ContainsFunc(n.Attempts, func(a api.Attempt) bool { return a.Status == api.Failed }) {
@@ -100,7 +87,7 @@ func (s *State) flaky() []string {
 	if s.Manifest.Mode == api.InPlace {
 		return nil
 	}
-	return slices.DeleteFunc(s.EverFailed(), func(id string) bool {
+	return slices.DeleteFunc(s.everFailed(), func(id string) bool {
 		n := s.byID[id]
 		return n == nil || n.Latest().Status != api.OK
 	})

@@ -62,7 +62,7 @@ func (s *State) Snapshot() api.NodesFrame {
 	frame := s.Delta(-1)
 	frame.Kind = api.Snapshot
 	if l := s.Manifest.Lineage; l != nil {
-		frame.Inherited = l.Nodes
+		frame.Inherited = l.Results.Nodes
 	}
 	return frame
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/run"
 )
 
 // Closure is what a retry resets, in the run's order.
@@ -16,114 +18,118 @@ type Closure struct {
 // All lists the roots, then the dependants.
 func (c Closure) All() []string { return slices.Concat(c.Roots, c.Dependants) }
 
-type index map[string]*api.Node
-
-func indexOf(nodes []api.Node) index {
-	byID := make(index, len(nodes))
-	for i := range nodes {
-		byID[nodes[i].ID] = &nodes[i]
-	}
-	return byID
-}
-
-// needs skips the edges to nodes that a chain of retries no longer holds.
-func (x index) needs(id string) []*api.Node {
-	var needs []*api.Node
-	for _, need := range x[id].Needs {
-		if n := x[need]; n != nil {
-			needs = append(needs, n)
-		}
-	}
-	return needs
-}
-
-func isShardOf(n *api.Node, id string) bool { return n.Kind == api.ShardNode && n.Shard.Of == id }
-
 // serves reports whether a node only prepares a shard's own lane.
-func serves(n *api.Node) bool { return n.Shard != nil && n.Kind != api.ShardNode }
+func serves(n api.Node) bool { return n.Shard != nil && n.Kind != api.ShardNode }
 
-// Close adds to the wanted nodes what kept them from running, and every node
-// that waits for them and for no other failure.
-func Close(nodes []api.Node, wanted []string) Closure {
-	byID, in := indexOf(nodes), map[string]bool{}
-	var want func(id string)
-	want = func(id string) {
-		if in[id] || byID[id] == nil {
-			return
-		}
-		in[id] = true
-		for _, need := range byID.needs(id) {
-			if unpassed(*need) && (byID[id].StartedAt == nil || serves(need)) {
-				want(need.ID)
+func set(ids []string) map[string]bool {
+	s := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		s[id] = true
+	}
+	return s
+}
+
+// Close adds to the wanted nodes whatever kept them from running, and every
+// node that waits for them and is not held back by another failure.
+func Close(results run.Results, wanted []string) Closure {
+	in, dependants := set(wanted), map[string]bool{}
+	for platform, graph := range results.Graphs {
+		l := lane{graph: graph, platform: platform, in: in}
+		for _, n := range results.Nodes {
+			if _, p := api.SplitNodeID(n.ID); p == platform {
+				l.nodes = append(l.nodes, n)
 			}
 		}
+		l.addCauses()
+		l.addShards()
+		for _, id := range l.dependants() {
+			in[id], dependants[id] = true, true
+		}
+		l.addShards()
 	}
-	for _, id := range wanted {
-		want(id)
-	}
+	return split(results.Nodes, in, dependants)
+}
 
-	// A node is hopeless when a failure that is not being retried holds it back.
-	hopeless, follows, seen := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	var visit func(n *api.Node)
-	visit = func(n *api.Node) {
-		if seen[n.ID] {
-			return
-		}
-		seen[n.ID] = true
-		held, tallies := false, false
-		for _, need := range byID.needs(n.ID) {
-			visit(need)
-			follows[n.ID] = follows[n.ID] || (in[need.ID] && !hopeless[need.ID])
-			held = held || (hopeless[need.ID] && (!serves(need) || serves(n)))
-			tallies = tallies || (in[need.ID] && isShardOf(need, n.ID))
-		}
-		// A sharded recipe counts its shards again, whatever the others did.
-		hopeless[n.ID] = held && (tallies || unpassed(*n))
-		if tallies {
-			in[n.ID] = true
-		} else if follows[n.ID] && !hopeless[n.ID] {
-			want(n.ID)
-		}
-		hopeless[n.ID] = hopeless[n.ID] || (!in[n.ID] && unpassed(*n))
-	}
-	for i := range nodes {
-		visit(&nodes[i])
-	}
-
-	var c Closure
+func split(nodes []api.Node, in, dependants map[string]bool) (c Closure) {
 	for _, n := range nodes {
-		if !in[n.ID] {
-			continue
-		}
-		if slices.ContainsFunc(n.Needs, func(need string) bool { return in[need] }) {
+		switch {
+		case !in[n.ID]:
+		case dependants[n.ID] || slices.ContainsFunc(n.Needs, func(need string) bool { return in[need] }):
 			c.Dependants = append(c.Dependants, n.ID)
-		} else {
+		default:
 			c.Roots = append(c.Roots, n.ID)
 		}
-	}
-	if len(c.Roots) == 0 { // crossed orders make a ring
-		c.Roots, c.Dependants = c.Dependants, nil
 	}
 	return c
 }
 
-// Prerequisites gives the passed nodes that must run again before ids because
-// what they left is gone. A sharded recipe among ids keeps its other shards.
-func Prerequisites(nodes []api.Node, ids []string, gone func(id string) bool) []string {
-	byID, in := indexOf(nodes), map[string]bool{}
-	for _, id := range ids {
-		in[id] = true
-	}
-	all := slices.Clone(ids)
-	for i := 0; i < len(all); i++ {
-		for _, need := range byID.needs(all[i]) {
-			if in[need.ID] || (i < len(ids) && isShardOf(need, all[i])) {
-				continue
-			}
-			if need.Status == api.OK && gone(need.ID) {
-				in[need.ID], all = true, append(all, need.ID)
-			}
+// lane is one platform's part of a closure in the making.
+type lane struct {
+	graph    *pipeline.Graph
+	platform string
+	nodes    []api.Node
+	in       map[string]bool
+}
+
+// tasks names the recipes that pass keep, as the graph does.
+func (l lane) tasks(keep func(api.Node) bool) (tasks []string) {
+	for _, n := range l.nodes {
+		if name, _ := api.SplitNodeID(n.ID); n.Kind == api.RecipeNode && keep(n) {
+			tasks = append(tasks, name)
 		}
 	}
-	return all[len(ids):]
+	return tasks
+}
+
+// addCauses adds what did not pass before a wanted node that never started,
+// and all that did not pass after a wanted setup.
+func (l lane) addCauses() {
+	setup, before := l.in[run.SetupID(l.platform)], map[string]bool{}
+	for _, task := range l.graph.Replay(l.tasks(func(n api.Node) bool { return l.in[n.ID] && n.StartedAt == nil })).Tasks {
+		before[api.NodeID(task.ID, l.platform)] = true
+	}
+	for _, n := range l.nodes {
+		if unpassed(n) && (setup || before[n.ID]) {
+			l.in[n.ID] = true
+		}
+	}
+}
+
+// addShards keeps each sharded recipe's nodes together. A shard brings its
+// recipe, which counts the results again, and what failed on its lane. A recipe
+// that comes without a shard brings them all.
+func (l lane) addShards() {
+	shards, some := map[api.Shard]bool{}, map[string]bool{}
+	for _, n := range l.nodes {
+		if n.Shard != nil && l.in[n.ID] {
+			shards[*n.Shard], some[n.Shard.Of], l.in[n.Shard.Of] = true, true, true
+		}
+	}
+	for _, n := range l.nodes {
+		if n.Shard != nil && l.in[n.Shard.Of] && (shards[*n.Shard] || !some[n.Shard.Of]) && (!serves(n) || unpassed(n)) {
+			l.in[n.ID] = true
+		}
+	}
+}
+
+func (l lane) dependants() (ids []string) {
+	stillRed := map[string]bool{} // sharded recipes that will not pass this time either
+	for _, n := range l.nodes {
+		if n.Kind == api.ShardNode && unpassed(n) && !l.in[n.ID] {
+			stillRed[n.Shard.Of] = true
+		}
+	}
+	again := l.tasks(func(n api.Node) bool { return l.in[n.ID] && !stillRed[n.ID] })
+	waiting := set(l.graph.Dependants(again, nil))
+	stillFailed := l.tasks(func(n api.Node) bool {
+		name, _ := api.SplitNodeID(n.ID)
+		return unpassed(n) && n.StartedAt != nil && !waiting[name] && (!l.in[n.ID] || stillRed[n.ID])
+	})
+	held := set(l.graph.Dependants(stillFailed, nil))
+	for _, task := range l.graph.Dependants(again, stillFailed) {
+		if !held[task] {
+			ids = append(ids, api.NodeID(task, l.platform))
+		}
+	}
+	return ids
 }

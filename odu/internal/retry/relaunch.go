@@ -7,30 +7,26 @@ import (
 	"github.com/odu-ci/odu/odu/internal/run"
 )
 
-// Relaunch is the manifest of a run that tests a closure again, on the content
-// and hosts of parent. nodes and failed are the results of the runs so far.
-// The caller gives it an identity.
-func Relaunch(parent *run.Manifest, nodes []api.Node, failed []string, c Closure) *run.Manifest {
+// Relaunch is the manifest of a run that tests the wanted nodes and their closure
+// again, on the content and hosts of parent. The caller gives it an identity.
+func Relaunch(parent *run.Manifest, results run.Results, wanted []string) *run.Manifest {
 	lineage := &run.Lineage{Origin: parent.ID, FullScope: parent.FullScope, Lanes: parent.Lanes}
 	if earlier := parent.Lineage; earlier != nil {
 		*lineage = *earlier
 	}
-	lineage.Parent, lineage.Failed, lineage.Roots, lineage.Dependants = parent.ID, failed, nil, nil
+	closure := Close(results, wanted)
 	// What only prepared a shard's lane may not exist next time, and its recipe's result already counts it.
-	lineage.Nodes = slices.DeleteFunc(slices.Clone(nodes), func(n api.Node) bool { return serves(&n) })
-	in := map[string]bool{}
-	for _, id := range c.All() {
-		in[id] = true
-	}
-	again := Close(lineage.Nodes, c.All())
-	lineage.Roots, lineage.Dependants = again.Roots, again.Dependants
+	results.Nodes = slices.DeleteFunc(slices.Clone(results.Nodes), serves)
+	in := set(closure.All())
+	closure = split(results.Nodes, in, set(closure.Dependants))
+	lineage.Parent, lineage.Results, lineage.Roots, lineage.Dependants = parent.ID, results, closure.Roots, closure.Dependants
 
 	child := *parent
 	child.Lineage, child.Lanes, child.FullScope, child.LaunchError = lineage, nil, false, ""
 	child.Options.NoWait = false
 	child.Scope.Selectors, child.Scope.Platforms = nil, nil
 	for _, first := range lineage.Lanes {
-		lane, selectors := replayLane(first, lineage.Nodes, in)
+		lane, selectors := replayLane(first, results.Nodes, in)
 		if len(selectors) > 0 {
 			child.Lanes = append(child.Lanes, lane)
 			child.Scope.Platforms = append(child.Scope.Platforms, lane.Platform)

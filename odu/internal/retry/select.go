@@ -3,64 +3,58 @@
 package retry
 
 import (
+	"cmp"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/run"
 )
 
 // Match gives the ids of the nodes that a selector names: a node id, a recipe
 // on one platform or on all, or @platform.
-func Match(nodes []api.Node, selector string) ([]string, error) {
+func Match(results run.Results, selector string) ([]string, error) {
 	name, platform := api.SplitNodeID(selector)
-	var exact, onPlatform []string
-	var recipes pipeline.Graph
-	platforms := map[string][]string{} // by recipe name
-	for _, n := range nodes {
-		nodeName, nodePlatform := api.SplitNodeID(n.ID)
-		if platform != "" && platform != nodePlatform {
-			continue
-		}
-		onPlatform = append(onPlatform, n.ID)
-		if n.Kind != api.RecipeNode {
-			if nodeName == name {
-				exact = append(exact, n.ID)
+	var onPlatform, named []string
+	for _, n := range results.Nodes {
+		if nodeName, nodePlatform := api.SplitNodeID(n.ID); platform == "" || platform == nodePlatform {
+			if onPlatform = append(onPlatform, n.ID); nodeName == name && (platform != "" || n.Kind != api.RecipeNode) {
+				named = append(named, n.ID)
 			}
-			continue
 		}
-		if platforms[nodeName] == nil {
-			recipe, _, _ := strings.Cut(nodeName, "(")
-			recipes.Tasks = append(recipes.Tasks, pipeline.Task{ID: nodeName, Recipe: recipe})
-		}
-		platforms[nodeName] = append(platforms[nodeName], nodePlatform)
 	}
 	switch {
 	case len(onPlatform) == 0:
 		return nil, api.Refuse(api.BadInput, "the run has no lane for %.80q; name one of its platforms", platform)
 	case name == "" && platform != "":
 		return onPlatform, nil
-	case len(exact) > 0:
-		return exact, nil
+	case len(named) > 0:
+		return named, nil
 	}
-	names, err := recipes.Match(name)
-	var ids []string
-	for _, name := range names {
-		for _, platform := range platforms[name] {
-			ids = append(ids, api.NodeID(name, platform))
+	var refusal error = api.Refuse(api.BadInput, "the run has no node %.120q, or none yet; see its nodes for their ids", selector)
+	for _, p := range slices.Sorted(maps.Keys(results.Graphs)) {
+		if graph := results.Graphs[p]; graph != nil && (platform == "" || platform == p) {
+			tasks, err := graph.Match(name)
+			for _, task := range tasks {
+				named = append(named, api.NodeID(task, p))
+			}
+			refusal = cmp.Or(err, refusal)
 		}
 	}
-	return ids, err
+	if len(named) == 0 {
+		return nil, refusal
+	}
+	return named, nil
 }
 
 // Wanted gives the nodes that a request asks to run again, before any closure.
-func Wanted(nodes []api.Node, in api.RetryInput) ([]string, error) {
+func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
 	if expect := in.ExpectAttempt; expect != nil {
-		ids, err := Match(nodes, expect.Node)
+		ids, err := Match(results, expect.Node)
 		if err != nil {
 			return nil, err
 		}
-		for _, n := range nodes {
+		for _, n := range results.Nodes {
 			if n.Attempt.Attempt != expect.Attempt && slices.Contains(ids, n.ID) {
 				return nil, api.Refuse(api.StaleAttempt, "%s is at attempt %d, not %d; read the run before you retry it", n.ID, n.Attempt.Attempt, expect.Attempt).
 					Suggest("odu", "surface", "run_read", "--run-id", in.RunID)
@@ -73,7 +67,7 @@ func Wanted(nodes []api.Node, in api.RetryInput) ([]string, error) {
 	}
 	selected := map[string]bool{}
 	for _, selector := range selectors {
-		ids, err := Match(nodes, selector)
+		ids, err := Match(results, selector)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +76,7 @@ func Wanted(nodes []api.Node, in api.RetryInput) ([]string, error) {
 		}
 	}
 	var wanted []string
-	for _, n := range nodes {
+	for _, n := range results.Nodes {
 		switch {
 		case len(selectors) == 0 && !unpassed(n):
 		case len(selectors) > 0 && !selected[n.ID] && (n.Kind != api.ShardNode || !selected[n.Shard.Of]):
@@ -102,21 +96,21 @@ func unpassed(n api.Node) bool { return n.Status.Done() && n.Status != api.OK }
 
 // Cancels gives the unfinished nodes that a cancellation covers. A sharded
 // recipe takes its shards with it.
-func Cancels(nodes []api.Node, scope api.CancelScope) ([]string, error) {
+func Cancels(results run.Results, scope api.CancelScope) ([]string, error) {
 	var named []string
 	var err error
 	switch scope.Kind {
 	case api.CancelNode:
-		named, err = Match(nodes, scope.Node)
+		named, err = Match(results, scope.Node)
 	case api.CancelLane:
-		named, err = Match(nodes, "@"+scope.Platform)
+		named, err = Match(results, "@"+scope.Platform)
 	}
 	selected := map[string]bool{}
 	for _, id := range named {
 		selected[id] = true
 	}
 	var ids []string
-	for _, n := range nodes {
+	for _, n := range results.Nodes {
 		if !n.Status.Done() && (scope.Kind == api.CancelRun || selected[n.ID] || (n.Shard != nil && selected[n.Shard.Of])) {
 			ids = append(ids, n.ID)
 		}

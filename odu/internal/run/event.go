@@ -3,6 +3,7 @@ package run
 import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/diagnose"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
 // Event is one line of a journal. Beside Seq and At, exactly one field is set.
@@ -26,6 +27,8 @@ type Event struct {
 type Graph struct {
 	Platform string     `json:"platform"`
 	Nodes    []NodeSpec `json:"nodes"`
+	// Pipeline holds the order that a retry must respect. An imported run has none.
+	Pipeline *pipeline.Graph `json:"pipeline,omitzero"`
 }
 
 // NodeSpec is a node's place in the graph.

@@ -1,9 +1,13 @@
 package run
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
 // Manifest is what was asked of a run. It is stored as run.json and never changes.
@@ -68,10 +72,40 @@ type Lineage struct {
 	// FullScope and Lanes are the origin's.
 	FullScope bool       `json:"fullScope"`
 	Lanes     []LanePlan `json:"lanes"`
-	// Nodes has each node's latest result in the earlier runs.
+	Results   Results    `json:"results"`
+}
+
+// Results is what a chain of runs has found out about one content.
+type Results struct {
+	// Nodes has each node's latest result.
 	Nodes []api.Node `json:"nodes"`
+	// Graphs has each platform's graph, from the first run that resolved it.
+	Graphs map[string]*pipeline.Graph `json:"graphs"`
 	// Failed names the nodes that have failed at any attempt.
 	Failed []string `json:"failed,omitempty"`
+}
+
+// Then lays a later run's results over r. The earlier nodes keep their order and
+// their edges, since a retry's graph is only a part of the first run's.
+func (r Results) Then(later Results) Results {
+	out := Results{Nodes: slices.Clone(r.Nodes), Graphs: map[string]*pipeline.Graph{}, Failed: slices.Concat(r.Failed, later.Failed)}
+	maps.Copy(out.Graphs, later.Graphs)
+	maps.Copy(out.Graphs, r.Graphs)
+	slices.Sort(out.Failed)
+	out.Failed = slices.Compact(out.Failed)
+	at := make(map[string]int, len(r.Nodes))
+	for i, n := range r.Nodes {
+		at[n.ID] = i
+	}
+	for _, n := range later.Nodes {
+		if i, ok := at[n.ID]; ok {
+			n.Needs = r.Nodes[i].Needs
+			out.Nodes[i] = n
+		} else {
+			out.Nodes = append(out.Nodes, n)
+		}
+	}
+	return out
 }
 
 // SetupID is the id of a platform's setup node.

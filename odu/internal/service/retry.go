@@ -71,10 +71,9 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 	case row.Mode == api.InPlace:
 		return nil, notReplayable(row, "ran in the checkout itself, so its content was not recorded")
 	}
-	var nodes []api.Node
-	var failed []string
-	parent.View(func(state *history.State) { nodes, failed = state.Results(), state.EverFailed() })
-	wanted, err := retry.Wanted(nodes, in)
+	var results run.Results
+	parent.View(func(state *history.State) { results = state.Results() })
+	wanted, err := retry.Wanted(results, in)
 	if err != nil {
 		return nil, err
 	}
@@ -89,13 +88,10 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 	newer := family.Rows[:max(0, slices.IndexFunc(family.Rows, func(r api.Row) bool { return r.RunID == row.RunID }))]
 	for _, later := range slices.Backward(newer) {
 		if sibling, err := s.registry.Open(later.RunID); err == nil && later.Settled {
-			sibling.View(func(state *history.State) {
-				nodes, failed = history.Overlay(nodes, state.Snapshot().Nodes), append(failed, state.EverFailed()...)
-			})
+			sibling.View(func(state *history.State) { results = results.Then(state.Own()) })
 		}
 	}
-	slices.Sort(failed)
-	m := retry.Relaunch(parent.Manifest, nodes, slices.Compact(failed), retry.Close(nodes, wanted))
+	m := retry.Relaunch(parent.Manifest, results, wanted)
 	m.ID = run.NewID()
 	return m, nil
 }

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -27,7 +26,7 @@ func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, er
 	if err != nil {
 		return out, err
 	}
-	if out.RequestID, out.URL = in.RequestID, s.Origin+"/runs/"+out.RunID; replayed && out.Accepted {
+	if out.RequestID, out.URL = in.RequestID, api.RunURL(s.Origin, out.RunID); replayed && out.Accepted {
 		out.Replayed = true
 		if started, err := s.registry.Open(out.RunID); err == nil {
 			out.CheckoutChanged = new(s.changed(ctx, started.Manifest))
@@ -101,7 +100,7 @@ func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Recei
 		j, err := s.Catalog.Claim(&failed, func(j *history.Journal) error {
 			for _, n := range j.Nodes {
 				j.Add(run.Event{Finished: &run.Finished{Node: n.ID, Status: api.Errored, LogComplete: true,
-					Diagnosis: &diagnose.Diagnosis{Excerpt: fmt.Sprintf("%.1000s", failed.LaunchError), Source: api.FromReporter}}})
+					Diagnosis: diagnose.Message(failed.LaunchError)}})
 			}
 			j.Add(run.Event{Settled: true})
 			return nil

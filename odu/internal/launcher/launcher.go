@@ -1,0 +1,146 @@
+// Package launcher is what the service needs of the outside world, done for
+// real: it checks a checkout with git and just, and spawns coordinators.
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/execution/coordinator"
+	"github.com/odu-ci/odu/odu/internal/execution/github"
+	"github.com/odu-ci/odu/odu/internal/history"
+	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/state"
+	"github.com/odu-ci/odu/surfacedaemon/supervisor"
+)
+
+const (
+	// claimPatience is how long a coordinator may take to claim its run.
+	claimPatience = time.Minute
+	// reportPatience bounds one delivery of owed statuses.
+	reportPatience = 45 * time.Second
+)
+
+// Launcher implements service.Launcher. Any number of goroutines may use it.
+type Launcher struct {
+	Folders state.Folders
+	Catalog *history.Catalog
+	// Self is the executable that coordinators are started from, and Install where other platforms' workers are.
+	Self, Install string
+	// Env is a coordinator's own environment. The run's is handed to it in private.
+	Env environ.Env
+	// Origin is where the runs' pages are.
+	Origin string
+}
+
+// Spawn starts a run's coordinator, and waits until it has claimed the run.
+func (l *Launcher) Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error {
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return err
+	}
+	defer ours.Close()
+	files := []*os.File{theirs, gate.Turn.File()}
+	if gate.Live != nil {
+		files = append(files, gate.Live.File())
+	}
+	log := filepath.Join(l.Folders.Service(), "coordinators.log")
+	err = supervisor.Spawn(ctx, supervisor.Spec{Path: l.Self, Args: []string{coordinator.Command, m.ID},
+		Env: l.Env, Log: log, Files: files, Unit: "odu-run"})
+	if theirs.Close(); err != nil {
+		return err
+	}
+	handoff := coordinator.Handoff{Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install,
+		URL: api.RunURL(l.Origin, m.ID), HoldsCheckout: gate.Live != nil}
+	sendErr := errors.Join(ours.SetDeadline(time.Now().Add(claimPatience)),
+		json.MarshalWrite(ours, handoff, jsontext.AllowInvalidUTF8(true)), ours.CloseWrite())
+	switch reply, err := io.ReadAll(ours); {
+	case string(reply) == coordinator.Claimed:
+		return nil
+	case len(reply) > 0:
+		return errors.New(string(reply))
+	case errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(sendErr, os.ErrDeadlineExceeded):
+		return fmt.Errorf("it did not answer in %v; see %s", claimPatience, log)
+	default:
+		return fmt.Errorf("it exited without a word; see %s", log)
+	}
+}
+
+func socketPair() (*net.UnixConn, *os.File, error) {
+	// Holding ForkLock keeps another goroutine's child from inheriting them.
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	first, second := os.NewFile(uintptr(fds[0]), "handoff"), os.NewFile(uintptr(fds[1]), "handoff")
+	defer first.Close()
+	conn, err := net.FileConn(first)
+	if err != nil {
+		second.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), second, nil
+}
+
+// Pin keeps the content of the run that m retries for m too.
+func (l *Launcher) Pin(ctx context.Context, env environ.Env, m *run.Manifest) error {
+	plan, err := coordinator.PlanOf(m)
+	if err != nil {
+		return err
+	}
+	return coordinator.Store(l.Folders).Pin(ctx, env, plan.Content, m.ID)
+}
+
+// Changed reports whether the checkout no longer holds what m tests.
+func (l *Launcher) Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool {
+	plan, err := coordinator.PlanOf(m)
+	if err != nil {
+		plan.Content.SHA = m.SHA // all that an imported run records
+	}
+	return coordinator.Store(l.Folders).Changed(ctx, env, m.RepoRoot, plan.Content)
+}
+
+// Prune frees the content of runs that are not retained, and idle workspaces.
+func (l *Launcher) Prune(ctx context.Context, env environ.Env, retained func(string) bool, idle time.Duration) error {
+	return coordinator.Store(l.Folders).Prune(ctx, env, retained, idle)
+}
+
+// Report posts the statuses that a finished run owes.
+func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error) {
+	m := s.Manifest
+	plan, err := coordinator.PlanOf(m)
+	if err != nil {
+		return api.Reported{}, err
+	}
+	repo, onGitHub := github.ParseOrigin(env, plan.Origin)
+	if !onGitHub {
+		return api.Reported{}, api.Refuse(api.NoCredential, "%s is not the GitHub that ODU_GITHUB_API names; set it as it was for the run", plan.Origin)
+	}
+	var owed []github.Status
+	for _, debt := range s.Debt {
+		if n := s.Node(debt.Context); n != nil {
+			owed = append(owed, coordinator.StatusOf(n, api.RunURL(l.Origin, m.ID)))
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, reportPatience)
+	defer cancel()
+	return github.Deliver(ctx, env, repo, m.SHA, owed, func(node string) bool { return l.Catalog.Overtaken(m, node) })
+}
