@@ -64,7 +64,8 @@ var Public = surface.Expose(
 	Service, Runs, LogTails, Nodes,
 	RunStart, RunWait, RunRead, RunList, RunRetry, RunCancel, RunReport,
 	LogRead, LogSearch, PipelineRead,
+	VenueProbe, VenueHold, VenueRelease,
 )
 
 // Private adds what is served only on the daemon's own socket.
-var Private = Public.With(CatalogImport, CatalogPrune)
+var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply)

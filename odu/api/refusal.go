@@ -1,6 +1,9 @@
 package api
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Code says which kind of request the service refused.
 type Code string
@@ -59,4 +62,16 @@ func names[T ~string](values ...T) []string {
 		out[i] = string(v)
 	}
 	return out
+}
+
+// CommandLine spells an argument list, such as a suggestion, so that it can be pasted into a shell.
+func CommandLine(argv ...string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = arg
+		if arg == "" || arg[0] == '=' || strings.Trim(arg, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@") != "" {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -607,6 +607,82 @@ export interface PipelineInput {
   root?: string;
 }
 
+export type VenueState = "free" | "busy" | "unreachable" | "unprobed";
+
+export interface SlotHolder {
+  /** user@machine. */
+  holder: string;
+  /** The run, as sha7#seq; absent for a hold. */
+  run?: string;
+  sinceMs: number;
+}
+
+export interface Venue {
+  platform: string;
+  host: string;
+  state: VenueState;
+  slots: number;
+  /** One for each slot that is held. */
+  holders: SlotHolder[];
+  /** Why the host cannot be used. */
+  detail?: string;
+}
+
+export interface Venues {
+  /** The hosts file, or "default" when there is none. */
+  hostsSource: string;
+  hosts: Venue[];
+}
+
+export interface ProbeInput {
+  /** Only these platforms; by default all that have hosts. */
+  platforms?: string[];
+  /** Absolute path of a hosts file to use instead of the caller's. */
+  hostsFile?: string;
+}
+
+export type HoldStatus = "held" | "already" | "waiting" | "busy" | "failed";
+
+export interface Hold {
+  platform: string;
+  status: HoldStatus;
+  /** Where the slot is, once it is held. */
+  host?: string;
+  /** The process on this machine that keeps the hold. */
+  holderPid?: number;
+  waitingBehind?: SlotHolder;
+  message: string;
+}
+
+export interface Holds {
+  /** No platform is busy or failed. */
+  ok: boolean;
+  results: Hold[];
+}
+
+export interface HoldInput {
+  /** Absolute path of the checkout. */
+  checkout: string;
+  /** By default all that have hosts. */
+  platforms?: string[];
+  /** Answer busy instead of queueing when every slot is taken. */
+  noWait?: boolean;
+  /** Absolute path of a hosts file to use instead of the caller's. */
+  hostsFile?: string;
+}
+
+export interface Released {
+  /** Those that had a hold. */
+  platforms: string[];
+}
+
+export interface ReleaseInput {
+  /** Absolute path of the checkout. */
+  checkout: string;
+  /** By default all that it holds or waits for. */
+  platforms?: string[];
+}
+
 export type ScriptStatus = "running" | "succeeded" | "failed" | "cancelled" | "lost";
 
 export type ScriptErrorKind = "type" | "thrown" | "limit" | "fault";
@@ -797,6 +873,12 @@ export interface Surface {
     "log.search": { input: SearchInput; output: Matches };
     /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
     "pipeline.read": { input: PipelineInput; output: Pipeline };
+    /** List the hosts that runs can use: whether each answers, and who holds its slots. */
+    "venue.probe": { input: ProbeInput; output: Venues };
+    /** Keep a slot on each platform for one checkout's runs, so that they never queue. It answers held or waiting at once, and lasts until venue_release. Repeating it is harmless. */
+    "venue.hold": { input: HoldInput; output: Holds };
+    /** Give back the slots that venue_hold keeps for a checkout. A run that is using one finishes first. */
+    "venue.release": { input: ReleaseInput; output: Released };
     /** Run a TypeScript script on the server, to answer in one call what would take many. It calls the other verbs, as in await odu.run_list({}), and reads earlier results as results[0].data. It is type-checked first. See script_guide. */
     "script.run": { input: ScriptInput; output: ScriptEntry };
     /** Read one script's entry, wait for it to end, or fetch its large result. */
@@ -832,6 +914,12 @@ export interface Verbs {
   log_search(input: SearchInput): Promise<Matches>;
   /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
   pipeline_read(input: PipelineInput): Promise<Pipeline>;
+  /** List the hosts that runs can use: whether each answers, and who holds its slots. */
+  venue_probe(input: ProbeInput): Promise<Venues>;
+  /** Keep a slot on each platform for one checkout's runs, so that they never queue. It answers held or waiting at once, and lasts until venue_release. Repeating it is harmless. */
+  venue_hold(input: HoldInput): Promise<Holds>;
+  /** Give back the slots that venue_hold keeps for a checkout. A run that is using one finishes first. */
+  venue_release(input: ReleaseInput): Promise<Released>;
   /** Run a TypeScript script on the server, to answer in one call what would take many. It calls the other verbs, as in await odu.run_list({}), and reads earlier results as results[0].data. It is type-checked first. See script_guide. */
   script_run(input: ScriptInput): Promise<ScriptEntry>;
   /** Read one script's entry, wait for it to end, or fetch its large result. */

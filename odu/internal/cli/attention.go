@@ -5,7 +5,6 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/legacy"
-	"github.com/odu-ci/odu/odu/internal/text"
 )
 
 // attentionJSON is the answer of wait --run and history show, in the TypeScript
@@ -111,7 +110,7 @@ func newAttentionJSON(row api.Row, a api.Attention) attentionJSON {
 		out.Failures = append(out.Failures, failureJSON{
 			Node: f.Node, Attempt: f.Attempt, Status: f.Status, ExitCode: f.ExitCode, Signal: f.Signal,
 			Placement:   placementJSON{f.Platform, f.Host},
-			LogArgs:     text.Command("--run", a.RunID, "--attempt", strconv.Itoa(f.Attempt), f.Node),
+			LogArgs:     api.CommandLine("--run", a.RunID, "--attempt", strconv.Itoa(f.Attempt), f.Node),
 			LogComplete: f.LogComplete, LogBytes: f.LogBytes, LogTruncationReason: truncation(f.LogComplete),
 			Excerpt: f.Excerpt, ExcerptSource: f.ExcerptSource, ExcerptTruncated: f.ExcerptTruncated,
 			TimedOut: f.TimedOut, Tests: f.Tests,

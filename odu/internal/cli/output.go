@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/text"
 	"github.com/odu-ci/odu/surfacecli/command"
 )
@@ -109,7 +110,7 @@ func table(rows [][]string) string {
 // again spells a command to run next, aimed where this one was.
 func (a *app) again(argv []string) string {
 	if argv[0] != "odu" {
-		return text.Command(argv...)
+		return api.CommandLine(argv...)
 	}
 	words := []string{"odu"}
 	if a.directory != "" && !slices.Contains(argv, "-C") {
@@ -121,7 +122,7 @@ func (a *app) again(argv []string) string {
 	if a.noService {
 		words = append(words, "--no-service")
 	}
-	return text.Command(append(words, argv[1:]...)...)
+	return api.CommandLine(append(words, argv[1:]...)...)
 }
 
 // about spells a command about the same run as this one.

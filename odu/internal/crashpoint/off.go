@@ -6,3 +6,6 @@ package crashpoint
 
 // At does nothing in this build.
 func At(string) {}
+
+// Keeps is false in this build.
+func Keeps(string) bool { return false }

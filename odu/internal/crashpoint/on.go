@@ -17,3 +17,6 @@ func At(step string) {
 		select {}
 	}
 }
+
+// Keeps names the variables that the service and its children keep for the sake of tests.
+func Keeps(name string) bool { return name == "GORACE" }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/build"
+	"github.com/odu-ci/odu/odu/internal/crashpoint"
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/state"
 	"github.com/odu-ci/odu/surfaceapp"
@@ -78,7 +79,7 @@ func ServiceEnv(env environ.Env) environ.Env {
 			"LC_MONETARY", "LC_NAME", "LC_NUMERIC", "LC_PAPER", "LC_TELEPHONE", "LC_TIME":
 			return true // not LC_*: people carry secrets through ssh under that prefix
 		}
-		return strings.HasPrefix(name, "XDG_")
+		return strings.HasPrefix(name, "XDG_") || crashpoint.Keeps(name)
 	})
 	// The service does not run in the caller's folder.
 	for _, name := range []string{"ODU_STATE_DIR", "ODU_HOSTS"} {

@@ -20,6 +20,8 @@ import (
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/execution/coordinator"
 	"github.com/odu-ci/odu/odu/internal/execution/github"
+	"github.com/odu-ci/odu/odu/internal/execution/venue"
+	"github.com/odu-ci/odu/odu/internal/execution/workspace"
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/run"
 	"github.com/odu-ci/odu/odu/internal/state"
@@ -143,4 +145,25 @@ func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
 	return github.Deliver(ctx, env, repo, m.SHA, owed, func(node string) bool { return l.Catalog.Overtaken(m, node) })
+}
+
+// Protect makes a branch of the checkout's origin require its pipeline's statuses.
+func (*Launcher) Protect(ctx context.Context, env environ.Env, in api.ProtectInput) (api.Protected, error) {
+	checkout, err := workspace.Inspect(ctx, env, in.Checkout)
+	if err != nil {
+		return api.Protected{}, err
+	}
+	return github.Protect(ctx, env, in, checkout.Origin, func() ([]string, error) {
+		_, platforms, err := Hosts(env)
+		return platforms, err
+	})
+}
+
+// Hosts says which hosts file env leads to, and the platforms that it has hosts for.
+func Hosts(env environ.Env) (source string, platforms []string, err error) {
+	hosts, err := venue.Load(env, "")
+	if err != nil {
+		return "", nil, err
+	}
+	return hosts.Source, hosts.Platforms(), nil
 }

@@ -72,7 +72,7 @@ func (*Launcher) Pipeline(ctx context.Context, env environ.Env, in api.PipelineI
 			command = []string{"just", t.Recipe}
 		}
 		out.Tasks = append(out.Tasks, api.Task{ID: t.ID, Needs: t.Needs, Recipe: t.Recipe,
-			Command: literal.Shell(append(command, t.Args...)...), Shards: t.Shards})
+			Command: api.CommandLine(append(command, t.Args...)...), Shards: t.Shards})
 	}
 	return out, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/registry"
 	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/surface"
 )
 
 func (s *Service) read(ctx context.Context, in api.ReadInput) (api.Attention, error) {
@@ -46,6 +47,8 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 		select {
 		case <-changed:
 		case <-deadline.C:
+			due = true
+		case <-surface.Draining(ctx):
 			due = true
 		case <-ctx.Done():
 			return out, context.Cause(ctx)

@@ -40,6 +40,8 @@ type Launcher interface {
 	Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// Report posts what a run owes GitHub, and says what is owed after that.
 	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
+	// Protect makes a GitHub branch require the statuses of a checkout's pipeline.
+	Protect(ctx context.Context, env environ.Env, in api.ProtectInput) (api.Protected, error)
 	// Prune frees the content of the runs that are not retained, and workspaces idle for that long.
 	Prune(ctx context.Context, env environ.Env, retained func(id string) bool, idle time.Duration) error
 }
@@ -87,6 +89,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.LogRead.Serve(srv, s.readLog)
 	api.LogSearch.Serve(srv, s.searchLogs)
 	api.PipelineRead.Serve(srv, s.pipeline)
+	api.ProtectApply.Serve(srv, s.protect)
 	api.CatalogImport.Serve(srv, explainStorage(s.importRecords))
 	api.CatalogPrune.Serve(srv, explainStorage(s.prune))
 	return s

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/text"
 )
 
@@ -52,7 +53,7 @@ func TestFilterLetsNoControlThroughHoweverItIsSplit(t *testing.T) {
 
 func TestCommandSurvivesAShell(t *testing.T) {
 	args := []string{"it's my $app", "", "e2e[1-of-2]@x", "a#1", "ci::unit", "~", "a b"}
-	out, err := exec.Command("sh", "-c", text.Command(append([]string{"printf", "%s|"}, args...)...)).Output()
+	out, err := exec.Command("sh", "-c", api.CommandLine(append([]string{"printf", "%s|"}, args...)...)).Output()
 	if want := strings.Join(args, "|") + "|"; string(out) != want {
 		t.Errorf("got %q, %v; want %q", out, err, want)
 	}

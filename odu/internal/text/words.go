@@ -162,15 +162,3 @@ func Join(separator string, parts ...string) string {
 	}
 	return strings.Join(kept, separator)
 }
-
-// Command spells an argument list so that it can be pasted into a shell.
-func Command(argv ...string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = arg
-		if arg == "" || arg[0] == '=' || strings.Trim(arg, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@") != "" {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}

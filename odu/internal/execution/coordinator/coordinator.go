@@ -57,7 +57,7 @@ func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *his
 	c := &coordinator{Handoff: h, plan: plan, catalog: catalog, journal: journal, jobs: map[string]*job{},
 		changed: make(chan struct{}), dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
-	c.broker = &venue.Broker{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env, RunID: m.ID,
+	c.broker = &venue.Broker{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
 		Label: fmt.Sprintf("%s#%d", legacy.Short(m.SHA), m.Seq), Checkout: m.RepoRoot,
 		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock().File()}
 	c.statuses = newStatuses(c)

@@ -12,7 +12,6 @@ import (
 	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/run"
-	"github.com/odu-ci/odu/surface"
 )
 
 // job is how to run a node. Where the node stands is in the journal.
@@ -118,24 +117,15 @@ func (c *coordinator) launch(j *job, s *session) {
 	} else if j.task.Shards > 0 {
 		spec.ShardTotal = 1
 	}
-	// A node that waits for a lock must not hold up the ones behind it.
-	ahead, entered := s.queue, make(chan struct{})
-	if len(j.task.Locks) > 0 {
-		ahead = nil
-	} else {
-		s.queue = entered
-	}
+	admit := s.lineUp(j.task.Locks)
 	readyAt := time.Now().UnixMilli()
 	s.working.Go(func() {
 		defer stop(nil)
-		leave, err := s.admit(ctx, j.task.Locks, ahead)
+		leave, err := admit(ctx)
 		started := err == nil
-		if started {
-			c.step(func() { c.start(j, s.slot.Host.Name, readyAt) })
-		}
-		close(entered)
 		var exit worker.Exit
 		if started {
+			c.step(func() { c.start(j, s.slot.Host.Name, readyAt) })
 			exit, err = s.worker.Run(ctx, spec)
 			leave()
 		} else {
@@ -145,42 +135,41 @@ func (c *coordinator) launch(j *job, s *session) {
 	})
 }
 
-// admit takes the locks before the token, so that waiting for a lock idles no CPU.
-func (s *session) admit(ctx context.Context, locks []string, ahead <-chan struct{}) (leave func(), err error) {
-	unlock := func() {}
-	if len(locks) > 0 {
-		if unlock, err = s.worker.Lock(ctx, locks); err != nil {
+// lineUp takes a node's place in the line for a job token, and gives the wait for it. A node
+// with locks takes those first, so that waiting for one idles no CPU and holds nobody up.
+func (s *session) lineUp(locks []string) func(context.Context) (leave func(), err error) {
+	if len(locks) == 0 {
+		return s.gate.Ask()
+	}
+	return func(ctx context.Context) (func(), error) {
+		unlock, err := s.worker.Lock(ctx, locks)
+		if err != nil {
 			return nil, err
 		}
-	} else if ahead != nil {
-		select {
-		case <-ahead:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		giveBack, err := s.gate.Enter(ctx)
+		if err != nil {
+			unlock()
+			return nil, err
 		}
+		return func() { giveBack(); unlock() }, nil
 	}
-	giveBack, err := s.gate.Enter(ctx)
-	if err != nil {
-		unlock()
-		return nil, err
-	}
-	return func() { giveBack(); unlock() }, nil
 }
 
 // conclude journals how an attempt ended.
 func (c *coordinator) conclude(ctx context.Context, j *job, s *session, log string, started bool, exit worker.Exit, err error) {
-	if surface.IsTransport(err) {
+	if errors.Is(err, worker.ErrLost) {
 		<-s.ctx.Done() // watch is about to learn why
 	}
 	var f *run.Finished
 	switch {
 	case err != nil || exit.Stopped:
 		f = errored(j, firstCause(ctx, errors.Join(err, errStopped(exit))))
-	case exit.Code == 0 && !exit.TimedOut:
+	case exit.TimedOut:
+		f = &run.Finished{Node: j.id, Status: api.Failed, TimedOut: true, Diagnosis: c.diagnose(s, log, exit)}
+	case exit.Code == 0:
 		f = &run.Finished{Node: j.id, Status: api.OK, ExitCode: &exit.Code}
 	default:
-		f = &run.Finished{Node: j.id, Status: api.Failed, ExitCode: &exit.Code, Signal: exit.Signal,
-			TimedOut: exit.TimedOut, Diagnosis: c.diagnose(s, log, exit)}
+		f = &run.Finished{Node: j.id, Status: api.Failed, ExitCode: &exit.Code, Signal: exit.Signal, Diagnosis: c.diagnose(s, log, exit)}
 	}
 	f.LogBytes, f.LogComplete = exit.Log.Bytes, exit.Log.Complete
 	if started {
@@ -209,7 +198,7 @@ func (c *coordinator) diagnose(s *session, log string, exit worker.Exit) *diagno
 	if exit.Report != nil {
 		return exit.Report
 	}
-	d, err := diagnose.Log(c.ctx, log, diagnose.Options{Workspace: s.worker.Workspace, Dir: c.Manifest.Dir, Files: c.files})
+	d, err := diagnose.Log(c.ctx, log, diagnose.Options{Workspace: s.worker.Workspace, Dir: s.worker.JustDir, Files: c.files})
 	if err != nil {
 		return diagnose.Message(fmt.Sprintf("the recipe failed, and its log cannot be read: %v", err))
 	}

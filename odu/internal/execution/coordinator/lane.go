@@ -45,8 +45,6 @@ type session struct {
 	// ctx ends when the link to the worker does.
 	ctx     context.Context
 	working sync.WaitGroup
-	// queue closes when the last job to be launched has passed the gate, which keeps their order.
-	queue chan struct{}
 	// casualties are the attempts that ended with the link. They are journalled
 	// together with the lane's move, so that a move wakes no waiter.
 	casualties []*run.Finished

@@ -20,7 +20,7 @@ import (
 type opening struct {
 	lane    *lane
 	log     *logfile.Writer
-	path string // of the log
+	path    string // of the log
 	avoid   []string
 	resolve bool // the lane has no graph yet
 
@@ -82,7 +82,13 @@ func (c *coordinator) provision(ctx context.Context, o *opening) (err error) {
 	if o.slot == nil {
 		o.slot, err = c.broker.Acquire(ctx, venue.Request{Platform: l.plan.Platform, Pool: c.plan.Pools[l.plan.Platform],
 			NoWait: m.Options.NoWait || l.main != nil, Avoid: o.avoid, Narrate: o.log,
-			Queued: func(position int) { c.step(func() { c.setPhase(l, api.LaneQueued, "", position) }) }})
+			Queued: func(position int) {
+				phase := api.LaneQueued
+				if position == 0 {
+					phase = api.LaneProvisioning
+				}
+				c.step(func() { c.setPhase(l, phase, "", position) })
+			}})
 		if err != nil {
 			return err
 		}

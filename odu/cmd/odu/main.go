@@ -1,0 +1,31 @@
+// Command odu runs a justfile's recipes as CI. The one executable is also the
+// service, each run's coordinator and each lane's worker.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/odu-ci/odu/odu/internal/cli"
+	"github.com/odu-ci/odu/odu/internal/daemon"
+	"github.com/odu-ci/odu/odu/internal/execution/coordinator"
+	"github.com/odu-ci/odu/odu/internal/execution/venue"
+	"github.com/odu-ci/odu/odu/internal/execution/worker"
+	"github.com/odu-ci/odu/odu/internal/launcher"
+)
+
+// roles are the hidden commands by which Odu starts its own processes.
+var roles = map[string]func(args []string) int{
+	"__worker":          worker.Main,
+	coordinator.Command: func([]string) int { return coordinator.Main() },
+	daemon.Command:      serviceMain,
+	venue.HoldCommand:   venue.HoldMain,
+}
+
+func main() {
+	args := os.Args[1:]
+	if len(args) > 0 && roles[args[0]] != nil {
+		os.Exit(roles[args[0]](args[1:]))
+	}
+	os.Exit(cli.Main(context.Background(), args, cli.Ports{Embed: embed, Serve: serveHere, Hosts: launcher.Hosts}))
+}
