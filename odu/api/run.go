@@ -126,6 +126,7 @@ type Row struct {
 	Dir                string    `json:"dir,omitzero" doc:"The folder inside it that the run was started from."`
 	Branch             string    `json:"branch" doc:"Empty for a detached HEAD."`
 	SHA                string    `json:"sha"`
+	Subject            string    `json:"subject,omitzero" doc:"The subject of that commit."`
 	ContentSHA         string    `json:"contentSha" doc:"What was tested: sha, or a snapshot of the working tree. Empty when that was not recorded."`
 	Dirty              bool      `json:"dirty"`
 	Mode               Mode      `json:"mode"`
@@ -165,7 +166,7 @@ type ListInput struct {
 	Outcome  Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
 	IDPrefix string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
 	Related  string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`
-	Query    string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, branch, commit, pipeline or verdict."`
+	Query    string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, branch, commit, subject, pipeline or verdict."`
 	Before   string   `json:"before,omitzero" jsonschema:"maxLength=128" doc:"The next of the previous page."`
 	Limit    int      `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"Rows per page; 20 by default."`
 }
@@ -197,6 +198,7 @@ type Pipeline struct {
 	Name      string   `json:"name"`
 	RepoRoot  string   `json:"repoRoot"`
 	SHA       string   `json:"sha"`
+	Subject   string   `json:"subject,omitzero" doc:"The subject of that commit."`
 	Branch    string   `json:"branch"`
 	Dirty     bool     `json:"dirty"`
 	Platforms []string `json:"platforms" doc:"The full scope."`

@@ -81,6 +81,8 @@ export interface Row {
   /** Empty for a detached HEAD. */
   branch: string;
   sha: string;
+  /** The subject of that commit. */
+  subject?: string;
   /** What was tested: sha, or a snapshot of the working tree. Empty when that was not recorded. */
   contentSha: string;
   dirty: boolean;
@@ -418,7 +420,7 @@ export interface ListInput {
   idPrefix?: string;
   /** Only this run and the others in its chain of retries. */
   related?: string;
-  /** Words that must all occur in the id, repository, path, branch, commit, pipeline or verdict. */
+  /** Words that must all occur in the id, repository, path, branch, commit, subject, pipeline or verdict. */
   query?: string;
   /** The next of the previous page. */
   before?: string;
@@ -592,6 +594,8 @@ export interface Pipeline {
   name: string;
   repoRoot: string;
   sha: string;
+  /** The subject of that commit. */
+  subject?: string;
   branch: string;
   dirty: boolean;
   /** The full scope. */

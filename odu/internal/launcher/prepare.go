@@ -64,7 +64,7 @@ func (*Launcher) Pipeline(ctx context.Context, env environ.Env, in api.PipelineI
 		return api.Pipeline{}, s.pipelineErr
 	}
 	c := s.checkout
-	out := api.Pipeline{Name: s.graph.Name, RepoRoot: c.Root, SHA: c.SHA, Branch: c.Branch, Dirty: c.Dirty,
+	out := api.Pipeline{Name: s.graph.Name, RepoRoot: c.Root, SHA: c.SHA, Branch: c.Branch, Subject: c.Subject, Dirty: c.Dirty,
 		Platforms: s.fullScope(), Mermaid: s.graph.Mermaid()}
 	for _, t := range s.graph.Tasks {
 		command := []string{"just", "--no-deps", t.Recipe}
@@ -87,7 +87,7 @@ func (l *Launcher) Prepare(ctx context.Context, env environ.Env, in api.StartInp
 		return nil, nil, err
 	}
 	c := s.checkout
-	m := &run.Manifest{Repo: c.Repo, RepoRoot: c.Root, Dir: c.Dir, Branch: c.Branch, SHA: c.SHA, Dirty: c.Dirty,
+	m := &run.Manifest{Repo: c.Repo, RepoRoot: c.Root, Dir: c.Dir, Branch: c.Branch, Subject: c.Subject, SHA: c.SHA, Dirty: c.Dirty,
 		Mode: modeOf(in), HostsSource: s.hosts.Source}
 	if err := checkTree(c, in, m.Mode); err != nil {
 		return nil, nil, err

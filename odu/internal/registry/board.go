@@ -209,7 +209,7 @@ func (b *Board) filter(in api.ListInput) func(*api.Row) bool {
 			return true
 		}
 		text := strings.ToLower(strings.Join([]string{row.RunID, row.Repo, row.RepoRoot, row.Branch, row.SHA,
-			row.Pipeline, string(row.State), string(outcome)}, " "))
+			row.Subject, row.Pipeline, string(row.State), string(outcome)}, " "))
 		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	}
 }

@@ -23,6 +23,7 @@ type Manifest struct {
 	Dir        string   `json:"dir,omitzero"`
 	Branch     string   `json:"branch"`
 	SHA        string   `json:"sha"`
+	Subject    string   `json:"subject,omitzero"`
 	ContentSHA string   `json:"contentSha"`
 	Dirty      bool     `json:"dirty"`
 	Mode       api.Mode `json:"mode"`
