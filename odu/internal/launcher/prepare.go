@@ -26,6 +26,7 @@ type sight struct {
 	checkout workspace.Checkout
 	hosts    *venue.Hosts
 	graph    *pipeline.Graph
+	justfile string
 	// pipelineErr waits, so that a fault in the checkout is reported first.
 	pipelineErr error
 }
@@ -39,7 +40,7 @@ func look(ctx context.Context, env environ.Env, dir, root, hostsFile string) (s 
 	asking.Go(func() {
 		var loaded *justfile.Loaded
 		if loaded, s.pipelineErr = (justfile.Just{Dir: dir, Env: env}).Load(ctx, root); s.pipelineErr == nil {
-			s.graph = loaded.Graph
+			s.graph, s.justfile = loaded.Graph, loaded.Path
 		}
 	})
 	s.checkout, err = workspace.Inspect(ctx, env, dir)
@@ -112,6 +113,7 @@ func (l *Launcher) Prepare(ctx context.Context, env environ.Env, in api.StartInp
 	}
 
 	plan := coordinator.Plan{Content: workspace.Content{SHA: c.SHA}, Origin: c.Origin, CIFiles: c.CIIgnored}
+	plan.Justfile, _ = filepath.Rel(c.Root, s.justfile) // both are absolute
 	if plan.Pools, err = pools(s, in, m); err != nil {
 		return nil, nil, err
 	}

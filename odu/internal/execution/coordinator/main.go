@@ -59,6 +59,8 @@ type Handoff struct {
 type Plan struct {
 	Content workspace.Content     `json:"content"`
 	Pools   map[string]venue.Pool `json:"pools"`
+	// Justfile is the one that just found in the checkout, from its top.
+	Justfile string `json:"justfile,omitzero"`
 	// Origin is the repository's origin, without credentials.
 	Origin string `json:"origin,omitzero"`
 	// CIFiles is true where git ignores the checkout's .ci folder.

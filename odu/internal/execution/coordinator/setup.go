@@ -97,7 +97,7 @@ func (c *coordinator) provision(ctx context.Context, o *opening) (err error) {
 	c.step(func() { c.setPhase(l, api.LaneProvisioning, host.Name, 0) })
 	o.worker, err = o.slot.Link.Open(ctx, worker.Spec{
 		RunID: m.ID, Platform: l.plan.Platform, Store: Store(c.Folders), Content: c.plan.Content,
-		Checkout: m.RepoRoot, Dir: m.Dir, InPlace: m.Mode == api.InPlace, NoStrict: m.Mode == api.WorkingTree,
+		Checkout: m.RepoRoot, Dir: m.Dir, Justfile: c.plan.Justfile, InPlace: m.Mode == api.InPlace, NoStrict: m.Mode == api.WorkingTree,
 		Root: m.Scope.Root, Wrap: host.Wrap, Env: c.Env, PassEnv: host.PassEnv, LocksDir: c.Folders.Locks(),
 		LaneLog: filepath.Join(filepath.Dir(o.path), "lane.log"),
 	}, o.log)

@@ -51,7 +51,7 @@ type Loaded struct {
 func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
 	dir, err := filepath.EvalSymlinks(j.Dir)
 	if err != nil {
-		return nil, api.Refuse(api.PipelineRefused, "cannot look for a justfile: %v. Is the folder committed?", err)
+		return nil, api.Refuse(api.PipelineRefused, "cannot look for a justfile: %v", err)
 	}
 	out, err := j.output(ctx, "--ceiling", ceiling(dir), "--dump", "--dump-format", "json")
 	if err != nil {

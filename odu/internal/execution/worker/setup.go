@@ -79,7 +79,11 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 		return nil, err
 	}
 
-	l.just = justfile.Just{Dir: filepath.Join(l.top, spec.Dir), Wrap: spec.Wrap}
+	dir, err := startDir(l.top, *spec)
+	if err != nil {
+		return nil, err
+	}
+	l.just = justfile.Just{Dir: dir, Wrap: spec.Wrap}
 	l.just.Env = env.Without("OLDPWD").With("PWD=" + l.just.Dir)
 	l.secrets = mask.Secrets(env, nil)
 	loaded, err := l.just.Load(ctx, spec.Root)
@@ -109,6 +113,20 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	}
 	s.lane.Store(l)
 	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0)}, nil
+}
+
+// startDir is where just starts: the user's folder or, where git does not carry
+// that one, the nearest above it. Either must lead to the user's justfile.
+func startDir(top string, spec Spec) (string, error) {
+	if _, err := os.Lstat(filepath.Join(top, spec.Justfile)); err != nil {
+		return "", api.Refuse(api.PipelineRefused,
+			"%s is not among the files under test: stop git from ignoring it, or run in the checkout itself with --no-snapshot", text(spec.Justfile))
+	}
+	for dir := spec.Dir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(top, dir)); err == nil || dir == "." {
+			return filepath.Join(top, dir), nil
+		}
+	}
 }
 
 // recipeEnv is the environment that all of a lane's recipes share.

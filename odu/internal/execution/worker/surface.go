@@ -25,6 +25,8 @@ type Spec struct {
 	// Checkout is the top of the user's working tree, and Dir the folder in it where just starts.
 	Checkout string `json:"checkout"`
 	Dir      string `json:"dir"`
+	// Justfile is the one that just finds from there, which the content must have.
+	Justfile string `json:"justfile"`
 	// InPlace runs in Checkout itself. Of Content it needs only the SHA.
 	InPlace bool `json:"inPlace"`
 	// NoStrict turns on odu:keep and odu:copy.

@@ -1,0 +1,51 @@
+package workspace_test
+
+import (
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+)
+
+func TestKeptPathsSurviveOnlyThisCheckoutsLooseRuns(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Repo(files{".gitignore": "cache\nother\n", "justfile": odutest.Dedent(`
+		[metadata("ci", "odu:keep=cache")]
+		ci:
+		    @mkdir -p cache other; echo >>cache/runs; echo >>other/runs; echo $(wc -l <cache/runs) $(wc -l <other/runs)`)})
+	same(t, "first", output(w, repo.Dir, "--no-strict"), "1 1\n")
+	repo.Write("edit", "")
+	same(t, "after an edit", output(w, repo.Dir, "--no-strict"), "2 1\n")
+	repo.Commit(nil)
+	same(t, "strict", output(w, repo.Dir), "1 1\n")
+	repo.Git("worktree", "add", "-q", "../linked")
+	same(t, "another checkout", output(w, filepath.Join(w.Dir, "linked"), "--no-strict"), "1 1\n")
+	same(t, "back again", output(w, repo.Dir, "--no-strict"), "3 1\n")
+}
+
+func TestCopiedFilesAreMaskedAndNeverStay(t *testing.T) {
+	t.Parallel()
+	const secret = "sk-live-7c41d09a"
+	w := odutest.New(t)
+	repo := w.Repo(files{".gitignore": ".env\n", ".env": "API_KEY=" + secret + "\n", "justfile": odutest.Dedent(`
+		set dotenv-load
+		[metadata("ci", "odu:copy=.env")]
+		ci:
+		    @echo "key ${API_KEY:-unset}"; gate copied`)})
+	w.Gate("copied").Open()
+	same(t, "strict", output(w, repo.Dir), "key unset\n")
+	same(t, "loose", output(w, repo.Dir, "--no-strict"), "key ***\n")
+	same(t, "copies after the run", holding(w, secret, repo.Dir), nil)
+
+	copied := w.Gate("copied")
+	before := copied.Count()
+	run := repo.Start(api.StartInput{NoStrict: true}).RunID
+	copied.Reached(before + 1)
+	same(t, "copies during a run", len(holding(w, secret, repo.Dir)), 1)
+	w.Signal(syscall.SIGKILL, "__worker", "--local")
+	w.Settle(run)
+	same(t, "copies after the worker was killed", holding(w, secret, repo.Dir), nil)
+}
