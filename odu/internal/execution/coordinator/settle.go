@@ -48,7 +48,7 @@ func (c *coordinator) settle() bool {
 		return false
 	}
 	crashpoint.At("coordinator.settling")
-	c.statuses.flush(c.ctx, verdictPatience)
+	c.statuses.catchUp()
 	c.step(func() {
 		c.checkout.Release()
 		c.journal.Add(run.Event{Settled: true})

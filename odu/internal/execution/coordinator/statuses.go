@@ -61,19 +61,18 @@ func (s *statuses) owe(debt []api.Debt) {
 	})
 }
 
-// flush posts what it can in time, journals the rest as debt, and reports whether there is any.
-func (s *statuses) flush(ctx context.Context, patience time.Duration) (owing bool) {
+// catchUp gives the last statuses a moment to be posted, and journals the rest as debt.
+func (s *statuses) catchUp() {
 	if s == nil {
-		return false
+		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(s.c.ctx, verdictPatience)
 	defer cancel()
-	debt := s.poster.Flush(ctx)
-	s.owe(debt)
-	return len(debt) > 0
+	s.owe(s.poster.Owed(ctx))
 }
 
-// payOff goes on posting after the verdict, until nothing is owed or the service takes over.
+// payOff goes on posting after the verdict, until nothing is owed, trying
+// again cannot help, or the service takes over.
 func (s *statuses) payOff() {
 	if s == nil {
 		return
@@ -84,10 +83,14 @@ func (s *statuses) payOff() {
 		defer cancel()
 		_ = s.c.await(ctx, func() bool { return s.c.leaving }) // either way it is time to stop
 	}()
-	for pause := time.Second; s.flush(ctx, payOffFor) && ctx.Err() == nil; pause = min(2*pause, time.Minute) {
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		if s.owe(s.poster.Flush(ctx)); !s.poster.WorthRetrying() {
+			return
+		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
+			return
 		}
 	}
 }

@@ -47,8 +47,10 @@ type Poster struct {
 	checks   map[string]*check // by lower-case context
 	queue    []*check
 	sender   *sender
-	lastErr  string // why the latest request failed, if that holds up the whole queue
-	refusal  error  // set while the credential is missing or turned away
+	lastErr  string        // why the latest request failed, if that holds up the whole queue
+	refusal  error         // set while the credential is missing or turned away
+	lasting  bool          // only the user, or more time than Flush has, can mend that
+	moved    chan struct{} // nudged after each request
 	flushing bool
 	deadline time.Time // of the latest Flush
 
@@ -86,7 +88,7 @@ type sender struct {
 // NewPoster makes a Poster for one commit. It looks for the token at the first post.
 func NewPoster(env environ.Env, repo Repo, sha string, hooks Hooks) *Poster {
 	return &Poster{
-		env: env, repo: repo, sha: sha, hooks: hooks, checks: map[string]*check{},
+		env: env, repo: repo, sha: sha, hooks: hooks, checks: map[string]*check{}, moved: make(chan struct{}, 1),
 		backoff: backoff.ExponentialBackOff{InitialInterval: time.Second, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute},
 	}
 }
@@ -126,6 +128,30 @@ func (p *Poster) start() {
 	}()
 }
 
+// Owed waits until all is posted, a request has failed or ctx ends, and returns
+// what is owed then. Posting goes on: a request that was cut off could still
+// reach GitHub, after the one that replaces it. Calls of Owed must not overlap.
+func (p *Poster) Owed(ctx context.Context) []api.Debt {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.queue) > 0 && p.lastErr == "" && ctx.Err() == nil {
+		p.mu.Unlock()
+		select {
+		case <-p.moved:
+		case <-ctx.Done():
+		}
+		p.mu.Lock()
+	}
+	return p.debt()
+}
+
+// WorthRetrying reports whether another Flush could deliver what the last one left.
+func (p *Poster) WorthRetrying() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.queue) > 0 && !p.lasting
+}
+
 // Flush delivers what it can and returns what is still owed. It returns when
 // nothing is left, when ctx ends, when GitHub keeps failing, or when a rate limit
 // will outlast ctx. Nothing more is sent until the next Want or Flush. Calls of
@@ -157,7 +183,7 @@ func (p *Poster) debt() []api.Debt {
 		if !c.owed {
 			continue
 		}
-		why := cmp.Or(c.lastErr, p.lastErr, "GitHub had not answered when the run ended")
+		why := cmp.Or(c.lastErr, p.lastErr, "GitHub has not answered yet")
 		for _, s := range c.wanted {
 			debt = append(debt, api.Debt{Context: s.Context, LastError: why, Attempts: c.attempts})
 		}
@@ -214,6 +240,9 @@ func (p *Poster) wait(ctx context.Context, s *sender, pause time.Duration) bool 
 		case <-time.After(pause):
 		case <-s.hurry: // closed after p.deadline was written
 			if !p.deadline.IsZero() && p.notBefore.After(p.deadline) {
+				p.mu.Lock()
+				p.lasting = true
+				p.mu.Unlock()
 				return false
 			}
 			select {
@@ -290,6 +319,7 @@ func holdOff(response *gh.Response, err error) time.Duration {
 func (p *Poster) record(c *check, version int, result outcome) {
 	p.mu.Lock()
 	p.queue, p.refusal, p.lastErr, c.lastErr = p.queue[1:], result.refusal, result.problem, ""
+	p.lasting = result.lasting
 	if result.rejected {
 		p.lastErr, c.lastErr = "", result.problem
 	}
@@ -308,6 +338,10 @@ func (p *Poster) record(c *check, version int, result outcome) {
 		p.inDebt = len(debt) > 0
 	}
 	p.mu.Unlock()
+	select {
+	case p.moved <- struct{}{}:
+	default:
+	}
 	if tell && p.hooks.OnDebt != nil {
 		p.hooks.OnDebt(debt)
 	}

@@ -174,7 +174,7 @@ func TestFlushLeavesASlowRequestBehind(t *testing.T) {
 		return githubtest.Slow(nil)(s, w, r)
 	})
 	p.Want(github.Status{Context: "a", Node: api.OK})
-	if debt := p.Flush(ctx); len(debt) != 1 || !strings.Contains(debt[0].LastError, "had not answered") {
+	if debt := p.Flush(ctx); len(debt) != 1 || !strings.Contains(debt[0].LastError, "has not answered") {
 		t.Errorf("debt %v", debt)
 	}
 }
