@@ -37,7 +37,8 @@ func (c *Call) help(w io.Writer) error {
 	}
 	listCommands(&b, children)
 	if c.Flags.HasAvailableFlags() {
-		fmt.Fprintf(&b, "\nFlags:\n%s", c.Flags.FlagUsagesWrapped(helpWidth))
+		const noise = "[=true|false]" // pflag puts it after every switch
+		fmt.Fprintf(&b, "\nFlags:\n%s", strings.ReplaceAll(c.Flags.FlagUsagesWrapped(helpWidth), noise, strings.Repeat(" ", len(noise))))
 	}
 	if len(cmd.Examples) > 0 {
 		fmt.Fprintf(&b, "\nExamples:\n  %s\n", strings.Join(cmd.Examples, "\n  "))

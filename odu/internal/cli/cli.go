@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -34,6 +35,9 @@ type Ports struct {
 
 // Main runs a command line, without the program's name, and returns the exit code.
 func Main(ctx context.Context, args []string, ports Ports) int {
+	if slices.Equal(args, []string{"--version"}) {
+		args = []string{"version"}
+	}
 	return command.Main(ctx, Root(ports, environ.Current()), args)
 }
 
@@ -74,7 +78,7 @@ func Root(ports Ports, env environ.Env) *command.Command {
 			a.runsCommand(), a.historyCommand(),
 			a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
 			a.webCommand(), a.surfaceCommand(), skillCommand(),
-			a.doctorCommand(), completion, a.versionCommand(),
+			a.doctorCommand(), completion, a.versionCommand(), a.ciCommand(),
 		},
 	}
 }
@@ -159,6 +163,21 @@ func (a *app) resolve(ctx context.Context) (api.Row, error) {
 // forCheckout reports whether the command speaks for the checkout, and so for
 // a whole chain of retries, and not for one named run.
 func (a *app) forCheckout() bool { return a.run == "" }
+
+// ciCommand answers those who know later versions of the TypeScript Odu. It runs
+// nothing, since some flags mean something else there.
+func (a *app) ciCommand() *command.Command {
+	return &command.Command{
+		Name: "ci", Hidden: true, RawArgs: true,
+		Run: a.local(plainExits, func(context.Context) error {
+			args := a.call.Args
+			if len(args) == 0 {
+				args = []string{"run"}
+			}
+			return api.Refuse(api.BadInput, "there is no odu ci: its commands stand directly under odu").Suggest(append([]string{"odu"}, args...)...)
+		}),
+	}
+}
 
 func (a *app) versionCommand() *command.Command {
 	return &command.Command{

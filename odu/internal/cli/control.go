@@ -14,11 +14,13 @@ import (
 	"github.com/odu-ci/odu/surfacecli/command"
 )
 
+const requestIDForm = " Up to 128 letters, digits and ._-, led by a letter or digit."
+
 // changeFlags are the flags of a command that changes a run.
 func (a *app) changeFlags(requestID *string) func(*pflag.FlagSet) {
 	return func(f *pflag.FlagSet) {
 		a.runFlag(f)
-		f.StringVar(requestID, "request-id", "", "Repeating the command with this `ID` does nothing twice.")
+		f.StringVar(requestID, "request-id", "", "Repeating the command with this `ID` does nothing twice."+requestIDForm)
 		a.formatFlag(f)
 	}
 }
@@ -128,6 +130,8 @@ func (a *app) cancelCommand() *command.Command {
 				err = a.printJSON(out)
 			case out.Effective != api.Nothing:
 				err = a.printf("Cancelled %s.\n", text.Join(" in ", text.Inline(target), text.Title(row)))
+			case target == "" && row.Options.Linger:
+				err = a.printf("%s had ended, and is now closed to retries.\n", text.Title(row))
 			case target == "":
 				err = a.printf("No live run to cancel.\n")
 			}

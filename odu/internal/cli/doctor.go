@@ -37,8 +37,8 @@ func (a *app) doctorCommand() *command.Command {
 				name string
 				run  func(context.Context) (string, error)
 			}{
-				{"git", a.checkTool("git", "git version %d.%d", 2, 31, "https://git-scm.com/downloads")},
-				{"just", a.checkTool("just", "just %d.%d", 1, 42, "https://just.systems")},
+				{"git", a.checkTool("git", "git version %d.%d", 2, 32, "https://git-scm.com/downloads")},
+				{"just", a.checkTool("just", "just %d.%d", 1, 48, "https://just.systems")},
 				{"state", a.checkState}, {"service", a.checkService}, {"hosts", a.checkHosts},
 			} {
 				status := api.OK

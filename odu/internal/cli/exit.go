@@ -8,6 +8,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/client"
 	"github.com/odu-ci/odu/odu/internal/text"
+	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli/command"
 )
 
@@ -75,12 +76,7 @@ func (a *app) fail(ctx context.Context, exits exitRule, err error) error {
 		code = exitNoVerdict
 	}
 	if refusal, ok := errors.AsType[*api.Refusal](err); ok {
-		message = refusal.Message
-		for _, argv := range [][]string{refusal.Suggestion, refusal.Resync} {
-			if len(argv) > 0 {
-				message += "\n  try: " + text.Bold.Of(a.again(argv))
-			}
-		}
+		message = a.explain(refusal)
 		missing := refusal.Code == api.UnknownRun || refusal.Code == api.Expired
 		switch {
 		case missing && (exits == ciExits || !a.forCheckout()):
@@ -88,6 +84,11 @@ func (a *app) fail(ctx context.Context, exits exitRule, err error) error {
 		case exits == ciExits:
 			code = exitRefused
 		}
+	}
+	if surface.IsTransport(err) && a.origin != "" {
+		message = fmt.Sprintf("no answer from %s: %s\n  --origin never starts a service: run odu web on that machine, or leave the flag out", a.origin, message)
+	} else if surface.IsTransport(err) {
+		message += "\n  try: " + text.Bold.Of("odu doctor")
 	}
 	a.note(message)
 	return command.Exit(code, nil)

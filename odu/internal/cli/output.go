@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/text"
 	"github.com/odu-ci/odu/surfacecli/command"
 )
@@ -105,32 +104,6 @@ func table(rows [][]string) string {
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return b.String()
-}
-
-// again spells a command to run next, aimed where this one was.
-func (a *app) again(argv []string) string {
-	if argv[0] != "odu" {
-		return api.CommandLine(argv...)
-	}
-	words := []string{"odu"}
-	if a.directory != "" && !slices.Contains(argv, "-C") {
-		words = append(words, "-C", a.directory)
-	}
-	if a.origin != "" {
-		words = append(words, "--origin", a.origin)
-	}
-	if a.noService {
-		words = append(words, "--no-service")
-	}
-	return api.CommandLine(append(words, argv[1:]...)...)
-}
-
-// about spells a command about the same run as this one.
-func (a *app) about(runID, name string, args ...string) string {
-	if !a.forCheckout() {
-		args = append([]string{"--run", runID}, args...)
-	}
-	return a.again(append([]string{"odu", name}, args...))
 }
 
 // completeFlags are the completions of flags that several commands have.

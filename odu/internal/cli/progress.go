@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/client"
 	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/text"
 )
@@ -75,10 +76,9 @@ func (p *progress) print(frame api.NodesFrame) error {
 			prose.WriteString(excerpt(*t.failure, math.MaxInt))
 		}
 		if p.data != nil {
-			if err := json.MarshalWrite(&data, p.asJSON(t)); err != nil {
+			if err := p.writeJSON(&data, t); err != nil {
 				return err
 			}
-			data.WriteByte('\n')
 		}
 	}
 	for _, lane := range frame.Lanes {
@@ -99,6 +99,19 @@ func (p *progress) print(frame api.NodesFrame) error {
 	p.timer.Reset(heartbeat)
 	_, err := prose.WriteTo(p.prose)
 	return err
+}
+
+// printInherited adds the results of earlier runs that still stand, so that the
+// JSON lines bear out the exit. In prose the summary has them.
+func (p *progress) printInherited(v *client.View) error {
+	for _, n := range v.Nodes {
+		if p.data != nil && v.Inherited(n.ID) {
+			if err := p.writeJSON(p.data, transition{node: n.ID, attempt: n.Attempt}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // transitions lists what has happened since the last frame, in order. A frame
@@ -136,17 +149,21 @@ func (p *progress) transitions(nodes []api.Node) []transition {
 	return list
 }
 
-func (p *progress) asJSON(t transition) transitionJSON {
+func (p *progress) writeJSON(w io.Writer, t transition) error {
 	recipe, platform := api.SplitNodeID(t.node)
 	status := string(t.attempt.Status)
 	if t.attempt.Status == api.OK {
 		status = "success"
 	}
-	return transitionJSON{
+	line, err := json.Marshal(transitionJSON{
 		Node: t.node, Recipe: recipe, Platform: platform, Status: status, ExitCode: t.attempt.ExitCode,
 		Log: legacy.LogPath(p.run.SHA, t.node), RunID: p.run.RunID, Attempt: t.attempt.Attempt,
 		DurationMs: t.attempt.DurationMs, LogKey: t.attempt.LogKey,
+	})
+	if err == nil {
+		_, err = w.Write(append(line, '\n'))
 	}
+	return err
 }
 
 func (p *progress) startHeartbeat() (stop func()) {

@@ -48,8 +48,8 @@ func (a *app) runCommand() *command.Command {
 			f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
 			f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
 			f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
-			f.StringVar(&in.ExpectedSHA, "expected-sha", "", "Refuse unless HEAD is this `SHA`.")
-			f.StringVar(&in.RequestID, "request-id", "", "Repeating the command with this `ID` gives the same run.")
+			f.StringVar(&in.ExpectedSHA, "expected-sha", "", "Refuse unless HEAD is this `SHA`, of 7 or more hex digits.")
+			f.StringVar(&in.RequestID, "request-id", "", "Repeating the command with this `ID` gives the same run."+requestIDForm)
 			f.BoolVar(&detach, "detach", false, "Start the run, print its id and return.")
 			progressFlag(f, &progress)
 			a.formatFlag(f)
@@ -61,6 +61,9 @@ func (a *app) runCommand() *command.Command {
 			in.Checkout, in.Selectors = a.dir, a.call.Args
 			// Ctrl-C must not leave behind a run whose id nobody learnt.
 			started, err := client.Start(context.WithoutCancel(ctx), a.client, a.env, in)
+			if a.noService {
+				started.URL = "" // nothing may be listening there
+			}
 			switch {
 			case err != nil:
 				return err
@@ -79,7 +82,7 @@ func (a *app) busy(live api.Started) error {
 	fmt.Fprintf(a.err, "odu: this checkout already has a live run, %s of commit %s\n%s", live.Existing.RunID, legacy.Short(live.Existing.SHA),
 		table([][]string{
 			{"  watch it:", text.Bold.Of(a.again([]string{"odu", "attach"}))},
-			{"  replace it:", text.Bold.Of(a.again(append([]string{"odu", "run", "--supersede"}, a.call.Args...)))},
+			{"  replace it:", text.Bold.Of(a.again(a.amended(append([]string{"odu", "run", "--supersede"}, a.call.Args...))))},
 		}))
 	return exit(exitRefused)
 }

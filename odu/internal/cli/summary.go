@@ -18,6 +18,7 @@ const (
 	shownExcerpts  = 3
 	excerptLines   = 24
 	listedTests    = 5
+	namedFailures  = 3
 )
 
 type summaryOptions struct {
@@ -55,9 +56,9 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 		b.WriteString("\n")
 	}
 	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed))
-	b.WriteString(stepsTable(a.nextSteps(v.Run, v.Result(), red)))
+	b.WriteString(stepsTable(a.nextSteps(v.Run, v.Result(), red, o.changed)))
 	if o.url != "" && len(red) > 0 {
-		b.WriteString("  " + o.url + "\n")
+		b.WriteString("  " + o.url + text.Dim.Of("  # in a browser") + "\n")
 	}
 	return b.String()
 }
@@ -122,25 +123,45 @@ func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 }
 
 // nextSteps lists commands, each with what it is for.
-func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node) [][]string {
+func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, changed bool) [][]string {
 	var steps [][]string
-	if len(red) > 0 {
-		first := red[0]
-		name, _ := api.SplitNodeID(first.ID)
-		selector := first.ID
+	short := func(id string) string {
 		if len(run.Scope.Platforms) == 1 {
-			selector = name
+			id, _ = api.SplitNodeID(id)
 		}
-		steps = append(steps, []string{a.about(run.RunID, "logs", selector), "the whole log"})
-		if first.Status == api.Failed && a.forCheckout() {
-			steps = append(steps, []string{a.again(testEdits(run, first, selector)), "test your fix"})
+		return id
+	}
+	if len(red) > 0 {
+		steps = append(steps, []string{a.about(run.RunID, "logs", short(red[0].ID)), "the whole log"})
+	}
+	var broken []string
+	for _, n := range red {
+		if n.Shard != nil {
+			n.ID = n.Shard.Of
 		}
+		if n.Status == api.Failed && !slices.Contains(broken, short(n.ID)) {
+			broken = append(broken, short(n.ID))
+		}
+	}
+	if len(broken) > 0 && a.forCheckout() {
+		if len(broken) > namedFailures {
+			broken = run.Scope.Selectors
+		}
+		steps = append(steps, []string{a.again(append(runAgain(run, api.WorkingTree), broken...)), "test your fix"})
 	}
 	switch {
 	case run.State.Live():
 		steps = append(steps, []string{a.about(run.RunID, "attach"), "watch the rest"}, []string{a.about(run.RunID, "cancel"), "stop it"})
-	case !result.Passed && (run.Mode == api.Strict || run.Mode == api.WorkingTree):
+	case run.Mode == api.Imported:
+	case result.Passed && changed && a.forCheckout():
+		steps = append(steps, []string{a.again(runAgain(run, api.WorkingTree)), "test it as it is now"})
+	case result.Passed && len(run.Scope.Selectors) > 0 && !result.FullScope && a.forCheckout():
+		steps = append(steps, []string{a.again(runAgain(run, run.Mode)), "the whole pipeline"})
+	case result.Passed:
+	case run.Mode != api.InPlace:
 		steps = append(steps, []string{a.about(run.RunID, "rerun"), "try again on the same content"})
+	case run.Options.Linger && run.Settled:
+		steps = append(steps, []string{a.about(run.RunID, "rerun"), "try again, within 30 minutes"})
 	}
 	if run.ReportingDebt > 0 && !run.State.Live() {
 		steps = append(steps, []string{a.about(run.RunID, "report"), "post the statuses"})
@@ -148,11 +169,13 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node) [][]s
 	return steps
 }
 
-// testEdits is the command that runs a failed node on the working tree.
-func testEdits(run api.Row, n api.Node, selector string) []string {
-	argv := []string{"odu", "run", "--no-strict"}
+// runAgain is the command that starts a run's pipeline afresh, in a mode.
+func runAgain(run api.Row, mode api.Mode) []string {
+	argv := []string{"odu", "run"}
 	if run.Mode == api.InPlace {
-		argv[2] = "--no-snapshot"
+		argv = append(argv, "--no-snapshot")
+	} else if mode == api.WorkingTree {
+		argv = append(argv, "--no-strict")
 	}
 	if run.State.Live() {
 		argv = append(argv, "--supersede")
@@ -160,10 +183,7 @@ func testEdits(run api.Row, n api.Node, selector string) []string {
 	if root := run.Scope.Root; root != "" && root != "ci" {
 		argv = append(argv, "--root", root)
 	}
-	if n.Shard != nil {
-		selector = n.Shard.Of
-	}
-	return append(argv, selector)
+	return argv
 }
 
 // excerpt quotes at most so many lines of a failure: the start of a tool's

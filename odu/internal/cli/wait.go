@@ -119,8 +119,9 @@ func (a *app) printAttention(ctx context.Context, runID string, answer api.Atten
 	if answer.FailuresOmitted > 0 {
 		fmt.Fprintf(&b, "… and %s\n\n", text.Count(answer.FailuresOmitted, "more failure", "more failures"))
 	}
-	b.WriteString(verdictLine(row, result) + remarks(row, false, answer.ReportingDebt, answer.CheckoutChanged != nil && *answer.CheckoutChanged))
-	steps := a.nextSteps(row, result, red)
+	changed := answer.CheckoutChanged != nil && *answer.CheckoutChanged
+	b.WriteString(verdictLine(row, result) + remarks(row, false, answer.ReportingDebt, changed))
+	steps := a.nextSteps(row, result, red, changed)
 	if answer.HasMore || row.State.Live() {
 		steps = append(steps, []string{a.again([]string{"odu", "wait", "--run", runID, "--after", answer.Cursor}), "what comes after this"})
 	}

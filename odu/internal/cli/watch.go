@@ -90,6 +90,9 @@ func (w *watcher) follow(ctx context.Context, lines *progress) error {
 			}
 		}
 	}
+	if lines != nil {
+		return lines.printInherited(&w.view)
+	}
 	return nil
 }
 
