@@ -153,6 +153,7 @@ func (s *Server) newPeer(life context.Context, sessionID string, identify func(*
 		Capabilities:       &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{Subscribe: true}},
 		SubscribeHandler:   p.subscribe,
 		UnsubscribeHandler: p.unsubscribe,
+		SetCacheable:       func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 		GetSessionID:       func() string { return sessionID },
 	})
 	for _, t := range s.tools {

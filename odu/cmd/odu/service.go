@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/agent"
 	"github.com/odu-ci/odu/odu/internal/build"
 	"github.com/odu-ci/odu/odu/internal/daemon"
 	"github.com/odu-ci/odu/odu/internal/environ"
@@ -86,11 +87,15 @@ func serve(ctx context.Context, env environ.Env, install string, listening func(
 		if err := h.service.Reconcile(ctx); err != nil {
 			return app, err
 		}
+		mcp, err := agent.Handler(ctx, h.server)
+		if err != nil {
+			return app, err
+		}
 		h.become(api.Ready)
 		listening(p.Identity.Origin)
 		return daemon.App{
 			Server:   h.server,
-			Routes:   map[string]http.Handler{"/": web.Handler(build.ID())},
+			Routes:   map[string]http.Handler{"/": web.Handler(build.ID()), "/mcp": mcp},
 			Draining: func() { h.become(api.Draining) },
 		}, nil
 	})

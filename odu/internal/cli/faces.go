@@ -44,6 +44,20 @@ func (a *app) endpoint(_ context.Context, call *command.Call) (surfacecli.Endpoi
 	}, nil
 }
 
+func (a *app) mcpCommand() *command.Command {
+	return &command.Command{
+		Name: "mcp", Group: groupFaces, Summary: "Serve Odu's tools to a coding agent, over MCP on standard input and output.",
+		Help:     "An agent's harness runs this command. Its runs get this command's environment, and outlive it.",
+		Examples: []string{"claude mcp add odu -- odu mcp", "codex mcp add odu -- odu mcp", "gemini mcp add odu odu mcp"},
+		Run: a.connected(plainExits, func(ctx context.Context) error {
+			if a.call.Terminal() != nil {
+				a.note("waiting for an MCP client on standard input; odu mcp --help says how to add one")
+			}
+			return agent.Bridge{Client: a.client, Env: a.env, Dir: a.dir}.Serve(ctx, a.call.Stdin, a.call.Stdout)
+		}),
+	}
+}
+
 func skillCommand() *command.Command {
 	cmd := agent.SkillCommand()
 	cmd.Group = groupSetup
