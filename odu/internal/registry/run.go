@@ -85,6 +85,7 @@ func (r *Run) attach() bool {
 	catalog, id := r.registry.catalog, r.Manifest.ID
 	r.registry.put(r.reader.Row())
 	if _, summarised := catalog.Summary(id); summarised || r.reader.Damage != "" {
+		r.CatchUp() // it may have ended since its journal was read
 		close(r.unowned)
 		return false
 	}
