@@ -5,20 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 
 type statuses = map[string]api.Status
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func TestAFailureWakesTheWaiterBeforeASlowRecipeEnds(t *testing.T) {
 	t.Parallel()
@@ -36,7 +27,7 @@ func TestAFailureWakesTheWaiterBeforeASlowRecipeEnds(t *testing.T) {
 	run := repo.Start(api.StartInput{}).RunID
 
 	early := w.Wait(run, "")
-	same(t, "reason", early.Reason, api.ReasonFailure)
+	odutest.Same(t, "reason", early.Reason, api.ReasonFailure)
 	f := early.Failures[0]
 	if f.Node != odutest.ID("broken") || *f.ExitCode != 3 || !f.LogComplete || !strings.Contains(f.Excerpt, "last words") || early.Passed {
 		t.Fatalf("%+v", early)
@@ -47,8 +38,8 @@ func TestAFailureWakesTheWaiterBeforeASlowRecipeEnds(t *testing.T) {
 
 	slow.Open()
 	final := w.Wait(run, early.Cursor)
-	same(t, "reason", final.Reason, api.ReasonSettled)
-	same(t, "outcome", *final.Outcome, api.OutcomeFailed)
-	same(t, "statuses", w.Statuses(run), statuses{"broken": api.Failed, "after": api.Skipped, "slow": api.OK})
-	same(t, "marks", len(w.Marks()), 0)
+	odutest.Same(t, "reason", final.Reason, api.ReasonSettled)
+	odutest.Same(t, "outcome", *final.Outcome, api.OutcomeFailed)
+	odutest.Same(t, "statuses", w.Statuses(run), statuses{"broken": api.Failed, "after": api.Skipped, "slow": api.OK})
+	odutest.Same(t, "marks", len(w.Marks()), 0)
 }

@@ -1,0 +1,247 @@
+package crash_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+	"github.com/odu-ci/odu/surface"
+)
+
+var (
+	kills = flag.Int("kills", 12, "how many processes TestSoak kills; `just soak` asks for 1000")
+	seed  = flag.Uint64("seed", 1, "the seed of TestSoak's choices")
+)
+
+// Each recipe marks its beginning and, only if it is about to pass, its end.
+const soakJustfile = `
+	[metadata("ci")]
+	ci: flaky slow
+	build:
+	    @step 0.01
+	flaky: build
+	    @step 0.01 $(( $(echo $ODU_RUN_ID $ODU_ATTEMPT | cksum | cut -d' ' -f1) % 2 ))
+	slow: build
+	    @step 0.2`
+
+// witness keeps all that callers were told, to hold against what is stored at the end.
+type witness struct {
+	sync.Mutex
+	w       *odutest.World
+	repeats []func()
+	events  map[string][]api.Event // by run
+	logs    map[string]string      // by key
+	passed  map[string]bool
+	counts  map[string]int
+}
+
+func (s *witness) note(change func()) {
+	s.Lock()
+	defer s.Unlock()
+	change()
+}
+
+// insist repeats a call until it has an answer or a refusal, as the docs tell callers to.
+func insist[In, Out any](s *witness, verb *surface.Procedure[In, Out], in In) (Out, *api.Refusal) {
+	ctx, cancel := context.WithTimeout(context.Background(), odutest.Patience)
+	defer cancel()
+	for {
+		out, err := verb.Call(ctx, s.w.Client(), in)
+		refusal, _ := errors.AsType[*api.Refusal](err)
+		if ctx.Err() == nil && (surface.IsTransport(err) || (refusal != nil && refusal.Code == api.RequestUnresolved)) {
+			continue
+		}
+		if err != nil && refusal == nil {
+			s.w.T.Errorf("%s %+v: %v", verb.Verb(), in, err)
+			refusal = &api.Refusal{}
+		}
+		return out, refusal
+	}
+}
+
+// request makes a request, and keeps it to be repeated at the end for the same result.
+func request[In, Out any](s *witness, verb *surface.Procedure[In, Out], in In, result func(Out) string) string {
+	out, refusal := insist(s, verb, in)
+	if refusal != nil {
+		if !slices.Contains([]api.Code{api.LaunchFailed, api.BadInput}, refusal.Code) {
+			s.w.T.Errorf("%s %+v: %v", verb.Verb(), in, refusal)
+		}
+		s.note(func() { s.counts["refused as "+string(refusal.Code)]++ })
+		return ""
+	}
+	if result(out) == "" {
+		return ""
+	}
+	s.note(func() {
+		s.counts[verb.Verb()]++
+		s.repeats = append(s.repeats, func() {
+			if again, refusal := insist(s, verb, in); refusal != nil || result(again) != result(out) {
+				s.w.T.Errorf("%s %+v gave %+v, and now %+v, %v", verb.Verb(), in, out, again, refusal)
+			}
+		})
+	})
+	return result(out)
+}
+
+// observe waits a little, and reports whether the run has ended.
+func (s *witness) observe(run string, cursor *string) bool {
+	page, refusal := insist(s, api.RunWait, api.WaitInput{RunID: run, After: *cursor, DeadlineMs: new(int64(100))})
+	if refusal != nil {
+		s.w.T.Errorf("wait for %s after %s: %v", run, *cursor, refusal)
+		return true
+	}
+	*cursor = page.Cursor
+	s.note(func() { s.events[run], s.passed[run] = append(s.events[run], page.Events...), page.Passed })
+	for _, f := range page.Failures {
+		log, _ := insist(s, api.LogRead, api.LogInput{Key: f.LogKey, Limit: 1 << 20, Base64: true})
+		s.note(func() {
+			if _, known := s.logs[f.LogKey]; !known {
+				s.logs[f.LogKey] = string(log.Data)
+			}
+		})
+	}
+	return page.Reason.Final()
+}
+
+// use is one user's day in one checkout.
+func (s *witness) use(ctx context.Context, start api.StartInput, random *rand.Rand) {
+	for run, cursor := "", ""; ctx.Err() == nil && !s.w.T.Failed(); {
+		next := ""
+		switch ended, choice := run == "" || s.observe(run, &cursor), random.IntN(100); {
+		case run == "" || (ended && choice < 60) || choice < 3:
+			start.Request, start.Supersede = odutest.Request(), !ended
+			next = request(s, api.RunStart, start, func(out api.Started) string {
+				return map[bool]string{true: out.RunID}[out.Accepted]
+			})
+		case ended || choice < 20:
+			in := api.RetryInput{RunID: run, Request: odutest.Request(), Selector: []string{"", "flaky", "build"}[random.IntN(3)]}
+			next, _, _ = strings.Cut(request(s, api.RunRetry, in, func(out api.Retried) string { return out.Cursor }), ".")
+		case choice < 28:
+			scopes := []api.CancelScope{{Kind: api.CancelRun}, {Kind: api.CancelNode, Node: "slow"}, {Kind: api.CancelLane, Platform: odutest.Platform}}
+			in := api.CancelInput{RunID: run, Request: odutest.Request(), Scope: scopes[random.IntN(3)]}
+			request(s, api.RunCancel, in, func(out api.Cancellation) string { return string(out.Effective) + out.Detail })
+		}
+		if next != "" && next != run {
+			run, cursor = next, ""
+		}
+	}
+}
+
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	w.Script("step", `id="$ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT"; mark began $id; echo $id; sleep $1; seq 300; [ "${2:-0}" = 0 ] && mark passed $id`)
+	s := &witness{w: w, events: map[string][]api.Event{}, logs: map[string]string{}, passed: map[string]bool{}, counts: map[string]int{}}
+	ctx, stop := context.WithCancel(t.Context())
+	var users sync.WaitGroup
+	for user := range uint64(3) {
+		start := w.Justfile(soakJustfile).Input(api.StartInput{})
+		users.Go(func() { s.use(ctx, start, rand.New(rand.NewPCG(*seed, user+1))) })
+	}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for killed := 0; killed < *kills && !t.Failed(); {
+		time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
+		role := []string{"__service", "__coordinator", "__worker"}[random.IntN(3)]
+		// A guardian is what cleans up after a killed worker, and shares its arguments.
+		victims := slices.DeleteFunc(w.Processes(role), func(p odutest.Process) bool { return p.Args[1] != role || slices.Contains(p.Args, "--guard") })
+		if len(victims) > 0 && syscall.Kill(victims[random.IntN(len(victims))].PID, syscall.SIGKILL) == nil {
+			killed++
+			s.note(func() { s.counts["killed "+role]++ })
+		}
+	}
+	stop()
+	users.Wait()
+	w.Quiet()
+	for _, repeat := range s.repeats {
+		repeat()
+	}
+	s.audit()
+	t.Logf("seed %d: %v", *seed, s.counts)
+}
+
+func (s *witness) audit() {
+	w, t := s.w, s.w.T
+	marks := map[string]bool{}
+	for _, mark := range w.Marks() {
+		if marks[mark] {
+			t.Errorf("executed twice: %s", mark)
+		}
+		marks[mark] = true
+	}
+	folders, err := filepath.Glob(filepath.Join(w.State, "runs", "*"))
+	odutest.Check(t, err)
+	odutest.Same(t, "runs listed", odutest.Call(w, api.RunList, api.ListInput{}).Total, len(folders))
+	carriedOut := map[string]string{}
+	for _, folder := range folders {
+		run := filepath.Base(folder)
+		for _, id := range requestsOf(t, folder) {
+			if other := carriedOut[id]; other != "" {
+				t.Errorf("request %s was carried out in %s and in %s", id, other, run)
+			}
+			carriedOut[id] = run
+		}
+		frame, passing := w.Frame(run), 0
+		for _, n := range frame.Nodes {
+			for _, a := range n.Attempts {
+				passed := marks[fmt.Sprint("passed ", run, " ", n.ID, " ", a.Attempt)]
+				if n.Kind == api.RecipeNode && ((a.Status == api.OK && !passed) || (a.Status == api.Failed && (passed || !strings.HasPrefix(n.ID, "flaky")))) {
+					t.Errorf("%s attempt %d of run %s is %s, which is not what its recipe did", n.ID, a.Attempt, run, a.Status)
+				}
+				s.counts["attempts"]++
+			}
+			if n.Status == api.OK {
+				passing++
+			}
+		}
+		row := frame.Run
+		if !frame.Done || row.Damage != "" || (s.passed[run] && !row.Passed) ||
+			(row.Passed && (passing != len(frame.Nodes) || passing < 2 || (row.FullScope && passing != 4))) {
+			t.Errorf("%+v", frame)
+		}
+		s.counts["runs "+string(row.State)]++
+		told, stored := s.events[run], odutest.Call(w, api.RunRead, api.ReadInput{RunID: run}).Events
+		for _, e := range told {
+			if !slices.Contains(stored, e) {
+				t.Errorf("run %s has lost the event %+v", run, e)
+			}
+		}
+		s.counts["events checked"] += len(told)
+	}
+	for key, text := range s.logs {
+		odutest.Same(t, "log "+key, w.Log(key), text)
+	}
+	s.counts["logs checked"] = len(s.logs)
+}
+
+// requestsOf reads, from a run's files, the requests that it carried out.
+func requestsOf(t testing.TB, folder string) (ids []string) {
+	type request struct{ RequestID string }
+	for _, name := range []string{"run.json", "events"} {
+		text, err := os.ReadFile(filepath.Join(folder, name))
+		odutest.Check(t, err)
+		for line := range strings.Lines(string(text)) {
+			var e struct {
+				request
+				Retry, Cancel request
+			}
+			odutest.Check(t, json.Unmarshal([]byte(line), &e))
+			if id := e.RequestID + e.Retry.RequestID + e.Cancel.RequestID; id != "" {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
