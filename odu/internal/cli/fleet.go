@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -36,9 +35,11 @@ func (a *app) hostsCommand() *command.Command {
 			}
 			rows := [][]string{{"PLATFORM", "HOST", "STATE", "IN USE", ""}}
 			for _, h := range out.Hosts {
-				notes := []string{h.Detail}
+				notes, named := []string{h.Detail}, map[string]bool{}
 				for _, holder := range h.Holders {
-					notes = append(notes, text.Join(" ", holder.Holder, holder.Run, "("+humanize.Time(time.UnixMilli(holder.SinceMs))+")"))
+					if name := text.Join(" ", holder.Holder, holder.Run); !named[name] { // a sharded run has several slots
+						notes, named[name] = append(notes, name+" for "+text.Duration(time.Now().UnixMilli()-holder.SinceMs)), true
+					}
 				}
 				rows = append(rows, []string{
 					h.Platform, h.Host, string(h.State), fmt.Sprintf("%d/%d", len(h.Holders), h.Slots), text.Inline(text.Join(", ", notes...)),

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,10 +71,20 @@ func (a *app) printJSON(value any) error {
 	}
 	data, err := json.Marshal(value, options...)
 	if err == nil {
-		_, err = a.call.Stdout.Write(append(data, '\n'))
+		_, err = a.call.Stdout.Write(append(escapeC1(data), '\n'))
 	}
 	return err
 }
+
+// escapeC1 escapes the control characters that JSON allows and terminals obey.
+func escapeC1(data []byte) []byte {
+	if bytes.IndexByte(data, 0xc2) < 0 { // each starts with it
+		return data
+	}
+	return c1.ReplaceAllFunc(data, func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, char[1]) })
+}
+
+var c1 = regexp.MustCompile(`[\x{80}-\x{9f}]`)
 
 // answer prints a value as JSON if that was asked for, and else in words.
 func (a *app) answer(value any, words string) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -59,11 +60,7 @@ func (a *app) runCommand() *command.Command {
 				return usagef("--jobs is %d, and must be at least 1", in.Jobs)
 			}
 			in.Checkout, in.Selectors = a.dir, a.call.Args
-			// Ctrl-C must not leave behind a run whose id nobody learnt.
-			started, err := client.Start(context.WithoutCancel(ctx), a.client, a.env, in)
-			if a.noService {
-				started.URL = "" // nothing may be listening there
-			}
+			started, err := a.start(ctx, in)
 			switch {
 			case err != nil:
 				return err
@@ -76,6 +73,21 @@ func (a *app) runCommand() *command.Command {
 			return w.watch(ctx)
 		}),
 	}
+}
+
+// slowStart is how long a start may keep a person waiting without a word.
+const slowStart = 3 * time.Second
+
+func (a *app) start(ctx context.Context, in api.StartInput) (api.Started, error) {
+	if isTerminal(a.call.Stderr) {
+		defer time.AfterFunc(slowStart, func() { a.note("still starting; a repository's first run copies its history") }).Stop()
+	}
+	// Ctrl-C must not leave behind a run whose id nobody learnt.
+	started, err := client.Start(context.WithoutCancel(ctx), a.client, a.env, in)
+	if a.noService {
+		started.URL = "" // nothing may be listening there
+	}
+	return started, err
 }
 
 func (a *app) busy(live api.Started) error {

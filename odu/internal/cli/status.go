@@ -65,7 +65,7 @@ func (a *app) statusText(v *client.View, changed bool) string {
 		}
 	}
 	return b.String() + "\n" + verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, changed) +
-		stepsTable(a.nextSteps(v.Run, v.Result(), redNodes(v), changed))
+		missingFiles(v.Run, redNodes(v)) + stepsTable(a.nextSteps(v.Run, v.Result(), redNodes(v), changed))
 }
 
 // statusJSON is the TypeScript Odu's shape, with the run's identity and verdict added.

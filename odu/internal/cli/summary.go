@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ const (
 	listedTests    = 5
 	namedFailures  = 3
 )
+
+var moduleNotFound = regexp.MustCompile(`Cannot find (module|package) '[^./]|No module named`)
 
 type summaryOptions struct {
 	// excerpts is false when they were printed as they came.
@@ -55,7 +58,7 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 	if b.Len() > 0 || !o.excerpts {
 		b.WriteString("\n")
 	}
-	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed))
+	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed) + missingFiles(v.Run, red))
 	b.WriteString(stepsTable(a.nextSteps(v.Run, v.Result(), red, o.changed)))
 	if o.url != "" && len(red) > 0 {
 		b.WriteString("  " + o.url + text.Dim.Of("  # in a browser") + "\n")
@@ -120,6 +123,19 @@ func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 		remark(true, "%s not posted: %s", text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses"), debt[0].LastError)
 	}
 	return b.String()
+}
+
+// missingFiles explains the first surprise of a project that works in its checkout only.
+func missingFiles(run api.Row, red []api.Node) string {
+	const commandNotFound = 127
+	if run.Mode != api.Strict && run.Mode != api.WorkingTree || !slices.ContainsFunc(red, func(n api.Node) bool {
+		return n.ExitCode != nil && *n.ExitCode == commandNotFound || n.Failure != nil && moduleNotFound.MatchString(n.Failure.Excerpt)
+	}) {
+		return ""
+	}
+	return text.Yellow.Of("!") + ` Something was not found. Recipes run in a clean workspace, without ignored files
+  such as node_modules. If it is one of those, add a recipe that installs it.
+`
 }
 
 // nextSteps lists commands, each with what it is for.
@@ -214,7 +230,7 @@ func failedTests(f api.Failure) string {
 		if place != "" && test.Line > 0 {
 			place += fmt.Sprintf(":%d", test.Line)
 		}
-		b.WriteString("  → " + text.Inline(text.Join("  ", place, test.Name)) + "\n")
+		b.WriteString("  → " + text.Inline(text.Join("  ", place, strings.TrimPrefix(test.Name, test.File+" > "))) + "\n")
 	}
 	if more := max(f.TestsTotal, len(f.Tests)) - len(shown); more > 0 {
 		fmt.Fprintf(&b, "  → … and %d more\n", more)

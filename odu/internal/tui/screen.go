@@ -121,6 +121,8 @@ func (m *model) logRows() []string {
 		if len(needs) > 0 {
 			note = "Needs " + strings.Join(needs, ", ") + "."
 		}
+	case m.pane.open:
+		note = "No output yet."
 	case m.pane.loaded:
 		note = "No output."
 	}
