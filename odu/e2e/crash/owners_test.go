@@ -63,6 +63,7 @@ func TestARunThatDiedWithNoServiceIsLostEvenWithEveryNodeGreen(t *testing.T) {
 		t.Fatalf("%+v", row)
 	}
 	odutest.Same(t, "the checkout is free", repo.Start(api.StartInput{}).Accepted, true)
+	odutest.Same(t, "the retry passes", w.Settle(w.Retry(run).EffectiveRun).Combined.Passed, true)
 }
 
 func TestAStoppedCoordinatorIsOnlyStale(t *testing.T) {

@@ -50,6 +50,9 @@ func accessPolicy(env environ.Env) (surfaceapp.Policy, error) {
 
 func openHome(env environ.Env) (state.Folders, surfacedaemon.Home, error) {
 	folders, err := state.Dirs(env)
+	if err == nil {
+		_, err = folders.CheckFormat()
+	}
 	if err != nil {
 		return folders, surfacedaemon.Home{}, err
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +15,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/durable"
 	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/state"
 	"github.com/odu-ci/odu/surfacedaemon"
 )
 
@@ -39,21 +39,17 @@ type Catalog struct{ root string }
 // before anything in it is touched.
 func Open(root string) (*Catalog, error) {
 	c := &Catalog{root}
-	marker := filepath.Join(root, "format")
-	text, err := os.ReadFile(marker)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the state folder cannot be read: %w", err)
-	}
-	if found := strings.TrimSpace(string(text)); found != "" && found != strconv.Itoa(api.StorageVersion) {
-		return nil, fmt.Errorf("%s is in storage format %.20s, and this Odu reads format %d: upgrade Odu, or set ODU_STATE_DIR to another folder",
-			root, found, api.StorageVersion)
+	folders := state.Folders{Root: root}
+	marked, err := folders.CheckFormat()
+	if err != nil {
+		return nil, err
 	}
 	var errs []error
 	for _, dir := range []string{"runs", "staging", "commits", "checkouts", "changed", "sockets"} {
 		errs = append(errs, os.MkdirAll(filepath.Join(root, dir), 0o700))
 	}
-	if len(text) == 0 {
-		errs = append(errs, durable.WriteFile(marker, fmt.Appendln(nil, api.StorageVersion)))
+	if !marked {
+		errs = append(errs, durable.WriteFile(folders.Format(), fmt.Appendln(nil, api.StorageVersion)))
 	}
 	for _, err := range errs {
 		if err != nil {

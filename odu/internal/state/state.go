@@ -4,9 +4,14 @@ package state
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/environ"
 )
 
@@ -45,6 +50,24 @@ func xdg(env environ.Env, name, fallback string) string {
 		return dir
 	}
 	return fallback
+}
+
+// Format is the file that says which storage format the folder is in.
+func (f Folders) Format() string { return filepath.Join(f.Root, "format") }
+
+// CheckFormat refuses a folder in another format. It must come before anything
+// is written there. marked is false for a folder that does not say yet.
+func (f Folders) CheckFormat() (marked bool, err error) {
+	text, err := os.ReadFile(f.Format())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, fmt.Errorf("the state folder cannot be read: %w; fix that, or set ODU_STATE_DIR to another folder", err)
+	}
+	found := strings.TrimSpace(string(text))
+	if found != "" && found != strconv.Itoa(api.StorageVersion) {
+		return true, fmt.Errorf("%s is in storage format %.20s, and this Odu reads format %d: upgrade Odu, or set ODU_STATE_DIR to another folder",
+			f.Root, found, api.StorageVersion)
+	}
+	return found != "", nil
 }
 
 // Service is the daemon's home.
