@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/surface/internal/schema"
-	"github.com/odu-ci/odu/surface/internal/wire"
 )
 
 // readDeadline bounds a one-shot read whose context does not.
@@ -52,8 +51,8 @@ func (c *Client) call(ctx context.Context, tag string, payload []byte) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	x, err := l.request(ctx, c.fullTag(tag), payload, "", false)
-	if err != nil {
+	x := &exchange{}
+	if err := l.request(ctx, x, c.fullTag(tag), payload, ""); err != nil {
 		return nil, err
 	}
 	select {
@@ -65,26 +64,24 @@ func (c *Client) call(ctx context.Context, tag string, payload []byte) ([]byte, 
 	}
 }
 
-// A piece is one item of a subscription, which its receiver may keep.
-type piece struct {
-	data   []byte
-	raw    bool // data is the item itself rather than its JSON
-	absent bool
-}
-
 // subscribe passes each item to visit until that returns false, which is no error.
-func (c *Client) subscribe(ctx context.Context, tag string, payload []byte, headers string, visit func(piece) bool) error {
+func subscribe[T any](ctx context.Context, c *Client, tag string, payload []byte, read reading[T], visit func(T) bool) error {
 	l, err := c.connect(ctx)
 	if err != nil {
 		return err
 	}
 	tag = c.fullTag(tag)
-	x, err := l.request(ctx, tag, payload, c.windowHeader()+headers, true)
-	if err != nil {
+	x := &exchange{stream: true, reuse: read.reuse}
+	if err := l.request(ctx, x, tag, payload, c.windowHeader()+read.headers); err != nil {
 		return err
 	}
 	defer l.abandon(x)
-	for first, more := true, true; more; first = false {
+	more := true
+	yield := func(v T) bool {
+		more = visit(v)
+		return more
+	}
+	for first := true; more; first = false {
 		ch, ok, err := l.take(ctx, x)
 		if !ok {
 			if e, is := errors.AsType[*Error](err); is && e.Kind == Fault {
@@ -95,37 +92,21 @@ func (c *Client) subscribe(ctx context.Context, tag string, payload []byte, head
 		if first {
 			c.noteHealth(tag, false)
 		}
-		for _, n := range ch.sizes {
-			if !visit(piece{data: ch.body[:n:n], raw: true}) {
-				return nil
-			}
-			ch.body = ch.body[n:]
+		if err := read.items(ch, yield); err != nil {
+			return err
 		}
-		if ch.sizes == nil && !wire.Elements(ch.body, func(item []byte) bool {
-			more = visit(piece{data: item, absent: ch.absent})
-			return more
-		}) && more {
-			return &Error{Kind: Fault, Code: CodeBadAnswer, Message: "the server sent a malformed chunk"}
-		}
+		ch.release()
 	}
 	return nil
 }
 
 // watch is a subscription as an iterator, which yields at most one error, last.
 // The surface, if there is one, gives refusals their types.
-func watch[T any](ctx context.Context, c *Client, s *Surface, tag string, input func() ([]byte, error), headers string, read func(piece) (T, error)) iter.Seq2[T, error] {
+func watch[T any](ctx context.Context, c *Client, s *Surface, tag string, input func() ([]byte, error), read reading[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		payload, err := input()
 		if err == nil {
-			var unreadable error
-			err = c.subscribe(ctx, tag, payload, headers, func(p piece) bool {
-				var v T
-				v, unreadable = read(p)
-				return unreadable == nil && yield(v, nil)
-			})
-			if err == nil {
-				err = unreadable
-			}
+			err = subscribe(ctx, c, tag, payload, read, func(v T) bool { return yield(v, nil) })
 		}
 		if err != nil {
 			if s != nil {
@@ -137,35 +118,19 @@ func watch[T any](ctx context.Context, c *Client, s *Surface, tag string, input 
 	}
 }
 
-func watchOp[In, Out any](ctx context.Context, c *Client, m *Member, verb string, in In) iter.Seq2[Out, error] {
-	headers := ""
-	if m.Kind == KindStream && m.out.bytes() {
-		headers = encodeHeader(bytesHeader, "1")
-	}
-	return watch(ctx, c, m.surface, m.Tag(verb), func() ([]byte, error) { return encodeInput(&in) }, headers, func(p piece) (Out, error) {
-		if p.raw {
-			if v, ok := any(p.data).(Out); ok {
-				return v, nil
-			}
-		}
-		return decode[Out](p.data)
-	})
+func watchOp[In, Out any](ctx context.Context, c *Client, m *Member, verb string, in In, read reading[Out]) iter.Seq2[Out, error] {
+	return watch(ctx, c, m.surface, m.Tag(verb), func() ([]byte, error) { return encodeInput(&in) }, read)
 }
 
 // Stream is the untyped form of every Watch, for faces: it yields each item as
 // JSON. A collection's "get" is silent while its key is absent; see [Client.StreamItem].
 func (c *Client) Stream(ctx context.Context, tag string, input []byte) iter.Seq2[[]byte, error] {
-	return watch(ctx, c, nil, tag, func() ([]byte, error) { return compact(input) }, "", func(p piece) ([]byte, error) { return p.data, nil })
+	return watch(ctx, c, nil, tag, func() ([]byte, error) { return compact(input) }, asJSON())
 }
 
 // StreamItem is [Client.Stream] that also yields when a collection's key is absent.
 func (c *Client) StreamItem(ctx context.Context, tag string, input []byte) iter.Seq2[Item[[]byte], error] {
-	return watch(ctx, c, nil, tag, func() ([]byte, error) { return compact(input) }, encodeHeader(absentHeader, "1"), func(p piece) (Item[[]byte], error) {
-		if p.absent {
-			return Item[[]byte]{}, nil
-		}
-		return Item[[]byte]{p.data, true}, nil
-	})
+	return watch(ctx, c, nil, tag, func() ([]byte, error) { return compact(input) }, orAbsent(asJSON()))
 }
 
 // Read returns the snapshot with which the subscription at tag opens. Present

@@ -169,5 +169,5 @@ func (c *Cell[T]) Get(ctx context.Context, client *Client) (T, error) {
 
 // Watch yields the current value and then later ones. It ends as [Stream.Watch] does.
 func (c *Cell[T]) Watch(ctx context.Context, client *Client) iter.Seq2[T, error] {
-	return watchOp[struct{}, T](ctx, client, c.Member, "get", struct{}{})
+	return watchOp(ctx, client, c.Member, "get", struct{}{}, decoded[T]())
 }

@@ -46,9 +46,13 @@ func decode[T any](raw []byte) (v T, err error) {
 		return v, nil
 	}
 	if err := json.Unmarshal(raw, &v, valueOptions); err != nil {
-		return v, &Error{Kind: Fault, Code: CodeBadAnswer, Message: "the answer does not fit its declaration: " + err.Error(), cause: err}
+		return v, badAnswer(err)
 	}
 	return v, nil
+}
+
+func badAnswer(err error) error {
+	return &Error{Kind: Fault, Code: CodeBadAnswer, Message: "the answer does not fit its declaration: " + err.Error(), cause: err}
 }
 
 // A shape is a Go type as an input or an output. Everything about it is worked out on first use.
@@ -66,6 +70,7 @@ type shape struct {
 
 	outputOnce sync.Once
 	output     *jsonschema.Schema
+	encoders   sync.Pool // of its items
 }
 
 func shapeOf[T any]() *shape { return &shape{typ: reflect.TypeFor[T]()} }

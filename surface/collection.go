@@ -70,18 +70,19 @@ func (p *pair[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return err
 }
 
-func decodeDelta[T any](p piece) (Delta[T], error) {
-	d, err := decode[struct {
-		Kind    string    `json:"kind"`
-		Entries []pair[T] `json:"entries"`
-		Upserts []pair[T] `json:"upserts"`
-		Removes []string  `json:"removes"`
-	}](p.data)
+type wireDelta[T any] struct {
+	Kind    string    `json:"kind"`
+	Entries []pair[T] `json:"entries"`
+	Upserts []pair[T] `json:"upserts"`
+	Removes []string  `json:"removes"`
+}
+
+func (d wireDelta[T]) delta() Delta[T] {
 	delta := Delta[T]{Snapshot: d.Kind == "snapshot", Removes: d.Removes}
 	for _, e := range append(d.Entries, d.Upserts...) {
 		delta.Upserts = append(delta.Upserts, Entry[T](e))
 	}
-	return delta, err
+	return delta
 }
 
 // NewCollection declares a collection, which clients can only read unless
@@ -145,14 +146,7 @@ func (c *Collection[T]) Get(ctx context.Context, client *Client, key string) (v 
 
 // WatchItem yields one key's item, or its absence, now and after changes. It ends as [Stream.Watch] does.
 func (c *Collection[T]) WatchItem(ctx context.Context, client *Client, key string) iter.Seq2[Item[T], error] {
-	input := func() ([]byte, error) { return encodeInput(&Key{key}) }
-	return watch(ctx, client, c.surface, c.Tag("get"), input, encodeHeader(absentHeader, "1"), func(p piece) (Item[T], error) {
-		if p.absent {
-			return Item[T]{}, nil
-		}
-		v, err := decode[T](p.data)
-		return Item[T]{v, true}, err
-	})
+	return watchOp(ctx, client, c.Member, "get", Key{key}, orAbsent(decoded[T]()))
 }
 
 // Keys reads the keys, sorted. It is bounded as [Client.Read] is.
@@ -162,10 +156,10 @@ func (c *Collection[T]) Keys(ctx context.Context, client *Client) ([]string, err
 
 // WatchKeys yields all the keys, now and whenever some come or go. It ends as [Stream.Watch] does.
 func (c *Collection[T]) WatchKeys(ctx context.Context, client *Client) iter.Seq2[[]string, error] {
-	return watchOp[struct{}, []string](ctx, client, c.Member, "keys", struct{}{})
+	return watchOp(ctx, client, c.Member, "keys", struct{}{}, decoded[[]string]())
 }
 
 // Watch yields a snapshot and then what changed. It ends as [Stream.Watch] does.
 func (c *Collection[T]) Watch(ctx context.Context, client *Client) iter.Seq2[Delta[T], error] {
-	return watch(ctx, client, c.surface, c.Tag("deltas"), func() ([]byte, error) { return []byte(null), nil }, "", decodeDelta[T])
+	return watchOp(ctx, client, c.Member, "deltas", struct{}{}, converted(decoded[wireDelta[T]](), wireDelta[T].delta))
 }

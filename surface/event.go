@@ -126,5 +126,5 @@ func (em *Emitter[In, Out]) Emit(topic In, occurrence Out) int {
 
 // Watch yields the occurrences of topic from now on. It ends as [Stream.Watch] does.
 func (e *Event[In, Out]) Watch(ctx context.Context, c *Client, topic In) iter.Seq2[Out, error] {
-	return watchOp[In, Out](ctx, c, e.Member, "get", topic)
+	return watchOp(ctx, c, e.Member, "get", topic, decoded[Out]())
 }

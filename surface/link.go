@@ -1,7 +1,6 @@
 package surface
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,18 +34,13 @@ type link struct {
 type exchange struct {
 	id     string
 	stream bool
+	reuse  bool // its reader releases each chunk
 	wake   chan struct{}
 	chunks []chunk
 	queued int // bytes in chunks
 	ended  bool
 	answer []byte
 	err    error
-}
-
-type chunk struct {
-	body   []byte
-	sizes  []int // set if body is raw bytes rather than a JSON array
-	absent bool
 }
 
 func newLink(s *session, rwc io.ReadWriteCloser) *link {
@@ -153,16 +147,13 @@ func (l *link) read() error {
 }
 
 func (l *link) deliver(f *wire.Frame) error {
-	c := chunk{body: bytes.Clone(f.Body), absent: f.Absent}
-	if f.Type == wire.Bytes {
-		c.sizes = f.Sizes
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	x := l.open[string(f.ID)]
 	if x == nil {
 		return nil
 	}
+	c := newChunk(f, x.reuse)
 	if x.queued += c.cost(); x.queued > l.session.window+2*MaxFrame {
 		return errors.New("the server sent far more than was acknowledged")
 	}
@@ -175,8 +166,6 @@ func (l *link) deliver(f *wire.Frame) error {
 	nudge(x.wake)
 	return nil
 }
-
-func (c chunk) cost() int { return len(c.body) + len(c.sizes) + 64 }
 
 // end is called with the mutex held.
 func (l *link) end(x *exchange, answer []byte, err error) {
@@ -192,38 +181,38 @@ func (l *link) interrupt(x *exchange) {
 	l.out.Put(false, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
 }
 
-// request sends one. Each of headers is empty or starts with a comma.
-func (l *link) request(ctx context.Context, tag string, payload []byte, headers string, stream bool) (*exchange, error) {
+// request opens x. Each of headers is empty or starts with a comma.
+func (l *link) request(ctx context.Context, x *exchange, tag string, payload []byte, headers string) error {
 	own, _ := ctx.Value(outgoingKey{}).(string)
 	tail := `,"headers":[]}` + "\n"
 	if headers = l.session.headers + own + headers; headers != "" {
 		tail = `,"headers":[` + headers[1:] + "]}\n"
 	}
 	if size := len(tag) + len(payload) + len(tail); size > wire.MaxValue {
-		return nil, builtin(CodeLimit, fmt.Sprintf("a request of %d bytes does not fit in a frame of 16 MiB; send it in pieces", size))
+		return builtin(CodeLimit, fmt.Sprintf("a request of %d bytes does not fit in a frame of 16 MiB; send it in pieces", size))
 	}
 	if err := l.out.Room(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	x := &exchange{stream: stream, wake: make(chan struct{}, 1)}
+	x.wake = make(chan struct{}, 1)
 	l.mu.Lock()
 	if l.err != nil {
 		defer l.mu.Unlock()
-		return nil, l.err
+		return l.err
 	}
 	x.id = strconv.FormatUint(l.next, 10)
 	l.next++
 	l.open[x.id] = x
 	crowded := l.calls > 0 || l.burst > 0
 	l.burst = max(l.calls, l.burst-1)
-	if !stream {
+	if !x.stream {
 		l.calls++
 	}
 	l.mu.Unlock()
 	var buf [128]byte
 	middle := append(wire.Quote(append(buf[:0], `,"tag":`...), tag), `,"payload":`...)
 	l.out.Put(crowded, `{"_tag":"Request","id":`, x.id, string(middle), payload, tail)
-	return x, nil
+	return nil
 }
 
 // abandon tells the server that nobody waits for x any more.

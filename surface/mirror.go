@@ -69,7 +69,7 @@ func (m *Mirror) handlers(member *Member) []handler {
 		return []handler{func(ctx context.Context, r *request) error {
 			if r.raw {
 				input, _ := compact(r.input) // it has been validated
-				return pump(watchOp[jsontext.Value, []byte](ctx, m.source, member, "get", input), sender[[]byte](ctx, r))
+				return pump(watchOp(ctx, m.source, member, "get", jsontext.Value(input), asBytes(true)), sender[[]byte](ctx, r))
 			}
 			return pump(m.source.Stream(ctx, r.tag, r.input), func(item []byte) error { return r.send(ctx, item) })
 		}}

@@ -1,13 +1,10 @@
 package surface
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/surface/internal/wire"
@@ -130,25 +127,4 @@ func (r *request) sendAbsent(ctx context.Context) error {
 		return nil
 	}
 	return r.flow.Send(ctx, nil)
-}
-
-var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// sender returns the send function of a stream of T.
-func sender[T any](ctx context.Context, r *request) func(T) error {
-	if r.raw {
-		return any(func(b []byte) error { return r.send(ctx, b) }).(func(T) error)
-	}
-	if r.member.out.void() {
-		return func(T) error { return r.send(ctx, []byte(null)) }
-	}
-	return func(v T) error {
-		buf := scratch.Get().(*bytes.Buffer)
-		defer scratch.Put(buf)
-		buf.Reset()
-		if err := json.MarshalWrite(buf, &v, valueOptions); err != nil {
-			return err
-		}
-		return r.send(ctx, buf.Bytes())
-	}
 }

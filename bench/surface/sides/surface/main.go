@@ -74,7 +74,7 @@ func (c client) Items(ctx context.Context, size int, got func(int) bool) error {
 }
 
 func (c client) Chunks(ctx context.Context, size int, got func(int) bool) error {
-	return each(chunks.Watch(ctx, c.Client, size), func(b []byte) bool { return got(len(b)) })
+	return each(chunks.Scan(ctx, c.Client, size), func(b []byte) bool { return got(len(b)) })
 }
 
 func (c client) Set(ctx context.Context, value int) error {

@@ -119,7 +119,7 @@ func (l *Lane) runThere(job Job) (result ended, err error) {
 	log := logfile.Create(job.LogPath)
 	job.LogPath = ""
 	err = errors.New("the worker did not say how the recipe ended")
-	for item, failure := range streamNode.Watch(context.Background(), l.link.client, job) {
+	for item, failure := range streamNode.Scan(context.Background(), l.link.client, job) {
 		if failure != nil {
 			err = l.link.explain(failure)
 		} else if item[0] == endedItem {
