@@ -49,8 +49,8 @@ just_from_its_makers() {
 }
 
 provide_just() {
-  at_least just 1.42 || from_conda just just || just_from_its_makers || cargo install -q --locked --root "$tools" just ||
-    missing+=("just 1.42 or later (https://just.systems)")
+  at_least just 1.48 || from_conda just just || just_from_its_makers || cargo install -q --locked --root "$tools" just ||
+    missing+=("just 1.48 or later (https://just.systems)")
 }
 
 provide_golangci_lint() {
@@ -70,4 +70,19 @@ name_missing() {
   [ ${#missing[@]} -eq 0 ] && return 0
   printf 'Could not install %s\n' "${missing[@]}" >&2
   return 1
+}
+
+# run_steps NAME... calls the script's step_NAME functions in turn, and times them.
+run_steps() {
+  local step began
+  for step; do
+    declare -F "step_$step" >/dev/null ||
+      { echo "There is no step \"$step\". The steps: $(compgen -A function step_ | cut -c6- | xargs)" >&2; exit 2; }
+  done
+  for step; do
+    echo "== $step"
+    began=$SECONDS
+    "step_$step"
+    echo "== $step passed in $((SECONDS - began)) s"
+  done
 }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,21 +23,31 @@ var version, commit string
 // Info is this build's version, its commit if that is known, and its [ID].
 var Info = sync.OnceValue(func() api.Build {
 	b := api.Build{OduVersion: version, Commit: commit, BuildID: ID()}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		if b.OduVersion == "" && info.Main.Version != "(devel)" {
-			b.OduVersion = strings.TrimPrefix(info.Main.Version, "v")
-		}
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" && b.Commit == "" {
-				b.Commit = setting.Value
-			}
-		}
-	}
-	if b.OduVersion == "" {
-		b.OduVersion = "dev"
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		b.OduVersion, b.Commit = stamped(info)
 	}
 	return b
 })
+
+// stamped reads what the go command recorded: the commit of a clone, or for
+// `go install …@latest` only a version, which names the commit unless it is a tag.
+func stamped(info *debug.BuildInfo) (version, commit string) {
+	version, isVersion := strings.CutPrefix(info.Main.Version, "v")
+	if !isVersion {
+		version = "dev"
+	} else if parts := regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})`).FindStringSubmatch(version); parts != nil {
+		commit = parts[1]
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			commit = setting.Value
+		}
+	}
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "vcs.modified", Value: "true"}) {
+		commit += "-dirty"
+	}
+	return version, commit
+}
 
 // ID is 16 hex digits that differ between any two different executables, with
 // or without version stamps. It is "" if the executable cannot be read.
@@ -71,9 +82,6 @@ func FileID(path string) (string, error) {
 	hash := sha256.New()
 	if id := linkerID(head[:n]); id != nil {
 		hash.Write(id)
-	} else if target, _ := filepath.EvalSymlinks(path); strings.HasPrefix(target, "/nix/store/") {
-		// Nix builds with -buildid=, but a store path names one content.
-		hash.Write([]byte(target))
 	} else if _, err := io.Copy(hash, file); err != nil {
 		return "", err
 	}
