@@ -124,6 +124,7 @@ func rowNotes(row api.Row) string {
 	add(row.UnresolvedFailures > 1, fmt.Sprintf("✗ %s +%d", first, row.UnresolvedFailures-1))
 	add(row.Dirty, "with edits")
 	add(row.ParentRunID != nil, "retry")
+	add(row.Passed && !client.ResultOf(row, true).Passed, "other nodes have not passed")
 	add(row.Mode == api.Imported, "imported")
 	add(!row.FullScope && row.Mode != api.Imported && row.State != api.StateExpired, "partial")
 	add(len(row.Flaky) > 0, "flaky")

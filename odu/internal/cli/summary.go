@@ -17,7 +17,7 @@ import (
 const (
 	listedFailures = 10
 	shownExcerpts  = 3
-	excerptLines   = 24
+	excerptLines   = 16
 	listedTests    = 5
 	namedFailures  = 3
 )

@@ -100,7 +100,10 @@ func (a *app) printAttention(ctx context.Context, runID string, answer api.Atten
 	if !answer.Reason.Final() && !row.State.Live() {
 		row.State, row.FinishedAt = api.StateRunning, nil
 	}
-	result := client.ResultOf(row, false)
+	result := client.ResultOf(row, a.forCheckout())
+	if answer.Passed, answer.FullScope = result.Passed, result.FullScope; result.Outcome != "" {
+		answer.Outcome = &result.Outcome
+	}
 	verdict := verdictExit(row.State, result)
 	if a.json() {
 		return orVerdict(a.printJSON(newAttentionJSON(row, answer)), verdict)
@@ -120,8 +123,11 @@ func (a *app) printAttention(ctx context.Context, runID string, answer api.Atten
 		fmt.Fprintf(&b, "… and %s\n\n", text.Count(answer.FailuresOmitted, "more failure", "more failures"))
 	}
 	changed := answer.CheckoutChanged != nil && *answer.CheckoutChanged
-	b.WriteString(verdictLine(row, result) + remarks(row, false, answer.ReportingDebt, changed))
+	b.WriteString(verdictLine(row, result) + remarks(row, a.forCheckout(), answer.ReportingDebt, changed))
 	steps := a.nextSteps(row, result, red, changed)
+	if c := result.Counts; c.Failed+c.Errored > row.Counts.Failed+row.Counts.Errored {
+		steps = append(steps, []string{a.again([]string{"odu", "status"}), "the earlier runs' failures"})
+	}
 	if answer.HasMore || row.State.Live() {
 		steps = append(steps, []string{a.again([]string{"odu", "wait", "--run", runID, "--after", answer.Cursor}), "what comes after this"})
 	}

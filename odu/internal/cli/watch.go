@@ -54,7 +54,10 @@ func (w *watcher) watch(ctx context.Context) error {
 		interrupted, err = w.dashboard(ctx)
 	}
 	if interrupted = interrupted || err != nil && ctx.Err() != nil; interrupted {
-		ctx, err = context.WithoutCancel(ctx), nil
+		// After a key in the dashboard no signal has come yet, and one still ends the wait.
+		if err = nil; ctx.Err() != nil {
+			ctx = context.WithoutCancel(ctx)
+		}
 		if w.owner {
 			err = w.cancel(ctx, lines)
 		}

@@ -29,6 +29,7 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 	if err != nil {
 		return out, api.Refuse(api.CheckoutRefused, "the records in %s cannot be read: %v", filepath.Join(root, ".ci"), err)
 	}
+	highest := map[string]int{}
 	for _, record := range records {
 		m := importedManifest(root, record)
 		if record.RunID != "" || s.Catalog.Has(m.ID) {
@@ -37,7 +38,10 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 		}
 		if !in.DryRun {
 			// Each run of a commit replaces the logs of the one before.
-			withLogs := legacy.HighestSeq(root, record.SHA) == record.Seq
+			if highest[record.SHA] == 0 {
+				highest[record.SHA] = legacy.HighestSeq(root, record.SHA)
+			}
+			withLogs := highest[record.SHA] == record.Seq
 			j, err := s.Catalog.Claim(m, func(j *history.Journal) error { return replayRecord(j, record, withLogs) })
 			if errors.Is(err, history.ErrClaimed) {
 				out.Skipped++
