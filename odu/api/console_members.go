@@ -20,3 +20,5 @@ var (
 	Scripts = surface.NewStream[ScriptsInput, ScriptsFrame](Odu, "scripts",
 		"A console's entries: a snapshot, then those that changed.")
 )
+
+var consoleMembers = []surface.Grant{ScriptRun, ScriptRead, ScriptList, ScriptCancel, ScriptHelp, Scripts}

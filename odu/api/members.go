@@ -59,13 +59,16 @@ var (
 		"Remove old runs, and the commits and workspaces that only they needed.")
 )
 
-// Public is what every face may reach: the browser, MCP and the console.
-var Public = surface.Expose(
+// Scriptable is what a console script may reach.
+var Scriptable = surface.Expose(
 	Service, Runs, LogTails, Nodes,
 	RunStart, RunWait, RunRead, RunList, RunRetry, RunCancel, RunReport,
 	LogRead, LogSearch, PipelineRead,
 	VenueProbe, VenueHold, VenueRelease,
 )
+
+// Public is what the browser, the command line and MCP may reach.
+var Public = Scriptable.With(consoleMembers...)
 
 // Private adds what is served only on the daemon's own socket.
 var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply)

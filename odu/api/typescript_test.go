@@ -15,7 +15,7 @@ var updateTypes = flag.Bool("update-types", false, "rewrite the browser app's ge
 
 func TestBrowserTypesAreCurrent(t *testing.T) {
 	const path = "../../web/src/odu.gen.ts"
-	want, err := tsgen.Module(api.Public.With(api.ScriptRun, api.ScriptRead, api.ScriptList, api.ScriptCancel, api.ScriptHelp, api.Scripts))
+	want, err := tsgen.Module(api.Public)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,6 +30,13 @@ type handlers struct {
 	server  *surface.Server
 	service *service.Service
 	info    *surface.CellState[api.ServiceInfo]
+	scripts scripts
+}
+
+// scripts is the console, which a build tag can leave out.
+type scripts interface {
+	Prune(before time.Time) error
+	Close()
 }
 
 // bind makes the handlers, which work until ctx ends.
@@ -41,8 +48,9 @@ func bind(ctx context.Context, p daemon.Process, catalog *history.Catalog) (*han
 	b := build.Info()
 	h := &handlers{server: surface.NewServer(api.Odu, surface.WithBuild(b.BuildID, b.Commit))}
 	h.info = api.Service.Serve(h.server, api.ServiceInfo{Identity: p.Identity, Build: b, Readiness: api.ServiceState{State: api.Starting}})
+	h.scripts = serveConsole(h.server, p, requests)
 	h.service = service.Serve(ctx, h.server, service.Config{
-		Catalog: catalog, Receipts: requests, Env: p.Env, Origin: p.Identity.Origin, Build: b,
+		Catalog: catalog, Receipts: requests, Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
 		Launcher: &launcher.Launcher{Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin},
 	})
 	venue.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(h.server)
@@ -94,9 +102,12 @@ func serve(ctx context.Context, env environ.Env, install string, listening func(
 		h.become(api.Ready)
 		listening(p.Identity.Origin)
 		return daemon.App{
-			Server:   h.server,
-			Routes:   map[string]http.Handler{"/": web.Handler(build.ID()), "/mcp": mcp},
-			Draining: func() { h.become(api.Draining) },
+			Server: h.server,
+			Routes: map[string]http.Handler{"/": web.Handler(build.ID()), "/mcp": mcp},
+			Draining: func() {
+				h.become(api.Draining)
+				h.scripts.Close()
+			},
 		}, nil
 	})
 }
@@ -128,7 +139,10 @@ func embed(ctx context.Context, env environ.Env) (*surface.Client, io.Closer, er
 		return nil, nil, err
 	}
 	h.become(api.Ready)
-	return h.server.Client(api.Private, surface.Caller{Private: true}, surface.ClientHeader(api.EnvHeader, env.Encode())), closer(end), nil
+	return h.server.Client(api.Private, surface.Caller{Private: true}, surface.ClientHeader(api.EnvHeader, env.Encode())), closer(func() {
+		h.scripts.Close()
+		end()
+	}), nil
 }
 
 type closer func()

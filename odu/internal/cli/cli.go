@@ -77,7 +77,7 @@ func Root(ports Ports, env environ.Env) *command.Command {
 			a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
 			a.runsCommand(), a.historyCommand(),
 			a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
-			a.webCommand(), a.surfaceCommand(), a.mcpCommand(), skillCommand(),
+			a.webCommand(), a.surfaceCommand(), a.mcpCommand(), a.replCommand(), skillCommand(),
 			a.doctorCommand(), completion, a.versionCommand(), a.ciCommand(),
 		},
 	}

@@ -79,5 +79,8 @@ func (f Folders) Requests() string { return filepath.Join(f.Service(), "requests
 // Mirrors holds a git mirror for each repository.
 func (f Folders) Mirrors() string { return filepath.Join(f.Root, "mirrors") }
 
+// Console holds the consoles' history.
+func (f Folders) Console() string { return filepath.Join(f.Root, "console") }
+
 // Locks holds the locks that recipes ask for with odu:lock.
 func (f Folders) Locks() string { return filepath.Join(f.Root, "locks") }

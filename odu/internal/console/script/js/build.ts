@@ -1,7 +1,7 @@
 // Writes ../dist, which is committed so that `go install` needs no Node.
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { type BuildOptions, buildSync } from "esbuild";
 import ts from "typescript";
 
@@ -33,7 +33,11 @@ function bundle(name: string, options: BuildOptions = {}): string {
 }
 
 const checker = bundle("checker", { define: { LIBRARY: JSON.stringify(library("es2024")) } });
-writeFileSync("../dist/checker.js.gz", gzipSync(checker, { level: 9 }));
+// Each Node packs a little differently, so the same content is left as it is.
+const packed = "../dist/checker.js.gz";
+if (!existsSync(packed) || gunzipSync(readFileSync(packed)).toString() !== checker) {
+  writeFileSync(packed, gzipSync(checker, { level: 9 }));
+}
 writeFileSync("../dist/runtime.js", bundle("runtime"));
 writeFileSync(
   "../dist/NOTICE",

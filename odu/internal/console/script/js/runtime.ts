@@ -55,7 +55,14 @@ function show(value: unknown): string {
 
 function log(...values: unknown[]) {
   // The server keeps less than this, and notes that it cut.
-  post(stringify({ log: values.map(show).join(" ").slice(0, 1 << 15) }));
+  post(
+    stringify({
+      log: values
+        .map(show)
+        .join(" ")
+        .slice(0, 1 << 15),
+    }),
+  );
 }
 
 function ask(request: object): Promise<unknown> {
@@ -93,7 +100,10 @@ function results(job: Job): object {
     const refuse = () => {
       throw new Error(`result #${offset} is large: use await results.byOffset(${offset}).load()`);
     };
-    return Object.defineProperties({ offset, large }, { data: { get: refuse }, load: { value: () => ask({ offset }) } });
+    return Object.defineProperties(
+      { offset, large },
+      { data: { get: refuse }, load: { value: () => ask({ offset }) } },
+    );
   });
   const newestFirst = [...all];
   function byOffset(offset: number) {
