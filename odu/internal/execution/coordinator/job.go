@@ -28,7 +28,6 @@ type job struct {
 
 	split *split     // on a sharded recipe
 	shard *api.Shard // on one of its shards
-	ready bool       // a shard's own lane has run its prerequisites
 }
 
 // stopped is the cause that ends an attempt on purpose, with the status that it gets.

@@ -92,12 +92,11 @@ func (c *coordinator) advanceLane(l *lane) {
 		}
 		for _, task := range start {
 			switch j := l.byTask[task]; {
-			case j.stop != nil || c.status(j.id) != api.Pending:
 			case j.split != nil:
-				c.start(j, l.session.slot.Host.Name, 0)
-			case j.shard != nil:
-				j.ready = true
-			default:
+				if j.split.ready = true; c.status(j.id) == api.Pending {
+					c.start(j, l.session.slot.Host.Name, 0)
+				}
+			case j.stop == nil && c.status(j.id) == api.Pending:
 				c.launch(j, l.session)
 			}
 		}
@@ -111,7 +110,9 @@ func (c *coordinator) schedule(l *lane) {
 		if status := c.status(j.id); status.Done() {
 			done[task] = status == api.OK
 		}
-		j.ready = false
+		if j.split != nil {
+			j.split.ready = false
+		}
 	}
 	l.scheduler = pipeline.NewScheduler(l.graph, done)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/diagnose"
 	"github.com/odu-ci/odu/odu/internal/execution/venue"
+	"github.com/odu-ci/odu/odu/internal/logfile"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/run"
 )
@@ -30,6 +31,9 @@ type split struct {
 	shards []*job
 	// parts has the shards, and all the nodes of their own lanes.
 	parts []*job
+	// ready says that the main lane has run the prerequisites. A recipe that is
+	// running stops being ready while one of them is retried.
+	ready bool
 }
 
 // planShards fixes each sharded recipe's total from the slots that are free
@@ -125,7 +129,9 @@ func (c *coordinator) addSplit(recipe *job, plan shardPlan) (specs []run.NodeSpe
 	return specs
 }
 
-// advanceSplit starts a running recipe's shards, and ends it when they have all ended.
+// advanceSplit starts the shards that run on the main lane, and ends the recipe
+// when all have ended. A shard's own lane never waits for the main one, which
+// may have lost its host and be waiting for that very slot.
 func (c *coordinator) advanceSplit(s *split) {
 	main := s.recipe.lane.session
 	switch status := c.status(s.recipe.id); {
@@ -135,26 +141,21 @@ func (c *coordinator) advanceSplit(s *split) {
 	case status.Done():
 		c.endAll(s.parts, api.Cancelled)
 		return
-	case status == api.Pending || main == nil || main.ctx.Err() != nil:
+	case !s.ready || main == nil || main.ctx.Err() != nil:
 		return
 	}
 	mainBusy := slices.ContainsFunc(s.shards, func(j *job) bool { return j.stop != nil && j.ranOn == main })
 	ended := true
 	for _, j := range s.parts {
-		status, own := c.status(j.id), j.lane.session
+		status := c.status(j.id)
 		switch ended = ended && status.Done(); {
 		case status != api.Pending || j.stop != nil:
 		case j.shard == nil && j.lane.merged:
 			// The recipe is running, so the main lane has run this prerequisite in the workspace that the shard will use.
 			c.end(j, api.OK)
-		case j.shard == nil:
-		case j.lane == s.recipe.lane || j.lane.merged:
-			if !mainBusy {
-				mainBusy = true
-				c.launch(j, main)
-			}
-		case j.ready && own != nil && own.ctx.Err() == nil:
-			c.launch(j, own)
+		case (j.lane == s.recipe.lane || j.lane.merged) && !mainBusy:
+			mainBusy = true
+			c.launch(j, main)
 		}
 	}
 	if ended {
@@ -162,13 +163,20 @@ func (c *coordinator) advanceSplit(s *split) {
 	}
 }
 
-// tally is a sharded recipe's result. It passes only if every shard of the total has.
+// tally is a sharded recipe's result, which its log explains. It passes only if
+// every shard of the total has.
 func (c *coordinator) tally(s *split) *run.Finished {
+	path := c.logPath(s.recipe)
+	log := logfile.Create(path)
 	var here, earlier api.Counts
 	passed := 0
 	for _, j := range s.parts {
-		if here.Add(c.status(j.id), 1); j.shard != nil && c.status(j.id) == api.OK {
+		latest := c.journal.Node(j.id).Latest()
+		if here.Add(latest.Status, 1); j.shard != nil && latest.Status == api.OK {
 			passed++
+		}
+		if j.shard != nil || latest.Status.Red() {
+			fmt.Fprintln(log, resultLine(j.id, *latest))
 		}
 	}
 	var unpassed []string
@@ -180,9 +188,15 @@ func (c *coordinator) tally(s *split) *run.Finished {
 			if earlier.Add(n.Status, 1); n.Status != api.OK {
 				unpassed = append(unpassed, n.ID)
 			}
+			fmt.Fprintln(log, resultLine(n.ID, n.Attempt), "in an earlier run")
 		}
 	}
-	f := &run.Finished{Node: s.recipe.id, Status: api.Cancelled, LogComplete: true}
+	sealed, err := log.Seal()
+	if err != nil {
+		return errored(s.recipe, err)
+	}
+	c.copyLog(s.recipe, path)
+	f := &run.Finished{Node: s.recipe.id, Status: api.Cancelled, LogBytes: sealed.Bytes, LogComplete: sealed.Complete}
 	switch {
 	case here.Errored+earlier.Errored > 0:
 		f.Status = api.Errored
@@ -195,4 +209,11 @@ func (c *coordinator) tally(s *split) *run.Finished {
 		f.Diagnosis = diagnose.Message("These shards did not pass in the earlier run and were not retried: " + strings.Join(unpassed, ", "))
 	}
 	return f
+}
+
+func resultLine(id string, a api.Attempt) string {
+	if a.Host == "" {
+		return fmt.Sprintf("%s: %s", id, a.Status)
+	}
+	return fmt.Sprintf("%s: %s on %s", id, a.Status, a.Host)
 }

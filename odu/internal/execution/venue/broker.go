@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,6 +35,8 @@ type Broker struct {
 	// token, since its parent holds those and waits for it.
 	Nested  bool
 	RunLock *os.File // passed on to local workers
+
+	logins sync.Map // by host name: a channel with an item for each ssh login under way
 }
 
 // A Request asks for one slot.
@@ -107,6 +111,9 @@ func (s *Slot) Jobs(limit, cpus int) *Gate {
 // slot. It may be called again.
 func (s *Slot) Release() {
 	if s.Link != nil {
+		if lost := s.Link.Err(); lost != nil && s.cut != nil {
+			s.cut(lost) // no worker will answer, and its lease outlasts its recipes anyway
+		}
 		_ = s.Link.Close() // the lane has learnt of any loss from its own calls
 	}
 	s.mu.Lock()
@@ -138,17 +145,26 @@ func shortHash(parts ...string) string {
 
 func (b *Broker) holder() api.SlotHolder {
 	machine, _ := os.Hostname() // only for others to read
-	return api.SlotHolder{Holder: cmp.Or(b.Env.Get("USER"), strconv.Itoa(os.Getuid())) + "@" + machine, Run: b.Label}
+	name := b.Env.Get("USER")
+	if name == "" {
+		if me, err := user.Current(); err == nil {
+			name = me.Username
+		}
+	}
+	return api.SlotHolder{Holder: cmp.Or(name, strconv.Itoa(os.Getuid())) + "@" + machine, Run: b.Label}
 }
 
+// describe names each holder once, however many slots it has.
 func describe(holders []api.SlotHolder) string {
 	const most = 3
 	var names []string
-	for _, h := range holders[:min(len(holders), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", h.Holder, cmp.Or(h.Run, "a hold")))
+	for _, h := range holders {
+		if name := fmt.Sprintf("%s (%s)", h.Holder, cmp.Or(h.Run, "a hold")); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	if len(holders) > most {
-		names = append(names, fmt.Sprintf("%d more", len(holders)-most))
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
 	}
 	return cmp.Or(strings.Join(names, ", "), "earlier runs")
 }

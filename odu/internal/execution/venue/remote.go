@@ -16,6 +16,10 @@ import (
 
 const runner = "odu-runner"
 
+// maxLogins is how many connections to one host are set up at once. By default
+// sshd starts to drop them at 10, which would cost a sharded run some slots.
+const maxLogins = 8
+
 // occupy completes a slot whose permit, or loan, is in hand. For a remote host
 // that means a worker there and, if leased is set, one of the host's leases.
 // It releases the slot when it fails.
@@ -55,6 +59,16 @@ func (b *Broker) leases(host Host) lease.Slots {
 
 // connect starts a worker on a remote host. cut ends the link without waiting for the worker.
 func (b *Broker) connect(ctx context.Context, platform string, host Host, narrate func(string, ...any)) (link *worker.Link, cut func(error), err error) {
+	if host.Exec == nil {
+		found, _ := b.logins.LoadOrStore(host.Name, make(chan struct{}, maxLogins))
+		logins := found.(chan struct{})
+		select {
+		case logins <- struct{}{}:
+			defer func() { <-logins }()
+		case <-ctx.Done():
+			return nil, nil, context.Cause(ctx)
+		}
+	}
 	conn, err := remote.Connect(ctx, remote.Config{
 		Host: host.Name, Command: host.Exec,
 		// ssh's SendEnv and srun would pass these on.

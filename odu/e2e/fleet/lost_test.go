@@ -1,0 +1,101 @@
+package fleet_test
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+)
+
+// The lock shows whether an earlier attempt's process, which ignores TERM, still lives.
+const lossJustfile = `
+	[metadata("ci")]
+	ci: test lint
+	build:
+	    @touch built
+	test: build
+	    @test -e built && trap '' TERM && flock -n ~/attempt stay
+	lint:
+	    @true`
+
+func startHeld(w *odutest.World) (run string, held *odutest.Gate) {
+	held = w.Gate("held")
+	w.Script("stay", "exec gate held")
+	run = w.Justfile(lossJustfile).Start(api.StartInput{}).RunID
+	held.Reached(1)
+	w.Await(run, "lint", api.OK)
+	return run, held
+}
+
+func TestALaneThatLosesItsLinkMovesAndWakesNobody(t *testing.T) {
+	t.Parallel()
+	for name, lose := range map[string]func(*box){
+		"a frozen link":   func(b *box) { b.signalNewestSSH(syscall.SIGSTOP) },
+		"a killed ssh":    func(b *box) { b.signalNewestSSH(syscall.SIGKILL) },
+		"a killed worker": func(b *box) { b.login.Signal(syscall.SIGKILL, "__worker", "--remote") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := odutest.New(t)
+			b := newBox(t, w)
+			pool(w, `"ci-1"`, `"ci-2"`)
+			run, _ := startHeld(w)
+			w.Script("stay", "")
+			lose(b)
+			if first := w.Wait(run, ""); !first.Passed || len(first.Flaky) > 0 {
+				t.Fatalf("%+v", first)
+			}
+			same(t, "test", attempts(w, run, "test"), "errored on ci-1, ok on ci-2")
+			same(t, "its prerequisite", attempts(w, run, "build"), "ok on ci-1, ok on ci-2")
+			same(t, "what had passed", attempts(w, run, "lint"), "ok on ci-1")
+			b.idle()
+			w.Quiet()
+		})
+	}
+}
+
+func TestALaneMovesAtMostTwice(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	pool(w, `"ci-1"`)
+	run, held := startHeld(w)
+	for n := 1; n <= 3; n++ {
+		held.Reached(n)
+		b.signalNewestSSH(syscall.SIGKILL)
+	}
+	final := w.Settle(run)
+	same(t, "attempts", attempts(w, run, "test"), "errored on ci-1, errored on ci-1, errored on ci-1")
+	if f := final.Failures[0]; final.Passed || f.ExitCode != nil || f.LogComplete {
+		t.Errorf("%+v", final)
+	}
+	says(t, final.Failures[0].Excerpt, "the link to ci-1 was lost")
+	b.idle()
+	same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueFree)
+}
+
+func TestALaneWithNowhereToMoveEndsErrored(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	a := newMachine(w, "a", 1)
+	pool(w, a.entry)
+	run, _ := startHeld(w)
+	a.switchOff()
+	a.killWorker()
+	setupFails(w, run, "no route to host")
+	same(t, "attempts", attempts(w, run, "test"), "errored on a, skipped")
+}
+
+func TestADeadCoordinatorLeavesNothingOnTheHost(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	pool(w, `"ci-1"`)
+	run, held := startHeld(w)
+	w.Signal(syscall.SIGKILL, "__coordinator", run)
+	same(t, "reason", w.Settle(run).Reason, api.ReasonOwnerLost)
+	b.idle()
+	held.Open()
+	passes(w, w.Retry(run).EffectiveRun)
+}

@@ -1,0 +1,156 @@
+package fleet_test
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+)
+
+const heldJustfile = "ci:\n    @mark in; gate held; mark out"
+
+func queued(w *odutest.World, run string) {
+	w.T.Helper()
+	odutest.Eventually(w.T, "the run is queued", func() bool { return w.Frame(run).State == api.StateQueued })
+}
+
+// secondUser has a service and a machine of their own, and shares only the box with w.
+func secondUser(t *testing.T, w *odutest.World, b *box) *odutest.World {
+	other := odutest.New(t)
+	other.Setenv("USER", "colleague")
+	other.Setenv("ODU_LEASE_LOCK", w.Env.Get("ODU_LEASE_LOCK"))
+	b.admit(other)
+	return other
+}
+
+func TestTwoServicesNeverHoldTheSameSlot(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	other := secondUser(t, w, newBox(t, w))
+	pool(w, `{"host": "ci-1", "slots": 2}`)
+	pool(other, `{"host": "its-other-name", "slots": 2}`)
+	held := w.Gate("held")
+	users := []*odutest.World{w, other, w, other, w, other}
+	var runs []string
+	for i, user := range users {
+		if runs = append(runs, user.Justfile(heldJustfile).Start(api.StartInput{}).RunID); i < 2 {
+			held.Reached(i + 1)
+		} else {
+			queued(user, runs[i])
+		}
+	}
+	says(t, logOf(w, runs[2], api.SetupName), "in the queue for ci-1", "tester@", "colleague@")
+	says(t, w.Exits(0, w.Dir, "hosts").Stdout, "ci-1", "busy", "2/2", "tester@", "colleague@")
+	held.Open()
+	for i, user := range users {
+		passes(user, runs[i])
+	}
+	inside := 0
+	for _, mark := range w.Marks() {
+		if mark == "out" {
+			inside--
+		} else if inside++; inside > 2 {
+			t.Fatalf("three lanes on two slots: %v", w.Marks())
+		}
+	}
+}
+
+func TestAPoolPassesOverBusyAndDeadHostsAndAPinReplacesIt(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	dead, a, b := newMachine(w, "dead", 1), newMachine(w, "a", 1), newMachine(w, "b", 1)
+	dead.switchOff()
+	pool(w, dead.entry, a.entry, b.entry)
+	held := w.Gate("held")
+	first := w.Justfile(heldJustfile).Start(api.StartInput{}).RunID
+	held.Reached(1)
+	says(t, logOf(w, first, api.SetupName), "dead: ", "no route to host")
+	quick := w.Justfile("ci:\n    true")
+	same(t, "beside a busy host", attempts(w, passes(w, quick.Start(api.StartInput{}).RunID).RunID, "ci"), "ok on b")
+
+	pin := []string{odutest.Platform + "=a"}
+	setupFails(w, quick.Start(api.StartInput{HostPins: pin, NoWait: true}).RunID, "every slot is taken on a")
+	pinned := quick.Start(api.StartInput{HostPins: pin}).RunID
+	queued(w, pinned)
+	held.Open()
+	same(t, "pinned", attempts(w, passes(w, pinned).RunID, "ci"), "ok on a")
+}
+
+func hold(w *odutest.World, repo *odutest.Repo) api.Hold {
+	w.T.Helper()
+	return odutest.Call(w, api.VenueHold, api.HoldInput{Checkout: repo.Dir}).Results[0]
+}
+
+func holds(w *odutest.World, repo *odutest.Repo) (h api.Hold) {
+	w.T.Helper()
+	odutest.Eventually(w.T, "the slot is held", func() bool {
+		h = hold(w, repo)
+		return h.Status == api.HoldAlready
+	})
+	return h
+}
+
+func TestAHoldOutlivesTheServiceAndServesOnlyItsCheckout(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	other := secondUser(t, w, b)
+	pool(w, `"ci-1"`)
+	pool(other, `"ci-1"`)
+	mine, theirs := w.Justfile(heldJustfile), other.Justfile("ci:\n    mark theirs")
+	w.Exits(0, mine.Dir, "lease")
+	holder := holds(w, mine).HolderPID
+	w.Exits(0, w.Dir, "web", "--stop")
+
+	says(t, other.Exits(1, theirs.Dir, "lease", "--no-wait").Stdout, "busy", "tester@", "a hold")
+	waiting := theirs.Start(api.StartInput{}).RunID
+	queued(other, waiting)
+	held := w.Gate("held")
+	held.Open()
+	run := passes(w, mine.Start(api.StartInput{}).RunID).RunID
+	says(t, logOf(w, run, api.SetupName), "using the slot that this checkout holds")
+	same(t, "the holder afterwards", holds(w, mine).HolderPID, holder)
+
+	// A release lets the run that is using the slot finish.
+	held = w.Gate("held")
+	run = mine.Start(api.StartInput{}).RunID
+	held.Reached(1)
+	says(t, w.Exits(0, mine.Dir, "release").Stdout, "Released "+odutest.Platform)
+	held.Open()
+	passes(w, run)
+	passes(other, waiting)
+	same(t, "order", strings.Join(w.Marks(), " "), "in out in out theirs")
+	w.Quiet()
+	says(t, w.Exits(0, mine.Dir, "release").Stdout, "Nothing was held")
+}
+
+func TestAHoldWaitsItsTurnReconnectsAndFreesItselfWhenItDies(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	pool(w, `"ci-1"`)
+	held := w.Gate("held")
+	first := w.Justfile(heldJustfile).Start(api.StartInput{}).RunID
+	held.Reached(1)
+	repo := w.Justfile("ci:\n    true")
+	if h := hold(w, repo); h.Status != api.HoldWaiting || h.WaitingBehind == nil || h.WaitingBehind.Run == "" {
+		t.Fatalf("%+v", h)
+	}
+	behindItsHold := repo.Start(api.StartInput{}).RunID
+	queued(w, behindItsHold)
+	held.Open()
+	passes(w, first)
+	passes(w, behindItsHold)
+
+	// The first client was the first run's, and the second is the hold's.
+	clients := b.Clients()
+	odutest.Check(t, syscall.Kill(clients[1], syscall.SIGKILL))
+	odutest.Eventually(t, "the hold connects again", func() bool { return len(b.Clients()) > len(clients) })
+	holder := holds(w, repo).HolderPID
+	same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueBusy)
+
+	odutest.Check(t, syscall.Kill(holder, syscall.SIGKILL))
+	passes(w, w.Justfile("ci:\n    true").Start(api.StartInput{}).RunID)
+}
