@@ -3,6 +3,11 @@ import solid from "vite-plugin-solid";
 
 export default defineConfig({
   plugins: [solid()],
-  build: { target: "es2023", modulePreload: { polyfill: false }, reportCompressedSize: false },
+  build: {
+    license: { fileName: "licenses.md" },
+    target: "es2023",
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+  },
   worker: { format: "es" },
 });

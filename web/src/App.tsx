@@ -33,7 +33,7 @@ export function App(props: RouteSectionProps) {
           <span>odu</span>
         </a>
         <nav aria-label="Pages">
-          <A href="/" end>
+          <A href="/" end classList={{ within: props.location.pathname.startsWith("/runs/") }}>
             Runs
           </A>
           <A href="/new">New run</A>

@@ -45,8 +45,11 @@ export const runPath = (runId: string) => `/runs/${encodeURIComponent(runId)}`;
 
 export const checkoutOf = (row: Row) => (row.dir ? `${row.repoRoot}/${row.dir}` : row.repoRoot);
 
-// A recipe's arguments may hold "@", so the last one starts the platform.
-export const nodeName = (id: string) => id.replace(/@[^@]*$/, "").replace(/^_ci-setup/, "setup");
+/** Enough of a checkout's path to tell worktrees apart. */
+export const shortPath = (path: string) => path.split("/").slice(-2).join("/");
+
+// A recipe's arguments may hold "@", so the last one starts the platform. The selector "@PLATFORM" stays whole.
+export const nodeName = (id: string) => id.replace(/(?!^)@[\w-]+$/, "").replace(/(^|::)_ci-setup$/, "$1setup");
 export const nodePlatform = (id: string) => id.slice(id.lastIndexOf("@") + 1);
 
 export const shellWords = (argv: string[]) =>

@@ -1,7 +1,7 @@
 import { useNavigate, useSearchParams } from "@solidjs/router";
 import { createComputed, For, Show } from "solid-js";
 import { createStore, reconcile } from "solid-js/store";
-import { checkoutOf, count, runName, runPath } from "../format.ts";
+import { count, nodeName, runPath } from "../format.ts";
 import type { ListInput, Row } from "../odu.gen.ts";
 import { useListing } from "../service.ts";
 import { Button } from "../ui/Button.tsx";
@@ -10,7 +10,7 @@ import { Icon } from "../ui/Icon.tsx";
 import { neighbour, useKeys } from "../ui/keys.tsx";
 import { Mark, standing, useTab } from "../ui/Mark.tsx";
 import { Problem } from "../ui/Notice.tsx";
-import { Progress, runTime, Tags, When } from "../ui/RunFacts.tsx";
+import { Place, Progress, runTime, runTitle, Tags, When } from "../ui/RunFacts.tsx";
 import { SearchBox } from "../ui/SearchBox.tsx";
 import "./board.css";
 
@@ -69,7 +69,7 @@ export function Board() {
           <h1>Runs</h1>
           <SearchBox
             ref={search}
-            label="Search repository, branch, commit or path"
+            label="Search commit, branch or repository"
             shortcut="/"
             value={params.q ?? ""}
             onInput={(q) => setParams({ q, pages: undefined }, { replace: true })}
@@ -136,24 +136,27 @@ function BoardRow(props: { row: Row }) {
       <a href={runPath(props.row.runId)}>
         <Mark look={state().look} label={state().label} />
         <span class="run-title">
-          <span class="clip">
-            <b>{props.row.repo}</b> <Icon name="branch" /> {props.row.branch || "detached"}
-          </span>
+          <b class="clip">{runTitle(props.row)}</b>
           <Tags row={props.row} />
         </span>
         <span class="run-place">
-          <span class="fact mono sha" title={props.row.sha}>
-            {runName(props.row)}
-          </span>
-          <span class="clip">{checkoutOf(props.row)}</span>
+          <Place row={props.row} />
         </span>
         <span class={`run-state ${state().look}`}>
           {state().label}
-          <Show when={props.row.unresolvedFailures > 0}>
-            <span> · {count(props.row.unresolvedFailures, "failure")}</span>
+          <Show when={props.row.firstFailure}>
+            {(id) => (
+              <>
+                <span class="clip" title={id()}>
+                  {" · "}
+                  {nodeName(id())}
+                </span>
+                {props.row.unresolvedFailures > 1 && <span> +{props.row.unresolvedFailures - 1}</span>}
+              </>
+            )}
           </Show>
         </span>
-        <Progress counts={props.row.counts} />
+        <Progress row={props.row} />
         <span class="run-time">{runTime(props.row)}</span>
         <When at={props.row.createdAt} />
       </a>

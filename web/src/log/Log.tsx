@@ -68,7 +68,7 @@ export function Log(props: Props) {
           </Show>
           <Show when={source.state()}>{(state) => <span class="log-size">{bytes(state().size)}</span>}</Show>
         </span>
-        <Button quiet icon="top" label="Go to the start" disabled={empty()} onPress={toStart} />
+        <Button quiet icon="up" label="Go to the start" disabled={empty()} onPress={toStart} />
         <Button quiet icon="down" label="Go to the end" disabled={empty()} onPress={toEnd} />
         <Button quiet icon="download" label="Download the log" disabled={saving() || empty()} onPress={save} />
       </div>

@@ -1,10 +1,10 @@
-import { createEffect, createMemo, createSelector, createSignal, For, on, onCleanup, Show } from "solid-js";
+import { createEffect, createMemo, createSelector, createSignal, For, on, onCleanup, onMount, Show } from "solid-js";
 import { nodeName, nodePlatform } from "../format.ts";
 import type { Node } from "../odu.gen.ts";
 import { Loading } from "../ui/Empty.tsx";
 import { Mark } from "../ui/Mark.tsx";
 import type { Box, Layout } from "./layout.ts";
-import { type Arranged, attemptTime } from "./model.ts";
+import { type Arranged, attemptTime, prepares } from "./model.ts";
 
 export function Graph(props: { nodes: Arranged; selected: Node | undefined; href(node: Node): string }) {
   const [layout, setLayout] = createSignal<Layout | "failed">();
@@ -14,13 +14,18 @@ export function Graph(props: { nodes: Arranged; selected: Node | undefined; href
       : nodeName(id);
 
   // Statuses change all the time. The layout is made again only when the shape does.
-  const shape = createMemo(() =>
-    JSON.stringify(
-      props.nodes.ordered().map(({ id, needs }): Box => {
-        return { id, needs, width: Math.min(300, Math.max(140, 96 + label(id).length * 7.5)), height: 32 };
-      }),
-    ),
-  );
+  const shape = createMemo(() => {
+    const nodes = props.nodes.ordered().filter((node) => !prepares(node));
+    // A setup node is drawn when it names a platform, or is all there is.
+    const drawn =
+      props.nodes.platforms().size === 1 && nodes.length > 1 ? nodes.filter((node) => node.kind !== "setup") : nodes;
+    const boxes = drawn.map(({ id, needs, shard }): Box => {
+      // Every shard follows its recipe's dependencies, whichever lane repeats them.
+      const after = shard ? needs.map((need) => need.replace(`${nodeName(id)}::`, "")) : needs;
+      return { id, needs: after, width: Math.min(300, 96 + label(id).length * 7.5), height: 32 };
+    });
+    return JSON.stringify(boxes);
+  });
   createEffect(() => {
     const worker = new Worker(new URL("./layout.ts", import.meta.url), { type: "module" });
     worker.onmessage = (event) => setLayout(event.data);
@@ -37,6 +42,10 @@ export function Graph(props: { nodes: Arranged; selected: Node | undefined; href
   const isSelected = createSelector(() => props.selected?.id);
   const isLit = createSelector(() => pointed() ?? props.selected?.id);
   let scroller!: HTMLDivElement;
+  const [room, setRoom] = createSignal(Number.POSITIVE_INFINITY);
+  const resized = new ResizeObserver(() => setRoom(scroller.clientWidth));
+  onMount(() => resized.observe(scroller));
+  onCleanup(() => resized.disconnect());
   createEffect(
     on([() => props.selected, layout], () =>
       scroller.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
@@ -53,7 +62,14 @@ export function Graph(props: { nodes: Arranged; selected: Node | undefined; href
         }
       >
         {({ width, height, boxes, edges }) => (
-          <nav aria-label="Dependency graph" style={{ width: `${width}px`, height: `${height}px` }}>
+          <nav
+            aria-label="Dependency graph"
+            style={{
+              width: `${width}px`,
+              height: `${height}px`,
+              zoom: Math.max(0.8, Math.min(1, (room() - 1) / width)),
+            }}
+          >
             <svg width={width} height={height} aria-hidden="true">
               <For each={edges}>
                 {({ from, to, path }) => <path d={path} classList={{ lit: isLit(from) || isLit(to) }} />}

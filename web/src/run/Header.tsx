@@ -1,5 +1,5 @@
 import { For, Show } from "solid-js";
-import { checkoutOf, count, runName, runPath } from "../format.ts";
+import { count, runPath } from "../format.ts";
 import type { Counts } from "../odu.gen.ts";
 import { useListing } from "../service.ts";
 import { Button } from "../ui/Button.tsx";
@@ -7,7 +7,7 @@ import { Icon } from "../ui/Icon.tsx";
 import { useKeys } from "../ui/keys.tsx";
 import { Mark, standing, useTab } from "../ui/Mark.tsx";
 import { Notice } from "../ui/Notice.tsx";
-import { runTime, Tags, tally, When } from "../ui/RunFacts.tsx";
+import { Place, runTime, runTitle, Tags, tally, When } from "../ui/RunFacts.tsx";
 import type { Controls } from "./controls.tsx";
 import type { Run } from "./model.ts";
 
@@ -48,7 +48,9 @@ export function Header(props: { run: Run; controls: Controls }) {
           <span class={`verdict ${state().look}`} role="status">
             {state().label}
           </span>{" "}
-          <span class="subject">{run.row.repo}</span>
+          <span class="subject" title={runTitle(run.row)}>
+            {runTitle(run.row)}
+          </span>
         </h1>
         <span class="tags">
           <Tags row={run.row} />
@@ -87,22 +89,10 @@ export function Header(props: { run: Run; controls: Controls }) {
         </div>
       </div>
       <p class="facts">
-        <span class="fact branch">
-          {" "}
-          <Icon name="branch" />
-          <span class="clip">{run.row.branch || "detached"}</span>
-        </span>
-        <span class="fact mono" title={run.row.sha}>
-          <Icon name="commit" />
-          {runName(run.row)}{" "}
-        </span>
+        <Place row={run.row} />
         <span class="fact" title="The root recipe">
           <Icon name="play" />
           <span class="clip">{run.row.pipeline}</span>
-        </span>
-        <span class="fact" title={checkoutOf(run.row)}>
-          <Icon name="folder" />
-          <span class="clip">{checkoutOf(run.row)}</span>
         </span>
         <span class="fact">
           <Icon name="clock" />
@@ -119,8 +109,8 @@ export function Header(props: { run: Run; controls: Controls }) {
               <Show when={linked().find((row) => row.runId === id)}>
                 {(row) => (
                   <a class="chip" href={runPath(id)} aria-current={id === runId && "page"}>
-                    <Mark look={standing(row()).look} label={standing(row()).label} />
-                    {row().parentRunId ? "retry" : "first"} #{row().seq}
+                    <Mark look={standing(row()).look} label={standing(row()).label} />#{row().seq}{" "}
+                    {row().parentRunId ? "retry" : "first run"}
                   </a>
                 )}
               </Show>

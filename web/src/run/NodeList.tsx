@@ -3,10 +3,10 @@ import { nodeName } from "../format.ts";
 import type { Lane, Node } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Mark } from "../ui/Mark.tsx";
-import { Progress, tally } from "../ui/RunFacts.tsx";
+import { Progress, progress } from "../ui/RunFacts.tsx";
 import { SearchBox } from "../ui/SearchBox.tsx";
 import type { Controls } from "./controls.tsx";
-import { type Arranged, attemptTime, type Run } from "./model.ts";
+import { type Arranged, attemptTime, isListed, prepares, queueing, type Run } from "./model.ts";
 
 interface Props {
   run: Run;
@@ -21,8 +21,14 @@ export function NodeList(props: Props) {
   const isSelected = createSelector(() => props.selected?.id);
   const matching = (nodes: Node[] = []) => {
     const words = filter().toLowerCase().split(" ").filter(Boolean);
-    return nodes.filter((node) => words.every((word) => node.id.toLowerCase().includes(word) || node.status === word));
+    return nodes.filter(
+      (node) =>
+        (isListed(node) || isSelected(node.id)) &&
+        words.every((word) => node.id.toLowerCase().includes(word) || node.status === word),
+    );
   };
+
+  const spread = createMemo(() => new Set(props.run.lanes.map((lane) => lane.host).filter(Boolean)).size > 1);
 
   let scroller!: HTMLDivElement;
   createEffect(
@@ -33,8 +39,9 @@ export function NodeList(props: Props) {
         if (!row) return;
         if (document.activeElement?.matches(".node")) row.focus({ preventScroll: true });
         // scrollIntoView would move the whole page on a narrow screen.
-        const lowest = row.offsetTop + row.offsetHeight * 1.5 - scroller.clientHeight;
-        scroller.scrollTop = Math.max(lowest, Math.min(scroller.scrollTop, row.offsetTop - row.offsetHeight * 1.5));
+        const { offsetTop, offsetHeight } = row.parentElement as HTMLElement;
+        const lowest = offsetTop + offsetHeight * 2.5 - scroller.clientHeight;
+        scroller.scrollTop = Math.max(lowest, Math.min(scroller.scrollTop, offsetTop - offsetHeight * 2));
       },
     ),
   );
@@ -46,7 +53,7 @@ export function NodeList(props: Props) {
           <li>
             <a
               class="node"
-              classList={{ [node.kind]: true, idle: node.startedAt === null }}
+              classList={{ [node.kind]: true, part: !!node.shard, idle: node.startedAt === null }}
               href={props.href(node)}
               aria-current={isSelected(node.id)}
               tabindex={isSelected(node.id) || filter() ? 0 : -1}
@@ -55,6 +62,9 @@ export function NodeList(props: Props) {
             >
               <Mark look={node.status} />
               <span class="clip">{nodeName(node.id)}</span>
+              <Show when={node.kind === "shard" && spread()}>
+                <span class="clip node-host">{node.host}</span>
+              </Show>
               <Show when={node.attempt > 1}>
                 <span class="tag">try {node.attempt}</span>
               </Show>
@@ -69,12 +79,12 @@ export function NodeList(props: Props) {
   return (
     <nav class="nodes" aria-label="Nodes">
       <div class="nodes-summary">
-        <span class="clip" title={tally(props.run.row.counts)}>
-          {tally(props.run.row.counts)}
+        <span class="clip" title={progress(props.run.row)}>
+          {progress(props.run.row)}
         </span>
-        <Progress counts={props.run.row.counts} />
+        <Progress row={props.run.row} />
       </div>
-      <Show when={props.nodes.all().length > 20}>
+      <Show when={props.nodes.all().filter((node) => !prepares(node)).length > 20}>
         <SearchBox label="Filter by name or status" value={filter()} onInput={setFilter} />
       </Show>
       <div class="nodes-scroll" ref={scroller}>
@@ -99,6 +109,17 @@ export function NodeList(props: Props) {
                     />
                   </Show>
                 </header>
+                <For
+                  each={[
+                    ...new Set(
+                      lanes()
+                        .filter((lane) => lane.phase === "queued")
+                        .map(queueing),
+                    ),
+                  ]}
+                >
+                  {(text) => <p>{text}</p>}
+                </For>
                 <List nodes={props.nodes.platforms().get(platform)} />
               </section>
             );
@@ -118,10 +139,6 @@ export function NodeList(props: Props) {
 }
 
 function whereabouts(lanes: Lane[]): string {
-  const places = lanes.map((lane) => {
-    if (lane.phase === "queued")
-      return `queued${lane.position ? ` #${lane.position}` : ""} for ${lane.pool.join(", ")}`;
-    return lane.phase === "provisioning" ? `preparing ${lane.host ?? ""}` : lane.host;
-  });
+  const places = lanes.map((lane) => (lane.phase === "provisioning" ? `preparing ${lane.host ?? ""}` : lane.host));
   return [...new Set(places.filter(Boolean))].join(", ");
 }

@@ -2,13 +2,14 @@ import { For, Match, Show, Switch } from "solid-js";
 import { count, duration, nodeName, nodePlatform, shortSha } from "../format.ts";
 import { Log } from "../log/Log.tsx";
 import type { Search } from "../log/Search.tsx";
-import type { Attempt, Failure, Node } from "../odu.gen.ts";
+import type { Attempt, Node } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { neighbour, useKeys } from "../ui/keys.tsx";
 import { Mark } from "../ui/Mark.tsx";
+import { Cause } from "./Cause.tsx";
 import type { Controls } from "./controls.tsx";
-import { type Arranged, attemptTime, isOver, isRed, type Run } from "./model.ts";
+import { type Arranged, attemptTime, isOver, isRed, prepares, queueing, type Run } from "./model.ts";
 
 interface Props {
   run: Run;
@@ -27,7 +28,18 @@ interface Props {
 export function NodePane(props: Props) {
   const { controls } = props;
   const own = () => props.nodes.own().has(props.node.id);
-  const shards = () => props.nodes.shards().get(props.node.id);
+  const shards = () =>
+    props.nodes
+      .shards()
+      .get(props.node.id)
+      ?.filter((node) => !prepares(node));
+  const preparation = () => {
+    const { shard } = props.node;
+    const parts = (shard && props.nodes.shards().get(shard.of)) ?? [];
+    return parts.filter((node) => prepares(node) && node.shard?.index === shard?.index && node !== props.node);
+  };
+  const queued = () =>
+    inSetup() && props.run.lanes.find((lane) => lane.setup === props.node.id && lane.phase === "queued");
   const canRetry = () => own() && isOver(props.node) && (props.node.kind !== "setup" || props.node.status !== "ok");
   const retry = () => canRetry() && controls.ready() && controls.retry(props.node);
   const failure = () => (props.attempt.attempt === props.node.attempt ? props.node.failure : undefined);
@@ -53,7 +65,7 @@ export function NodePane(props: Props) {
           <a class="chip" href={props.href({ node: node.id })}>
             <Mark look={node.status} />
             <span class="clip">{nodeName(node.id)}</span>
-            {node.shard && node.host && <span class="muted">{node.host}</span>}
+            {node.kind === "shard" && node.host && <span class="muted">{node.host}</span>}
           </a>
         )}
       </For>
@@ -70,7 +82,11 @@ export function NodePane(props: Props) {
           {nodeName(props.node.id)}
         </h2>
         <span class="facts">
-          <span classList={{ red: isRed(props.attempt) }}>{ending(props.attempt)}</span>
+          <span classList={{ red: isRed(props.attempt) }}>
+            <Show when={queued()} fallback={ending(props.attempt)}>
+              {(lane) => queueing(lane())}
+            </Show>
+          </span>
           <Show when={attemptTime(props.attempt)}>
             <span class="fact">
               <Icon name="clock" />
@@ -141,8 +157,13 @@ export function NodePane(props: Props) {
         </div>
       </header>
 
-      <Show when={failure()?.excerpt || failure()?.tests.length ? failure() : undefined}>
-        {(found) => <Cause failure={found()} showLine={(line) => props.show(props.node, found().attempt, line)} />}
+      <Show when={props.node.kind === "shard" && preparation().length > 0}>
+        <div class="chips prepared">
+          Its lane first runs <Links nodes={preparation()} />
+        </div>
+      </Show>
+      <Show when={failure()?.excerpt || failure()?.tests.length ? failure() : undefined} keyed>
+        {(found) => <Cause failure={found} showLine={(line) => props.show(props.node, found.attempt, line)} />}
       </Show>
 
       <Switch>
@@ -194,56 +215,4 @@ function ending(attempt: Attempt): string {
   if (attempt.status !== "failed") return attempt.status === "ok" ? "passed" : attempt.status;
   if (attempt.signal) return `failed with ${attempt.signal}`;
   return attempt.exitCode === null ? "failed" : `failed with exit ${attempt.exitCode}`;
-}
-
-function Cause(props: { failure: Failure; showLine(line: number): void }) {
-  const omitted = () => props.failure.testsTotal - props.failure.tests.length;
-  return (
-    <section class="cause" aria-label="Cause">
-      <details open>
-        <summary>
-          <Icon name="chevron" />
-          <b>{props.failure.excerptSource === "reporter" ? "Why it failed" : "How it ended"}</b>
-          <span>
-            {props.failure.excerptSource === "tail" && "the last lines of the log"}
-            {props.failure.excerptSource === "reporter" && props.failure.excerptTruncated && "the log has more"}
-          </span>
-        </summary>
-        <div
-          class="cause-body"
-          tabindex="0"
-          // The end of a log says the most in its last lines.
-          ref={(body) =>
-            requestAnimationFrame(() => props.failure.excerptSource === "tail" && body.scrollTo(0, body.scrollHeight))
-          }
-        >
-          <Show when={props.failure.tests.length > 0}>
-            <ul aria-label="Failing tests">
-              <For each={props.failure.tests}>
-                {(test) => (
-                  <li>
-                    <b>{test.name}</b>
-                    <Show when={test.file}>
-                      <code>{test.line ? `${test.file}:${test.line}` : test.file}</code>
-                    </Show>
-                  </li>
-                )}
-              </For>
-              <Show when={omitted() > 0}>
-                <li>and {omitted()} more</li>
-              </Show>
-            </ul>
-          </Show>
-          <pre>{props.failure.excerpt}</pre>
-        </div>
-      </details>
-      <Show when={props.failure.excerptLine}>
-        {(line) => (
-          <Button quiet onPress={() => props.showLine(line())}>
-            Show in log
-          </Button>
-        )}
-      </Show>
-    </section>
-  );
 }

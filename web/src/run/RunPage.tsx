@@ -9,7 +9,7 @@ import { Problem } from "../ui/Notice.tsx";
 import { useControls } from "./controls.tsx";
 import { Graph } from "./Graph.tsx";
 import { Header } from "./Header.tsx";
-import { arrange, type Run, useRun } from "./model.ts";
+import { arrange, isListed, type Run, useRun } from "./model.ts";
 import { NodeList } from "./NodeList.tsx";
 import { NodePane } from "./NodePane.tsx";
 import { Timeline } from "./Timeline.tsx";
@@ -96,7 +96,15 @@ function Shown(props: { run: Run }) {
 
   const move = (by: number) =>
     setParams(
-      { node: neighbour(nodes.all(), selected(), by)?.id, attempt: undefined, line: undefined },
+      {
+        node: neighbour(
+          nodes.all().filter((node) => isListed(node) || node === selected()),
+          selected(),
+          by,
+        )?.id,
+        attempt: undefined,
+        line: undefined,
+      },
       { replace: true },
     );
   const nextFailure = () => {

@@ -3,7 +3,7 @@ import { duration, nodeName, nodePlatform } from "../format.ts";
 import type { Attempt, Node } from "../odu.gen.ts";
 import { now } from "../service.ts";
 import { Mark } from "../ui/Mark.tsx";
-import { type Arranged, attemptTime, criticalPath, endOf, isOver, type Run } from "./model.ts";
+import { type Arranged, attemptTime, criticalPath, endOf, isOver, isRed, type Run } from "./model.ts";
 
 const tickSteps = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 
@@ -20,11 +20,9 @@ export function Timeline(props: Props) {
     const ends = props.run.nodes.reduce((latest, node) => Math.max(latest, endOf(node)), began + 1);
     return Math.max(ends, props.run.done ? (props.run.row.finishedAt ?? 0) : now()) - began;
   });
-  const ticks = () => {
-    const step =
-      1000 * (tickSteps.find((seconds) => span() / (seconds * 1000) <= 6) ?? Math.ceil(span() / 6 / 3.6e6) * 3600);
-    return Array.from({ length: Math.ceil((span() * 0.92) / step) }, (_, i) => i * step);
-  };
+  const step = () =>
+    1000 * (tickSteps.find((seconds) => span() / (seconds * 1000) <= 7) ?? Math.ceil(span() / 7 / 3.6e6) * 3600);
+  const ticks = () => Array.from({ length: Math.ceil(span() / step()) }, (_, i) => i * step());
   const path = createMemo(() => criticalPath(props.nodes.own()));
   const isSelected = createSelector(() => props.selected?.id);
 
@@ -36,7 +34,7 @@ export function Timeline(props: Props) {
       style={{ "--from": bar.from - began, "--to": bar.to === undefined ? "var(--span)" : bar.to - began }}
     />
   );
-  const Bars = ({ attempt }: { attempt: Attempt }) => (
+  const Bars = ({ node, attempt }: { node: Node; attempt: Attempt }) => (
     <>
       <Show when={(attempt.startedAt || !isOver(attempt)) && attempt.readyAt}>
         {(readyAt) => (
@@ -51,7 +49,7 @@ export function Timeline(props: Props) {
       <Show when={attempt.startedAt}>
         {(startedAt) => (
           <Bar
-            class={attempt.status}
+            class={node.kind === "setup" && !isRed(attempt) ? "waiting" : attempt.status}
             from={startedAt()}
             to={isOver(attempt) ? endOf(attempt) : undefined}
             title={`attempt ${attempt.attempt}, ${attempt.status}: ${attemptTime(attempt)}`}
@@ -70,7 +68,7 @@ export function Timeline(props: Props) {
   );
 
   return (
-    <div class="timeline" ref={scroller} style={{ "--span": span() }}>
+    <div class="timeline" ref={scroller} style={{ "--span": span(), "--step": step() }}>
       <div class="timeline-axis" aria-hidden="true">
         <span />
         <span class="track">
@@ -88,7 +86,7 @@ export function Timeline(props: Props) {
               <a
                 href={props.href(node)}
                 aria-current={isSelected(node.id)}
-                classList={{ critical: path().has(node.id) }}
+                classList={{ critical: path().has(node.id), part: !!node.shard }}
               >
                 <span class="fact" title={node.id}>
                   <Mark look={node.status} />
@@ -101,7 +99,7 @@ export function Timeline(props: Props) {
                   </Show>
                 </span>
                 <span class="track">
-                  <For each={node.attempts}>{(attempt) => <Bars attempt={attempt} />}</For>
+                  <For each={node.attempts}>{(attempt) => <Bars node={node} attempt={attempt} />}</For>
                 </span>
                 <span class="node-time">{attemptTime(node)}</span>
               </a>

@@ -21,10 +21,25 @@ self.onmessage = ({ data }: MessageEvent<Box[]>) => postMessage(layOut(data));
 function layOut(boxes: Box[]): Layout {
   const graph = new dagre.graphlib.Graph();
   const ranker = boxes.length > 150 ? "tight-tree" : "network-simplex";
-  graph.setGraph({ rankdir: "LR", nodesep: 10, edgesep: 6, ranksep: 56, marginx: 20, marginy: 20, ranker });
+  graph.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 56, marginx: 20, marginy: 20, ranker });
   for (const { id, width, height } of boxes) graph.setNode(id, { width, height });
   for (const [from, to] of directEdges(boxes)) graph.setEdge(from, to, {});
   dagre.layout(graph, { disableOptimalOrderHeuristic: boxes.length > 150 });
+
+  // Boxes in one column share a width, so that their edges line up.
+  const placed = boxes.map(({ id }) => Object.assign(graph.node(id), { id }));
+  let descent = 0;
+  for (const column of Map.groupBy(placed, (box) => box.x).values()) {
+    const widest = Math.max(...column.map((box) => box.width));
+    for (const [i, box] of column.entries()) {
+      box.width = widest;
+      descent += Math.sign(box.y - (column[i - 1] ?? box).y);
+    }
+  }
+  // To dagre a drawing and its mirror image are equally good. A reader expects the justfile's order.
+  const { width = 0, height = 0 } = graph.graph();
+  const points = graph.edges().flatMap((edge) => graph.edge(edge).points);
+  if (descent < 0) for (const point of [...placed, ...points]) point.y = height - point.y;
 
   const edges = graph.edges().map((edge) => {
     const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
@@ -39,11 +54,8 @@ function layOut(boxes: Box[]): Layout {
     }
     return { from: edge.v, to: edge.w, path };
   });
-  const placed = boxes.map(({ id, width, height }) => {
-    const { x, y } = graph.node(id);
-    return { id, width, x: x - width / 2, y: y - height / 2 };
-  });
-  return { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0, boxes: placed, edges };
+  const corners = placed.map(({ id, x, y, width, height }) => ({ id, width, x: x - width / 2, y: y - height / 2 }));
+  return { width, height, boxes: corners, edges };
 }
 
 /** Leaves out each edge that a longer path already implies. */

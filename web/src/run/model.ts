@@ -1,9 +1,9 @@
 // The nodes stream as a store, and the ways in which the page arranges it.
 
-import { useStream } from "@odu-ci/surface-client/solid";
-import { createMemo } from "solid-js";
+import { useItem, useStream } from "@odu-ci/surface-client/solid";
+import { createMemo, on, untrack } from "solid-js";
 import { createStore, reconcile } from "solid-js/store";
-import { duration, elapsed, nodePlatform } from "../format.ts";
+import { duration, elapsed, nodePlatform, some } from "../format.ts";
 import type { Attempt, Debt, Lane, Node, NodesFrame, Row } from "../odu.gen.ts";
 import { now, odu } from "../service.ts";
 
@@ -39,8 +39,15 @@ export function useRun(runId: string) {
     return places;
   }
 
-  const { error } = useStream(odu, "nodes", () => ({ runId }), apply);
-  return { run: () => state.run, error };
+  // The stream ends with the run, but its debt to GitHub may still change, and it may expire. Its row tells when.
+  const ended = useItem(odu, "runs", () => (state.run?.done ? runId : undefined));
+  const changes = createMemo<number>((n) => {
+    const item = ended.value();
+    const version = (row?: Row) => `${row?.state} ${row?.cursor}`;
+    return item?.present && version(item.value) !== untrack(() => version(state.run?.row)) ? n + 1 : n;
+  }, 0);
+  const stream = createMemo(on(changes, () => useStream(odu, "nodes", () => ({ runId }), apply)));
+  return { run: () => state.run, error: () => stream().error() };
 }
 
 export const isRed = (attempt: Attempt) => attempt.status === "failed" || attempt.status === "errored";
@@ -52,10 +59,19 @@ export function attemptTime(attempt: Attempt): string {
   return attempt.durationMs === null ? "" : duration(attempt.durationMs);
 }
 
+/** It readies an extra lane for a shard: that lane's setup, or a prerequisite that it repeats. */
+export const prepares = (node: Node) => !!node.shard && node.kind !== "shard";
+
+/** Such a node is worth a row only when it went wrong. */
+export const isListed = (node: Node) => !prepares(node) || isRed(node);
+
+export const queueing = (lane: Lane) => `queued${lane.position ? ` #${lane.position}` : ""} for ${some(lane.pool)}`;
+
 export type Arranged = ReturnType<typeof arrange>;
 
 export function arrange(run: Run) {
   const own = createMemo(() => new Map(run.nodes.map((node) => [node.id, node])));
+  /** Each sharded recipe's shards, with what prepares them. */
   const shards = createMemo(() => Map.groupBy(run.nodes, (node) => node.shard?.of));
   /** Nodes by platform, each recipe followed by its shards. */
   const platforms = createMemo(() => {
@@ -78,7 +94,7 @@ export function arrange(run: Run) {
     const failure = failures().find((node) => run.done || own().has(node.id));
     if (failure) return failure;
     if (shown?.status === "running") return shown;
-    const recipes = ordered().filter((node) => node.kind !== "setup" && !shards().has(node.id));
+    const recipes = ordered().filter((node) => node.kind !== "setup" && !prepares(node) && !shards().has(node.id));
     const running = recipes.find((node) => node.status === "running");
     if (running) return running;
     if (shown && (shown.kind !== "setup" || !run.done)) return shown;

@@ -1,7 +1,7 @@
 import { useQuery } from "@odu-ci/surface-client/solid";
 import { useSearchParams } from "@solidjs/router";
 import { createComputed, createMemo, createSignal, For, on, onCleanup, Show } from "solid-js";
-import { checkoutOf } from "../format.ts";
+import { checkoutOf, shortPath } from "../format.ts";
 import { odu, useRequests } from "../service.ts";
 import { Loading } from "../ui/Empty.tsx";
 import { Icon } from "../ui/Icon.tsx";
@@ -101,7 +101,7 @@ export function NewRun() {
                   onClick={() => setParams({ checkout: folder, root: undefined }, { replace: true })}
                 >
                   <Icon name="folder" />
-                  <span class="clip">{folder.split("/").slice(-2).join("/")}</span>
+                  <span class="clip">{shortPath(folder)}</span>
                 </button>
               )}
             </For>
@@ -111,6 +111,7 @@ export function NewRun() {
         <Show when={current()}>
           {(found) => (
             <p class="head">
+              <b class="clip">{found().subject}</b>
               <span class="fact">
                 <Icon name="branch" />
                 <span class="clip">{found().branch || "detached"}</span>

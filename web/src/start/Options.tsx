@@ -15,7 +15,7 @@ interface Props {
 
 const contents = [
   { name: "commit", label: "The commit", hint: "HEAD, in a clean workspace. It can post GitHub statuses." },
-  { name: "edits", label: "The working tree", hint: "A snapshot with your uncommitted edits. It can be retried." },
+  { name: "edits", label: "The working tree", hint: "A snapshot, with your uncommitted edits." },
   { name: "place", label: "In place", hint: "The checkout itself, on this machine. It cannot be replayed." },
 ] as const;
 
@@ -167,7 +167,9 @@ export function Options(props: Props) {
       {props.children}
       <footer>
         <span>
-          {selectors().length ? count(selectors().length, "picked recipe") : `All ${count(tasks().length, "recipe")}`}
+          {selectors().length
+            ? count(selectors().length, "picked recipe")
+            : `The whole pipeline: ${count(tasks().length, "recipe")}`}
         </span>
         <button
           type="submit"

@@ -1,11 +1,12 @@
 // What the board and the run page both say about a run.
 
 import { For, Show } from "solid-js";
-import { ago, count, duration, elapsed, shortSha, some } from "../format.ts";
+import { ago, checkoutOf, count, duration, elapsed, nodeName, runName, shortPath, shortSha, some } from "../format.ts";
 import type { Counts, Row } from "../odu.gen.ts";
 import { now } from "../service.ts";
+import { Icon } from "./Icon.tsx";
 
-export const isLive = (row: Row) => row.state === "queued" || row.state === "provisioning" || row.state === "running";
+const isLive = (row: Row) => row.state === "queued" || row.state === "provisioning" || row.state === "running";
 
 export function runTime(row: Row): string {
   if (isLive(row)) return elapsed(now() - row.createdAt);
@@ -21,6 +22,29 @@ export function When(props: { at: number }) {
   );
 }
 
+/** What a run goes by: its commit's subject, where that was recorded. */
+export const runTitle = (row: Row) => row.subject || runName(row);
+
+export function Place(props: { row: Row }) {
+  return (
+    <>
+      <span class="repo clip">{props.row.repo}</span>
+      <span class="fact" title="Branch">
+        <Icon name="branch" />
+        <span class="clip">{props.row.branch || "detached"}</span>
+      </span>
+      <span class="fact mono sha" title={props.row.sha}>
+        <Icon name="commit" />
+        {runName(props.row)}
+      </span>
+      <span class="fact folder" title={checkoutOf(props.row)}>
+        <Icon name="folder" />
+        <span class="clip">{shortPath(checkoutOf(props.row))}</span>
+      </span>
+    </>
+  );
+}
+
 const order = ["ok", "failed", "errored", "lost", "cancelled", "skipped", "running", "pending"] as const;
 
 export const tally = (counts: Counts) =>
@@ -29,11 +53,15 @@ export const tally = (counts: Counts) =>
     .map((status) => `${counts[status]} ${status}`)
     .join(", ");
 
-export function Progress(props: { counts: Counts }) {
+/** A queued run's only nodes are those that wait for its hosts, which is no progress. */
+export const progress = (row: Row) => (row.state === "queued" ? "waiting for a host" : tally(row.counts));
+
+export function Progress(props: { row: Row }) {
+  const shares = (): Partial<Counts> => (props.row.state === "queued" ? { pending: 1 } : props.row.counts);
   return (
-    <span class="progress" role="img" aria-label={tally(props.counts) || "no nodes yet"} title={tally(props.counts)}>
-      <For each={order.filter((status) => props.counts[status] > 0)}>
-        {(status) => <i class={status} style={{ "flex-grow": props.counts[status] }} />}
+    <span class="progress" role="img" aria-label={progress(props.row) || "no nodes"} title={progress(props.row)}>
+      <For each={order.filter((status) => shares()[status])}>
+        {(status) => <i class={status} style={{ "flex-grow": shares()[status] }} />}
       </For>
     </span>
   );
@@ -43,7 +71,8 @@ export function Progress(props: { counts: Counts }) {
 export function Tags(props: { row: Row }) {
   const scope = () => {
     const { selectors, platforms, noDeps, root } = props.row.scope;
-    return (some(selectors.length ? selectors : platforms, 2) || root) + (noDeps ? ", no deps" : "");
+    const names = props.row.parentRunId ? [...new Set(selectors.map(nodeName))] : selectors;
+    return (some(names.length ? names : platforms, 2) || root) + (noDeps ? ", no deps" : "");
   };
   return (
     <>
@@ -67,9 +96,14 @@ export function Tags(props: { row: Row }) {
           others unresolved
         </span>
       </Show>
+      <Show when={props.row.flaky?.length}>
+        <span class="tag warn" title="It failed, and then passed on the same content.">
+          flaky {some(props.row.flaky?.map(nodeName) ?? [], 1)}
+        </span>
+      </Show>
       <Show when={props.row.mode === "snapshot" && props.row.dirty}>
         <span class="tag" title={`A snapshot of the working tree, with uncommitted edits: ${props.row.contentSha}`}>
-          edits {shortSha(props.row.contentSha)}
+          with edits {shortSha(props.row.contentSha)}
         </span>
       </Show>
       <Show when={props.row.mode === "in_place"}>
@@ -81,7 +115,7 @@ export function Tags(props: { row: Row }) {
         <span class="tag">imported</span>
       </Show>
       <Show when={!props.row.fullScope && props.row.state !== "expired"}>
-        <span class="tag" title="Not the whole pipeline on every platform.">
+        <span class="tag" title={`Not the whole pipeline on every platform: ${scope()}`}>
           {props.row.parentRunId ? "retry" : "only"} {scope()}
         </span>
       </Show>

@@ -23,7 +23,7 @@ export function useKeys(title: string, shortcuts: Shortcut[]) {
 addEventListener("keydown", (event) => {
   const target = event.composedPath()[0];
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!(target instanceof HTMLElement) || target.closest("dialog")) return;
+  if (!(target instanceof HTMLElement) || target.closest("dialog[open]")) return;
   if (target.isContentEditable || target.matches("input:not([type=checkbox], [type=radio]), select")) {
     if (event.key === "Escape") target.blur();
     return;

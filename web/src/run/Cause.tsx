@@ -1,0 +1,71 @@
+import { createSignal, For, onMount, Show } from "solid-js";
+import type { Failure } from "../odu.gen.ts";
+import { Button } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
+
+/** The service's diagnosis of one failure. */
+export function Cause(props: { failure: Failure; showLine(line: number): void }) {
+  const omitted = () => props.failure.testsTotal - props.failure.tests.length;
+  const [copied, setCopied] = createSignal(false);
+  async function copy() {
+    await navigator.clipboard.writeText(props.failure.excerpt);
+    setCopied(true);
+    setTimeout(setCopied, 2000, false);
+  }
+  return (
+    <section class="cause" aria-label="Cause">
+      <details open>
+        <summary>
+          <Icon name="chevron" />
+          <b>{props.failure.excerptSource === "reporter" ? "Why it failed" : "How it ended"}</b>
+          <span>
+            {props.failure.excerptSource === "tail" && "the last lines of the log"}
+            {props.failure.excerptSource === "reporter" && props.failure.excerptTruncated && "the log has more"}
+          </span>
+        </summary>
+        <div
+          class="cause-body"
+          tabindex="0"
+          // The end of a log says the most in its last lines.
+          ref={(body) => onMount(() => props.failure.excerptSource === "tail" && body.scrollTo(0, body.scrollHeight))}
+        >
+          <Show when={props.failure.tests.length > 0}>
+            <ul aria-label="Failing tests">
+              <For each={props.failure.tests}>
+                {(test) => (
+                  <li>
+                    <b>{test.name}</b>
+                    <Show when={test.file}>
+                      <code>{test.line ? `${test.file}:${test.line}` : test.file}</code>
+                    </Show>
+                  </li>
+                )}
+              </For>
+              <Show when={omitted() > 0}>
+                <li>and {omitted()} more</li>
+              </Show>
+            </ul>
+          </Show>
+          <pre>{props.failure.excerpt}</pre>
+        </div>
+      </details>
+      <div class="actions">
+        <Show when={props.failure.excerptLine}>
+          {(line) => (
+            <Button quiet onPress={() => props.showLine(line())}>
+              Show in log
+            </Button>
+          )}
+        </Show>
+        <Show when={isSecureContext && props.failure.excerpt}>
+          <Button
+            quiet
+            icon={copied() ? "check" : "copy"}
+            label={copied() ? "Copied" : "Copy the excerpt"}
+            onPress={copy}
+          />
+        </Show>
+      </div>
+    </section>
+  );
+}
