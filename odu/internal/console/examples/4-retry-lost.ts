@@ -4,9 +4,9 @@ const retriedBefore = new Set(rows.map((run) => run.parentRunId));
 const report = [];
 for (const { runId, state, counts } of rows) {
   if (retriedBefore.has(runId)) continue;
-  // Either the machine that coordinated it went down, or the link to a lane's host broke.
+  // Either its coordinator died, or a host went away under a recipe, which makes that attempt errored.
   const nodes = state === "settled" && counts.errored > 0 ? (await odu.nodes.get({ runId })).nodes : [];
-  const cut = nodes.some((node) => /the link to \S+ was lost|worker died/.test(node.failure?.excerpt ?? ""));
+  const cut = nodes.some((node) => node.kind !== "setup" && node.attempts.some(({ status }) => status === "errored"));
   if (state !== "owner_lost" && !cut) continue;
   try {
     const retry = await odu.run_retry({ runId, requestId: `lost-host-${runId}` });
