@@ -108,6 +108,9 @@ const (
 // Enum lists the sources.
 func (ExcerptSource) Enum() []string { return names(FromReporter, FromTail, FromNothing) }
 
+// ExcerptTailMark is the line of an excerpt between a tool's report and the log's last lines.
+const ExcerptTailMark = "[the log ends]\n"
+
 // FailedTest is a failing test or a diagnostic, and its place.
 type FailedTest struct {
 	Name string `json:"name"`

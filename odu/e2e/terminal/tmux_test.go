@@ -33,8 +33,10 @@ func (u *user) terminal(ts *testscript.TestScript, args []string) {
 	u.see(ts, []string{`^\$`})
 }
 
-// type LINE enters a command line.
+// type LINE enters a command line on an empty screen, so that nothing earlier can match.
 func (u *user) typeLine(ts *testscript.TestScript, args []string) {
+	u.ask(ts, "send-keys", "clear", "Enter")
+	u.see(ts, []string{`\A\$\n+\z`})
 	u.ask(ts, "send-keys", "-l", args[0]+"\r")
 }
 

@@ -39,15 +39,18 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 	if len(red) > 0 && !o.excerpts {
 		b.WriteString("\n")
 	}
-	for i, n := range red[:min(len(red), listedFailures)] {
+	var quoted []string // the same failure on several platforms is quoted once
+	for _, n := range red[:min(len(red), listedFailures)] {
 		b.WriteString(nodeLine(n.ID, n.Attempt))
 		if v.Inherited(n.ID) {
 			b.WriteString(text.Dim.Of("  (in an earlier run)"))
 		}
 		b.WriteString("\n")
 		if n.Failure != nil {
-			if i < shownExcerpts && (o.excerpts || v.Inherited(n.ID)) {
-				b.WriteString(excerpt(*n.Failure, excerptLines))
+			quote := excerpt(*n.Failure, excerptLines)
+			if len(quoted) < shownExcerpts && !slices.Contains(quoted, quote) && (o.excerpts || v.Inherited(n.ID)) {
+				quoted = append(quoted, quote)
+				b.WriteString(quote)
 			}
 			b.WriteString(failedTests(*n.Failure))
 		}
@@ -59,11 +62,11 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 		b.WriteString("\n")
 	}
 	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed) + missingFiles(v.Run, red))
-	b.WriteString(stepsTable(a.nextSteps(v.Run, v.Result(), red, o.changed)))
+	steps := a.nextSteps(v.Run, v.Result(), red, o.changed)
 	if o.url != "" && len(red) > 0 {
-		b.WriteString("  " + o.url + text.Dim.Of("  # in a browser") + "\n")
+		steps = append(steps, []string{o.url, "in a browser"})
 	}
-	return b.String()
+	return b.String() + stepsTable(steps)
 }
 
 // redNodes lists the failures. A recipe's red shards stand for it, as they say more.
@@ -81,14 +84,24 @@ func redNodes(v *client.View) []api.Node {
 	return slices.DeleteFunc(red, func(n api.Node) bool { return sharded[n.ID] })
 }
 
+// stepsTable lines the comments up, but not behind a command so long that all would wrap.
 func stepsTable(steps [][]string) string {
 	if len(steps) == 0 {
 		return ""
 	}
+	const long = 40
+	width := 0
 	for _, step := range steps {
-		step[0], step[1] = "  "+text.Bold.Of(step[0]), text.Dim.Of("# "+step[1])
+		if w := ansi.StringWidth(step[0]); w <= long {
+			width = max(width, w)
+		}
 	}
-	return "\nNext:\n" + table(steps)
+	var b strings.Builder
+	for _, step := range steps {
+		gap := strings.Repeat(" ", max(width-ansi.StringWidth(step[0]), 0))
+		fmt.Fprintf(&b, "  %s%s  %s\n", text.Bold.Of(step[0]), gap, text.Dim.Of("# "+step[1]))
+	}
+	return "\nNext:\n" + b.String()
 }
 
 func verdictLine(run api.Row, result client.Result) string {
@@ -208,7 +221,11 @@ func excerpt(f api.Failure, most int) string {
 	if strings.TrimSpace(f.Excerpt) == "" {
 		return text.Dim.Of("  │ (no output)") + "\n"
 	}
-	lines := strings.Split(strings.TrimRight(ansi.Strip(f.Excerpt), "\n"), "\n")
+	shown := ansi.Strip(f.Excerpt)
+	if strings.Count(shown, "\n") >= most && f.ExcerptSource == api.FromReporter {
+		shown, _, _ = strings.Cut(shown, "\n"+api.ExcerptTailMark)
+	}
+	lines := strings.Split(strings.TrimRight(shown, "\n"), "\n")
 	if len(lines) > most && f.ExcerptSource == api.FromReporter {
 		lines = append(lines[:most], "…")
 	} else if len(lines) > most {

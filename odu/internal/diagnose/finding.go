@@ -83,7 +83,7 @@ func (fs *findings) add(f *finding, places *placer) {
 func (fs *findings) diagnosis(places *placer, end Diagnosis) Diagnosis {
 	d := Diagnosis{Source: api.FromReporter, Line: fs.kept[0].lines[0].number, TestsTotal: fs.total, Truncated: fs.total > len(fs.kept)}
 	const separator = "\n\n"
-	const ending = "[the log ends]\n"
+	const ending = api.ExcerptTailMark
 	room := MaxExcerpt - len(end.Excerpt) - len(ending)
 	var parts []string
 	var shown int64

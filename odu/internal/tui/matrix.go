@@ -157,7 +157,7 @@ func (x *matrix) render(v *client.View, last lastRun, width, height int) []strin
 	}
 	lines := []string{heads, hosts}
 	for row := x.top; row < bottom; row++ {
-		mark, digit, name := " ", " ", text.Inline(x.names[row])
+		mark, digit, name := " ", " ", shorten(text.Inline(x.names[row]), names-gutter-2)
 		if row < 9 {
 			digit = fmt.Sprint(row + 1)
 		}
@@ -221,6 +221,16 @@ func bar(part float64, width int) string {
 	width = max(width, 0)
 	full := int(min(max(part, 0), 1) * float64(width))
 	return text.Cyan.Of(strings.Repeat("━", full)) + text.Dim.Of(strings.Repeat("┄", width-full))
+}
+
+// shorten cuts the middle out of a name, whose end tells shards and arguments apart.
+func shorten(name string, width int) string {
+	full := ansi.StringWidth(name)
+	if full <= width {
+		return name
+	}
+	head := max(width/2, 1)
+	return ansi.Truncate(name, head, "…") + ansi.TruncateLeft(name, full-(width-head), "")
 }
 
 // fit cuts or pads s to a width.

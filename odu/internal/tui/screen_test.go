@@ -57,6 +57,12 @@ func TestScreenShowsQueueHostsShardsAndDebt(t *testing.T) {
 	}
 }
 
+func TestLongNamesKeepTheirShard(t *testing.T) {
+	if got := shorten("integration::browser[12-of-16]", 22); got != "integratio…r[12-of-16]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestScreenFitsAnyTerminalAfterAnyKeys(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		m := newModel(t)
