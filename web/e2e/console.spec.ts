@@ -1,0 +1,73 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Page } from "@playwright/test";
+import { inspect } from "./inspect.ts";
+import { button, expect, test } from "./test.ts";
+
+const editor = (page: Page) => page.getByRole("textbox", { name: "Script" });
+const entry = (page: Page, offset: number) => page.getByRole("article", { name: `Entry ${offset}` });
+const output = (page: Page, offset: number) => entry(page, offset).locator(".output").last();
+
+async function run(page: Page, code: string) {
+  await expect(editor(page)).toContainText("await odu.run_list({})"); // the placeholder: the last script was taken
+  await editor(page).fill(code);
+  await page.keyboard.press("ControlOrMeta+Enter");
+}
+
+test("a console is durable, and shared by two tabs and an agent", async ({ page, context, world }) => {
+  await page.goto("/repl");
+  await expect(editor(page)).toBeFocused();
+  const visited = page.url();
+  await button(page, "New").click();
+  await expect(page).not.toHaveURL(visited);
+  await expect(page.getByText("Ask about your runs")).toBeVisible();
+  expect((await world.call("script_list", {})).total).toBe(0);
+  expect(world.has("state/console")).toBe(false);
+
+  await run(page, "({ runs: (await odu.run_list({})).total + 20 })");
+  await expect(output(page, 1)).toHaveText('{ "runs": 20 }');
+  await run(page, "results[0].data.runs + 1");
+  await expect(output(page, 2)).toHaveText("21");
+  await run(page, "await odu.run_lst({})");
+  await expect(output(page, 3)).toContainText(/Type error: nothing ran.*run_lst/);
+  await page.reload();
+  await expect(page.getByRole("article")).toHaveText([/"runs": 20/, /21$/, /Type error/]);
+  await inspect(page, "console");
+
+  const other = await context.newPage();
+  await other.goto("/repl");
+  await expect(other).toHaveURL(page.url());
+  await run(other, "results.byOffset(2).data * 2");
+  await expect(output(page, 4)).toHaveText("42");
+
+  const agent = new Client({ name: "agent", version: "1" });
+  await agent.connect(new StreamableHTTPClientTransport(new URL("/mcp", world.origin)));
+  const input = { session: page.url().split("/").at(-1), requestId: "agent-1", code: "results[0].data + 1" };
+  expect((await agent.callTool({ name: "script_run", arguments: input })).structuredContent).toMatchObject({
+    data: 43,
+  });
+  await agent.close();
+  for (const tab of [page, other]) await expect(output(tab, 5)).toHaveText("43");
+  expect((await world.call("script_list", {})).total).toBe(1);
+});
+
+test("the editor completes, examples run, and a script can be cancelled", async ({ page, world }) => {
+  const runId = await world.start(await world.repo("app", { justfile: "ci:\n sh ~/gate end\n" }));
+  await page.goto("/repl");
+  await page.locator(".examples").getByRole("button").first().click();
+  await button(page, "Run").click();
+  await expect(entry(page, 1).getByRole("img", { name: "succeeded" })).toBeVisible();
+
+  await expect(editor(page)).toContainText("await odu.run_list({})");
+  await editor(page).pressSequentially("odu.run_wa");
+  await page.getByRole("option", { name: "run_wait" }).click();
+  await expect(editor(page)).toHaveText("odu.run_wait");
+  await editor(page).fill(`await odu.run_wait({ runId: "${runId}", deadlineMs: 200000 })`);
+  await button(page, "Run").click();
+  await button(page, "Cancel").click();
+  await expect(output(page, 2)).toHaveText("Cancelled.");
+
+  await run(page, '"x".repeat(20_000) + "END"');
+  await page.getByRole("button", { name: "Show the result" }).click();
+  await expect(output(page, 3)).toContainText("xEND");
+});
