@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json" // it knows the json.Number that the SDK gives
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -31,5 +33,5 @@ func (a agent) call(tool string, input any) string {
 	if result.IsError {
 		expect(false, "%s was refused: %s", tool, encode(result.Content))
 	}
-	return encode(result.StructuredContent)
+	return string(must(json.Marshal(result.StructuredContent)))
 }

@@ -52,7 +52,7 @@ func largeLog(b *bench) {
 	}
 	for i := range sides {
 		// No side pays for writing back, or for deleting, what another left.
-		sides[i].before = func() { b.sh(b.Root, "rm -f copy && sync") }
+		sides[i].before = func() { b.sh(b.Root, "rm -f copy state/runs/*/attempts/ci-*/1/log && sync") }
 	}
 	measured := b.compare(fmt.Sprintf("A %d MB log", mb), 7, sides...)
 	b.memoryLimit(fmt.Sprintf("Memory, at a %d MB log", mb), "the largest Odu process", measured[0].Memory, 64)

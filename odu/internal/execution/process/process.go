@@ -148,6 +148,7 @@ func (p *Process) end() error {
 // Wait returns when the command has exited and Output has all that was written
 // by then. If Output fails, the command is stopped and that is the error.
 func (p *Process) Wait() (Result, error) {
+	awaitExit(p.id)
 	state, err := p.leader.Wait()
 	if p.timer != nil {
 		p.timer.Stop()

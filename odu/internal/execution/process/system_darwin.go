@@ -16,6 +16,8 @@ func adoptOrphans() bool { return false }
 
 func hasZombie() bool { return false }
 
+func awaitExit(int) {}
+
 func widen(uintptr) {}
 
 // environment is what a process was started with, or nothing if we may not see it.

@@ -18,6 +18,23 @@ func hasZombie() bool {
 	return unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil && info.Signo != 0
 }
 
+// awaitExit waits for a child to end without holding a thread in the kernel,
+// which keeps Go's scheduler polling. On an old kernel it returns at once.
+func awaitExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return
+	}
+	file := os.NewFile(uintptr(fd), "pidfd")
+	defer file.Close()
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Read(func(uintptr) bool { // the caller's own wait follows either way
+			var info unix.Siginfo
+			return unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) != nil || info.Signo != 0
+		})
+	}
+}
+
 // widen lets a busy writer run ahead. If the kernel refuses, output is only slower.
 func widen(pipe uintptr) { _, _ = unix.FcntlInt(pipe, unix.F_SETPIPE_SZ, wideBuffer) }
 
