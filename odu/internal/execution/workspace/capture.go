@@ -27,6 +27,7 @@ type Content struct {
 	SHA        string `json:"sha"`                 // the checkout's HEAD
 	ContentSHA string `json:"contentSha,omitzero"` // SHA, or a snapshot commit whose parent is SHA
 	Key        string `json:"key,omitzero"`        // its manifest in the mirror
+	Edits      string `json:"edits,omitzero"`      // a snapshot's editStamp
 }
 
 // mirrorIDLength is how many hex digits end a mirror's name.
@@ -47,6 +48,7 @@ func (s Store) Capture(ctx context.Context, env environ.Env, c Checkout, runID s
 		return Content{}, err
 	}
 	if snapshot {
+		content.Edits = editStamp(c.Root, c.changes)
 		if content.ContentSHA, err = m.snapshot(ctx, src, c.changes, true); err != nil {
 			return Content{}, err
 		}
@@ -113,6 +115,8 @@ func (s Store) Changed(ctx context.Context, env environ.Env, root string, c Cont
 		return false
 	case len(now.changes) == 0:
 		return c.ContentSHA != c.SHA
+	case c.Edits != "" && c.Edits == editStamp(root, now.changes):
+		return false
 	case c.ContentSHA == c.SHA || !s.mirror(env, c).has(c.Key):
 		return true
 	}

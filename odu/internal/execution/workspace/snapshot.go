@@ -2,8 +2,12 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/odu-ci/odu/odu/api"
 )
@@ -96,6 +100,28 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 		}
 	}
 	return commit, nil
+}
+
+// editStamp stays the same only while the changed files do, which spares taking
+// a snapshot again to learn that. It is "" where their times cannot prove it.
+func editStamp(root string, changes []change) string {
+	var stamps []string
+	for _, ch := range changes {
+		var st unix.Stat_t
+		if !ch.gone && (ch.repo || unix.Lstat(filepath.Join(root, ch.path), &st) != nil) {
+			return ""
+		}
+		// Within one tick of the file system's clock a second write leaves no trace.
+		tick := 20 * time.Millisecond
+		if st.Ctim.Nsec == 0 {
+			tick = 2 * time.Second
+		}
+		if time.Since(time.Unix(st.Ctim.Unix())) < tick {
+			return ""
+		}
+		stamps = append(stamps, fmt.Sprint(ch), stamp(&st))
+	}
+	return digest(stamps...)
 }
 
 // snapshotDate is fixed so that equal files give an equal commit. It is late

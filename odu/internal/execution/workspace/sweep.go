@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -58,51 +60,21 @@ func readStamps(file string) stamps {
 // write stamps the tree at top as it is now.
 func (s stamps) write(file, top string) error {
 	fields := []string{s.layout, s.commits}
-	err := walk(top, ".", func(rel string, st *unix.Stat_t) (bool, error) {
+	var mu sync.Mutex
+	err := walkWide(top, func(rel string, st *unix.Stat_t) (bool, error) {
 		if path.Base(rel) == ".git" {
 			return false, nil
 		}
-		fields = append(fields, rel, stamp(st))
+		now := stamp(st)
+		mu.Lock()
+		defer mu.Unlock()
+		fields = append(fields, rel, now)
 		return true, nil
 	})
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(file, []byte(terminated(fields, "\x00")+stampsEnd), 0o600)
-}
-
-// walk visits rel under top and, where visit says so, what is in it. It follows no symlink.
-func walk(top, rel string, visit func(rel string, st *unix.Stat_t) (descend bool, err error)) error {
-	return walkAt(unix.AT_FDCWD, filepath.Join(top, rel), rel, visit)
-}
-
-func walkAt(parent int, name, rel string, visit func(string, *unix.Stat_t) (bool, error)) error {
-	var st unix.Stat_t
-	if err := unix.Fstatat(parent, name, &st, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, unix.ENOENT) {
-		return nil
-	} else if err != nil {
-		return &fs.PathError{Op: "stat", Path: rel, Err: err}
-	}
-	if descend, err := visit(rel, &st); err != nil || !descend || !isDir(&st) {
-		return err
-	}
-	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return &fs.PathError{Op: "open", Path: rel, Err: err}
-	}
-	dir := os.NewFile(uintptr(fd), rel)
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	prefix := rel + "/"
-	if rel == "." {
-		prefix = ""
-	}
-	for _, name := range names {
-		if err == nil {
-			err = walkAt(fd, name, prefix+name, visit)
-		}
-	}
-	return err
 }
 
 // sweep removes whatever is not as the stamps say, but first moves kept paths
@@ -123,20 +95,23 @@ func (w *Workspace) sweep(last stamps) (intact bool, err error) {
 		}
 	}
 	var strays []string
-	found := 0
-	err = walk(w.Dir, ".", func(rel string, st *unix.Stat_t) (bool, error) {
+	var mu sync.Mutex // guards strays
+	var found atomic.Int64
+	err = walkWide(w.Dir, func(rel string, st *unix.Stat_t) (bool, error) {
 		was, tracked := last.files[rel]
 		if tracked && was == stamp(st) {
 			// Within one tick of the clock a second write leaves no trace.
 			if isDir(st) || st.Ctim.Nano() < last.taken.UnixNano() {
-				found++
+				found.Add(1)
 			}
 			return true, nil
 		}
 		if mode, err := strconv.ParseUint(was, 36, 32); err == nil && isDir(st) { // a folder with other permissions
-			found++
+			found.Add(1)
 			return true, unix.Chmod(filepath.Join(w.Dir, rel), uint32(mode)&^unix.S_IFMT)
 		}
+		mu.Lock()
+		defer mu.Unlock()
 		strays = append(strays, rel)
 		return false, nil
 	})
@@ -148,7 +123,7 @@ func (w *Workspace) sweep(last stamps) (intact bool, err error) {
 			err = removeAll(filepath.Join(w.Dir, rel))
 		}
 	}
-	return found > 0 && found == len(last.files), err
+	return len(last.files) > 0 && int(found.Load()) == len(last.files), err
 }
 
 // removeAll also removes read-only folders, such as Go's module cache.

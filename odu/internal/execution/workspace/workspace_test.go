@@ -268,3 +268,25 @@ func TestSnapshotTakesFromTheIndexWhatFilesCannotSay(t *testing.T) {
 		echo staged >src/b; git add src/b; git update-index --skip-worktree src/b; rm src/b`)
 	w.expect(w.tree(w.app, true), `test -x run; cat run src/b`, "one\ntwo\nstaged")
 }
+
+func TestChangedTrustsAnEditsTimesOnlyWhileTheyStand(t *testing.T) {
+	w := newWorld(t)
+	w.sh(w.app, `echo one >a; touch -t 202001010000 a; rm src/b`)
+	c := w.capture(w.app, true)
+	for c.Edits == "" { // until the file system's clock has moved on
+		c = w.capture(w.app, true)
+	}
+	for _, step := range []struct {
+		script  string
+		changed bool
+	}{
+		{`true`, false},
+		{`echo two >a; touch -t 202001010000 a; sleep 0.03`, true},
+		{`echo one >a`, false},
+		{`git checkout -q src/b`, true},
+	} {
+		if w.sh(w.app, step.script); w.store.Changed(t.Context(), w.env, w.app, c) != step.changed {
+			t.Errorf("after %s, changed is not %v", step.script, step.changed)
+		}
+	}
+}
