@@ -79,7 +79,7 @@ func stillAt(file *os.File, path string) bool {
 	return err == nil && os.SameFile(held, named)
 }
 
-// Inherit adopts a lock that the parent process passed as descriptor fd.
+// Inherit adopts a lock that another process passed as descriptor fd.
 func Inherit(fd int) *Lock {
 	unix.CloseOnExec(fd)
 	return &Lock{os.NewFile(uintptr(fd), "inherited lock")}

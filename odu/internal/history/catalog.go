@@ -165,6 +165,13 @@ func (c *Catalog) Read(id string) (*Reader, error) {
 		return c.unreadable(id, "its run.json cannot be read"), nil
 	}
 	r := &Reader{State: NewState(m), catalog: c}
+	// What a summary covers is on disk already, and a needless sync can take milliseconds.
+	if row, ok := c.Summary(id); ok {
+		_, synced, _ := run.ParseCursor(row.Cursor)
+		if err := r.Advance(synced); err != nil {
+			return r, err
+		}
+	}
 	return r, r.CatchUp()
 }
 

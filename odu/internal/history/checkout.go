@@ -15,7 +15,7 @@ import (
 
 // Gate lets one request at a time start a run in a checkout.
 //
-// A coordinator inherits both of its locks. It drops the gate once it has
+// A coordinator is handed both of its locks. It drops the gate once it has
 // claimed its run, so whoever holds the gate knows that every earlier launch
 // has either claimed its run or never will. It keeps the other lock, which
 // marks the checkout busy, until the run settles.

@@ -4,17 +4,8 @@ package launcher
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net"
-	"os"
-	"path/filepath"
-	"syscall"
+	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/environ"
@@ -25,15 +16,10 @@ import (
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/run"
 	"github.com/odu-ci/odu/odu/internal/state"
-	"github.com/odu-ci/odu/surfacedaemon/supervisor"
 )
 
-const (
-	// claimPatience is how long a coordinator may take to claim its run.
-	claimPatience = time.Minute
-	// reportPatience bounds one delivery of owed statuses.
-	reportPatience = 45 * time.Second
-)
+// reportPatience bounds one delivery of owed statuses.
+const reportPatience = 45 * time.Second
 
 // Launcher implements service.Launcher. Any number of goroutines may use it.
 type Launcher struct {
@@ -45,61 +31,8 @@ type Launcher struct {
 	Env environ.Env
 	// Origin is where the runs' pages are.
 	Origin string
-}
 
-// Spawn starts a run's coordinator, and waits until it has claimed the run.
-func (l *Launcher) Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error {
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return err
-	}
-	defer ours.Close()
-	files := []*os.File{theirs, gate.Turn.File()}
-	if gate.Live != nil {
-		files = append(files, gate.Live.File())
-	}
-	log := filepath.Join(l.Folders.Service(), "coordinators.log")
-	err = supervisor.Spawn(ctx, supervisor.Spec{Path: l.Self, Args: []string{coordinator.Command, m.ID},
-		Env: l.Env, Log: log, Files: files, Unit: "odu-run"})
-	if theirs.Close(); err != nil {
-		return err
-	}
-	handoff := coordinator.Handoff{Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install,
-		URL: api.RunURL(l.Origin, m.ID), HoldsCheckout: gate.Live != nil}
-	sendErr := errors.Join(ours.SetDeadline(time.Now().Add(claimPatience)),
-		json.MarshalWrite(ours, handoff, jsontext.AllowInvalidUTF8(true)), ours.CloseWrite())
-	switch reply, err := io.ReadAll(ours); {
-	case string(reply) == coordinator.Claimed:
-		return nil
-	case len(reply) > 0:
-		return errors.New(string(reply))
-	case errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(sendErr, os.ErrDeadlineExceeded):
-		return fmt.Errorf("it did not answer in %v; see %s", claimPatience, log)
-	default:
-		return fmt.Errorf("it exited without a word; see %s", log)
-	}
-}
-
-func socketPair() (*net.UnixConn, *os.File, error) {
-	// Holding ForkLock keeps another goroutine's child from inheriting them.
-	syscall.ForkLock.RLock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(fds[0])
-		syscall.CloseOnExec(fds[1])
-	}
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
-	}
-	first, second := os.NewFile(uintptr(fds[0]), "handoff"), os.NewFile(uintptr(fds[1]), "handoff")
-	defer first.Close()
-	conn, err := net.FileConn(first)
-	if err != nil {
-		second.Close()
-		return nil, nil, err
-	}
-	return conn.(*net.UnixConn), second, nil
+	expected sync.Map // of process, by run id
 }
 
 // Pin keeps the content of the run that m retries for m too.

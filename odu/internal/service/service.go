@@ -34,6 +34,8 @@ type Launcher interface {
 	Prepare(ctx context.Context, env environ.Env, in api.StartInput) (m *run.Manifest, capture func(context.Context) error, err error)
 	// Pin keeps an earlier run's content for m as well.
 	Pin(ctx context.Context, env environ.Env, m *run.Manifest) error
+	// Expect says that a run with this id is likely to be spawned, until forget.
+	Expect(id string) (forget func())
 	// Spawn starts m's coordinator with the gate's locks. After a nil error the run is claimed.
 	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error
 	// Changed reports whether the checkout no longer holds what m tests.

@@ -40,10 +40,13 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 	var capture func(context.Context) error
 	if r.Plan != nil {
 		m = r.Plan.Launch
-	} else if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
-		return out, err
 	} else {
-		m.ID = run.NewID()
+		id := run.NewID()
+		defer s.Launcher.Expect(id)()
+		if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
+			return out, err
+		}
+		m.ID = id
 	}
 	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
 	if err != nil {

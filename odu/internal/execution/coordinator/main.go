@@ -18,10 +18,8 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/crashpoint"
-	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/execution/venue"
 	"github.com/odu-ci/odu/odu/internal/execution/workspace"
-	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/run"
 	"github.com/odu-ci/odu/odu/internal/state"
@@ -30,30 +28,6 @@ import (
 
 // Command is the hidden command that runs Main.
 const Command = "__coordinator"
-
-// The descriptors that a coordinator is started with.
-const (
-	handoffFD = 3 + iota // a socket: a Handoff comes in, and Claimed or an error goes out
-	gateFD
-	checkoutFD // only if Handoff.HoldsCheckout
-)
-
-// Claimed is the coordinator's reply once its run exists.
-const Claimed = "claimed"
-
-// Handoff is what a coordinator is told. It comes over a socket, because the
-// environment must reach neither the disk nor an argument list.
-type Handoff struct {
-	Manifest *run.Manifest `json:"manifest"`
-	Env      environ.Env   `json:"env"`
-	Folders  state.Folders `json:"folders"`
-	// Self is this executable, and Install where other platforms' workers are.
-	Self    string `json:"self"`
-	Install string `json:"install"`
-	// URL is the run's page.
-	URL           string `json:"url"`
-	HoldsCheckout bool   `json:"holdsCheckout"`
-}
 
 // Plan is a manifest's Execution.
 type Plan struct {
@@ -83,10 +57,11 @@ func Store(f state.Folders) workspace.Store {
 // Main is the coordinator process.
 func Main() int {
 	syscall.CloseOnExec(handoffFD)
-	link, gate := os.NewFile(handoffFD, "handoff"), filelock.Inherit(gateFD)
+	link := os.NewFile(handoffFD, "handoff")
 	c, err := claim(link)
-	gate.Drop()
-	if err != nil {
+	if errors.Is(err, errNoRun) {
+		return 0
+	} else if err != nil {
 		io.WriteString(link, err.Error())
 		return 1
 	}
@@ -100,7 +75,12 @@ func Main() int {
 	return 0
 }
 
-func claim(link io.Reader) (*coordinator, error) {
+func claim(link *os.File) (*coordinator, error) {
+	gate, err := receiveGate(link)
+	if err != nil {
+		return nil, err
+	}
+	defer gate.Turn.Drop()
 	var h Handoff
 	if err := json.UnmarshalRead(link, &h); err != nil {
 		return nil, fmt.Errorf("read the run to start: %w", err)
@@ -129,9 +109,7 @@ func claim(link io.Reader) (*coordinator, error) {
 		return nil, err
 	}
 	c := newCoordinator(h, plan, catalog, journal)
-	if c.listener = listener; h.HoldsCheckout {
-		c.checkout = filelock.Inherit(checkoutFD)
-	}
+	c.listener, c.checkout = listener, gate.Live
 	return c, nil
 }
 
