@@ -31,7 +31,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -99,25 +98,6 @@ func New(opts Options) (*Server, error) {
 	}
 	return s, nil
 }
-
-// Serve speaks to one MCP client over in and out, usually the process's standard
-// input and output, which nothing else may then use. It returns nil when in ends,
-// and ctx's error when ctx does; either cancels the calls in progress. A message
-// that is not JSON, or is longer than [surface.MaxFrame], ends it with an error.
-//
-// All calls share client. One that loses its link fails and is not sent again;
-// the next one redials.
-func (s *Server) Serve(ctx context.Context, client *surface.Client, in io.Reader, out io.Writer) error {
-	life, end := context.WithCancel(ctx)
-	defer end()
-	who := &caller{ctx: life, open: func() (*surface.Client, func()) { return client, func() {} }}
-	return s.newPeer(life, "", func(*mcp.RequestExtra) *caller { return who }).
-		Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: surface.MaxFrame})
-}
-
-type keptOpen struct{ io.Writer }
-
-func (keptOpen) Close() error { return nil }
 
 // A caller is who sent one request.
 type caller struct {

@@ -2,7 +2,7 @@ package api
 
 // Request is the part of a mutation's input that makes it safe to repeat.
 type Request struct {
-	RequestID string `json:"requestId" jsonschema:"pattern=^[A-Za-z0-9][A-Za-z0-9._-]*$,maxLength=128" doc:"A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice."`
+	RequestID string `json:"requestId" jsonschema:"pattern=^[A-Za-z0-9][A-Za-z0-9._-]*$,maxLength=128" doc:"A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice."`
 }
 
 // StartInput asks for a new run.

@@ -289,7 +289,7 @@ export interface StartInput {
   checkout: string;
   /** The checkout's HEAD; 7 or more hex digits. */
   expectedSha: string;
-  /** A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice. */
+  /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
   /** Recipes, node ids or @platform to run; by default the whole pipeline. */
   selectors?: string[];
@@ -458,7 +458,7 @@ export interface Retried {
 export interface RetryInput {
   /** The run. */
   runId: string;
-  /** A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice. */
+  /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
   /** Recipes, node ids or @platform; by default every finished node that did not pass. */
   selectors?: string[];
@@ -492,7 +492,7 @@ export interface CancelScope {
 export interface CancelInput {
   /** The run. */
   runId: string;
-  /** A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice. */
+  /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
   /** What to cancel. */
   scope: CancelScope;
@@ -510,7 +510,7 @@ export interface Reported {
 export interface ReportInput {
   /** The run. */
   runId: string;
-  /** A name you choose for this request. Repeating the request with it gives the same answer and does nothing twice. */
+  /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
 }
 

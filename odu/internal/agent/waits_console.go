@@ -3,16 +3,11 @@
 package agent
 
 import (
-	"slices"
-
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/surface"
 )
 
 func consoleWaits() []*surface.Verb {
-	if !slices.Contains(api.Public.Members(), api.ScriptRun.Member) {
-		return nil
-	}
 	return []*surface.Verb{
 		finite(api.ScriptRun, api.ScriptRun.Call, func(in *api.ScriptInput) *int64 { return in.DeadlineMs }),
 		finite(api.ScriptRead, api.ScriptRead.Call, func(in *api.ScriptReadInput) *int64 { return &in.DeadlineMs }),
