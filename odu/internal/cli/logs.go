@@ -140,7 +140,7 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 	out := a.call.Stdout
 	if a.call.Terminal() != nil {
 		out = a.out
-		defer a.printf(text.Reset) //nolint:errcheck // the log's colours end with it, if anyone still reads
+		defer a.printf(text.Reset) // the log's colours end with it, if anyone still reads
 	}
 	in := api.LogInput{Key: attempt.LogKey, Offset: o.offset, Limit: api.MaxLogPage, Base64: !a.json()}
 	if o.follow {
