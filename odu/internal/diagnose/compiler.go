@@ -45,17 +45,25 @@ func compiler() *recogniser {
 	}
 }
 
+// cAssertion is a failed assert, as glibc prints it.
+func cAssertion() *recogniser {
+	return &recogniser{
+		needles: []string{": Assertion "},
+		head:    lazy(`^\S+: (?P<file>[^\s:][^:]*):(?P<line>\d+): .+: (?P<name>Assertion .+ failed)`),
+		read: func(w *window, f *finding) bool {
+			w.take(f, 0, 1)
+			return true
+		},
+	}
+}
+
 func linker() *recogniser {
 	return &recogniser{
 		needles: []string{"undefined reference to ", "multiple definition of ", "undefined symbol: ", "Undefined symbols for "},
 		head:    lazy(`(?:: |^)(?P<name>undefined reference to .+|multiple definition of [^;]+|error: undefined symbol: .+|Undefined symbols for .+)`),
 		read: func(w *window, f *finding) bool {
 			w.take(f, 0, w.while(1, func(text string) bool { return strings.HasPrefix(text, ">>> ") || strings.HasPrefix(text, "  \"") }))
-			for _, l := range f.lines {
-				if f.locate(w.places, fileAndLine, l.text) {
-					break
-				}
-			}
+			f.locateFirst(w.places)
 			return true
 		},
 	}

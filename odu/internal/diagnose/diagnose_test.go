@@ -41,6 +41,9 @@ func TestWhatIsNoFailureLeavesTheTail(t *testing.T) {
 		"times and addresses": "12:30:45 listening on 127.0.0.1:80:8080 now\nhost.example:80:443 forwarded\n",
 		"a passing test's":    "=== RUN   TestA\n    a_test.go:3: a.c:1:2: error: wanted\n--- PASS: TestA (0.00s)\n",
 		"bullets and banners": "● web.service - Web\n____ welcome ____\nerror: Recipe `x` failed\n",
+		"an echoed command":   "echo \"a.py:3:1: error: x\"; exit 2\n",
+		"a planned failure":   "not ok 1 - later # TODO\n",
+		"allowed warnings":    "/ws/repo/a.c\n  1:7  warning  unused  no-unused-vars\n\n",
 		"an old stack trace":  traceback + counting(50_000, "\n"),
 	} {
 		d := diagnoseText(t, log+"disk full\n", checkout("a.c", "a.rs", "a.py", "a_test.go"))

@@ -52,6 +52,15 @@ func (f *finding) locate(places *placer, p pattern, text string) bool {
 	return known
 }
 
+// locateFirst gives a finding without a place the first line of the checkout that its report names.
+func (f *finding) locateFirst(places *placer) {
+	for _, l := range f.lines {
+		if f.File != "" || f.locate(places, fileAndLine, l.text) {
+			return
+		}
+	}
+}
+
 // findings keeps the first MaxTests and counts the rest.
 type findings struct {
 	kept  []*finding

@@ -18,6 +18,7 @@ func failedGoPackage(text string) (string, bool) {
 var (
 	goMessage   = lazy(`^\s+([^\s:]+\.go):(\d+):(?: |$)`)
 	goAssertion = lazy(`(?i)\b(?:want|wanted|expected|mismatch)\b|\.go:\d+:$`)
+	goComplaint = lazy(`(?i)\b(?:not|no|never|got|error|fail\w*|unexpected|missing|should|must|timed out)\b|n't\b`)
 	goSpeaker   = lazy(`^=== (RUN|CONT|NAME|PAUSE) +(\S*)|^\s*--- [A-Z]+: |^(?:ok|FAIL|PASS)\b`)
 	goFrame     = lazy(`^\s+(\S.*\.(?:go|s)):(\d+)(?: \+0x\w+.*)?$`)
 )
@@ -42,10 +43,12 @@ func goTest() *recogniser {
 				takeGoPanic(w, f, end)
 				return true
 			}
-			// Logs and failures look alike. One that compares is a failure, and else the last is.
+			// Logs and failures look alike. The first that compares is a failure, else the last that complains, else the last.
+			complained := false
 			for i, l := range f.lines {
-				if f.locate(w.places, goMessage, l.text) {
-					if f.focus = i; goAssertion.is(l.text) {
+				compares, complains := goAssertion.is(l.text), goComplaint.is(l.text)
+				if (compares || complains || !complained) && f.locate(w.places, goMessage, l.text) {
+					if f.focus, complained = i, complains; compares {
 						break
 					}
 				}

@@ -4,7 +4,7 @@ import "strings"
 
 var (
 	jestTitle = lazy(`^\s*● (?P<name>.+)`)
-	jestSuite = lazy(`^ ?(FAIL|PASS) +(?:\S+ +)??(\S+\.\w+)(?: \(.*\))?$`)
+	jestSuite = lazy(`^ ?(FAIL|PASS) +(?:\S+ +)*?(\S+\.\w+)(?: \(.*\))?$`)
 	nodeFrame = lazy(`^\s+at \S`)
 )
 
@@ -20,13 +20,13 @@ func jest() *recogniser {
 			}
 			end := w.until(1, func(text string) bool { return !indentedOrBlank(text) || jestTitle.is(text) || jestSuite.is(text) })
 			w.takeStack(f, 0, end, nodeFrame)
-			if f.File == "" {
-				// A suite that does not compile names its line outside any stack.
-				for _, l := range f.lines {
-					if f.locate(w.places, fileAndLine, l.text) || f.locate(w.places, babelPlace, l.text) {
-						return true
-					}
+			// A file that does not compile is named outside the stack, and after a page of advice.
+			for i, l := range f.lines {
+				if f.locate(w.places, babelPlace, l.text) {
+					f.focus = i
 				}
+			}
+			if f.locateFirst(w.places); f.File == "" {
 				f.File = suite[2]
 			}
 			return true

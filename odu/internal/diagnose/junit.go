@@ -122,11 +122,10 @@ func (c junitCase) finding(places *placer) *finding {
 			break
 		}
 		f.lines = append(f.lines, line{text: logfile.Clip([]byte(text), 0, maxLine)})
-		// The line that failed is in the text; the attribute only says where the test starts.
-		if f.File == "" {
-			f.locate(places, fileAndLine, text)
-		}
 	}
+	// The line that failed is in the text; the attribute only says where the test starts.
+	f.readTraceback(places)
+	f.locateFirst(places)
 	if f.File == "" {
 		f.File = c.File
 		f.Line, _ = strconv.Atoi(c.Line)

@@ -9,6 +9,8 @@ import (
 var (
 	// nixCopy is where Nix keeps its copy of the checkout.
 	nixCopy = lazy(`^(?:/.*/store/\w{32}-source|/build/(?:\w{32}-)?source)/`)
+	// nixFolder is Nix's copy of one folder, which keeps its name.
+	nixFolder = lazy(`^/.*/store/\w{32}-([^/]+/.+)`)
 	// goImportPath is how -trimpath names a file of the main module; others have an @.
 	goImportPath = lazy(`^\w[\w-]*\.[\w.-]+/[^@]+\.go$`)
 )
@@ -30,6 +32,11 @@ func (p *placer) place(file, hint string) (string, bool) {
 	if path.IsAbs(file) {
 		if inside := p.relative(file); inside != file {
 			return inside, p.Files == nil || slices.Contains(p.named(inside), inside)
+		}
+		if m := nixFolder.match(file); m != nil && p.Files != nil {
+			if inside, known := p.place(m[1], hint); known {
+				return inside, true
+			}
 		}
 		return file, false
 	}

@@ -1,6 +1,11 @@
 package diagnose
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
 
 // A source is the label that a task runner puts before each line of one task.
 // Tasks' lines are interleaved, so a report is read from one source only.
@@ -17,6 +22,9 @@ var prefixes = lazy(`^(?:` + strings.Join([]string{
 
 // splitPrefix returns a line's source, if it seems to have one, and the rest.
 func splitPrefix(text string) (source, string) {
+	if from, output, ok := goEvent(text); ok {
+		return from, output
+	}
 	m := prefixes.match(text)
 	if m == nil {
 		return "", text
@@ -26,6 +34,18 @@ func splitPrefix(text string) (source, string) {
 		label = step // without the time, which changes
 	}
 	return source(label), text[len(m[0]):]
+}
+
+// goEvent unwraps a line of go test -json, whose source is its package and test.
+func goEvent(text string) (from source, output string, ok bool) {
+	if !strings.HasPrefix(text, `{"Time":`) && !strings.HasPrefix(text, `{"ImportPath":`) {
+		return "", "", false
+	}
+	var event struct{ Package, ImportPath, Test, Output string }
+	if json.Unmarshal([]byte(text), &event) != nil || event.Output == "" {
+		return "", "", false
+	}
+	return source(cmp.Or(event.Package, event.ImportPath) + " " + event.Test), Plain([]byte(strings.TrimSuffix(event.Output, "\n"))), true
 }
 
 // folder returns the part of a label that may be the task's folder or package.

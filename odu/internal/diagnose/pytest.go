@@ -19,19 +19,40 @@ func pytest() *recogniser {
 				return false
 			}
 			w.take(f, 0, w.until(1, func(text string) bool { return pytestTitle.is(text) || pytestEnd.is(text) }))
-			// Tracebacks end with the innermost frame and the last exception.
-			for i, l := range f.lines {
-				_ = f.locate(w.places, pytestPlace, l.text) || f.locate(w.places, pythonFrame, l.text)
-				if strings.HasPrefix(l.text, "E  ") && !strings.HasPrefix(f.lines[i-1].text, "E") {
-					f.focus = i
-				}
-			}
+			f.readTraceback(w.places)
 			return f.File != "" || f.focus > 0 || strings.HasPrefix(section, "===")
 		},
 	}
 }
 
-// pytestSummary is all that --tb=no leaves.
+// readTraceback finds the innermost frame of the checkout and the last exception, with which a traceback ends.
+func (f *finding) readTraceback(places *placer) {
+	native := false // among the frames of a traceback in Python's own form
+	for i, l := range f.lines {
+		_ = f.locate(places, pytestPlace, l.text) || f.locate(places, pythonFrame, l.text)
+		if i > 0 && strings.HasPrefix(l.text, "E  ") && !strings.HasPrefix(f.lines[i-1].text, "E") || native && !indented(l.text) {
+			f.focus = i
+		}
+		native = pythonFrame.is(l.text) || native && indented(l.text)
+	}
+}
+
+// pytestConftest is a failure before any test is collected.
+func pytestConftest() *recogniser {
+	return &recogniser{
+		needles: []string{" while loading conftest "},
+		head:    lazy(`^(?P<name>\w+ while loading conftest) `),
+		read: func(w *window, f *finding) bool {
+			w.take(f, 0, w.while(1, func(text string) bool {
+				return indented(text) || strings.HasPrefix(text, "E ") || strings.Contains(text, ": in ")
+			}))
+			f.readTraceback(w.places)
+			return true
+		},
+	}
+}
+
+// pytestSummary is all that --tb=no leaves. Before it, --tb=line has a line for each failure, in the same order.
 func pytestSummary() *recogniser {
 	return &recogniser{
 		needles: []string{".py::"},
@@ -39,6 +60,18 @@ func pytestSummary() *recogniser {
 		rank:    summary,
 		read: func(w *window, f *finding) bool {
 			w.take(f, 0, 1)
+			var places []int
+			var earlier int
+			for i := w.back(func(text string) bool { return strings.Contains(text, "= FAILURES =") }); i < 0; i++ {
+				if text := w.text(i); strings.HasPrefix(text, "FAILED ") {
+					earlier++
+				} else if pytestPlace.is(text) {
+					places = append(places, i)
+				}
+			}
+			if earlier < len(places) && strings.HasPrefix(w.text(0), "FAILED ") && f.locate(w.places, pytestPlace, w.text(places[earlier])) {
+				w.take(f, places[earlier], places[earlier]+1)
+			}
 			return true
 		},
 	}

@@ -25,9 +25,9 @@ func recognisers() []*recogniser {
 	return []*recogniser{
 		goTest(), goPanic(), goRace(), goCompiler(),
 		cargoTest(), rustc(), rustPanic(),
-		pytest(), pytestSummary(), pythonTraceback(),
-		jest(), vitest(), tsc(), eslint(), nodeError(),
-		compiler(), linker(), nix(), arrow(), anyDiagnostic(),
+		pytest(), pytestConftest(), pytestSummary(), pythonTraceback(),
+		jest(), vitest(), tsc(), eslint(), eslintWarning(), tap(), nodeError(),
+		compiler(), linker(), cAssertion(), sanitizer(), nix(), arrow(), anyDiagnostic(),
 	}
 }
 

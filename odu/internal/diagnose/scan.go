@@ -158,7 +158,8 @@ func (s *scan) collect(r *recogniser, m []string, from source, at logfile.Positi
 			h.Line, _ = strconv.Atoi(m[i])
 		}
 	}
-	if r.rank == likely {
+	// Words before a file's name are more likely a command that just echoes.
+	if r.rank == likely || strings.ContainsAny(h.File, ` "'`) && !strings.HasPrefix(h.File, "/") {
 		if _, known := s.places.place(h.File, h.hint); !known {
 			return
 		}

@@ -16,6 +16,7 @@ func vitest() *recogniser {
 			report := w.while(1, vitestTitle.is)
 			w.take(f, 0, 1)
 			w.takeStack(f, report, w.until(report, func(text string) bool { return strings.HasPrefix(text, "⎯⎯") }), vitestFrame)
+			f.locateFirst(w.places) // a file that does not compile has no stack
 			if report > 1 {
 				f.through = f.lines[0].number
 			}

@@ -71,7 +71,8 @@ func Binary(t testing.TB) string {
 var binary = sync.OnceValues(func() (string, error) {
 	flags := []string{"-tags=crashpoints"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		flags = append(flags, "-race")
+		// Instrumented, the JavaScript engine is too slow for the console's limits.
+		flags = append(flags, "-race", "-gcflags=modernc.org/...=-race=false -d=checkptr=0")
 	}
 	return Build(flags...)
 })

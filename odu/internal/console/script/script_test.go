@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -38,12 +40,17 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	switch os.Args[1] {
-	case "checker":
-		os.Exit(script.CheckerMain())
-	case "runner":
-		os.Exit(script.RunnerMain())
+	// The children are built apart, since the race detector slows QuickJS down some fifty times.
+	dir, err := os.MkdirTemp("", "script-test-")
+	if err != nil {
+		log.Fatal(err)
 	}
+	defer os.RemoveAll(dir)
+	child := filepath.Join(dir, "child")
+	if said, err := exec.Command("go", "build", "-o", child, "./testdata/child").CombinedOutput(); err != nil {
+		log.Panicf("%v: %s", err, said)
+	}
+
 	srv := surface.NewServer(shop)
 	add.Serve(srv, func(_ context.Context, in Sum) (int, error) { added.Add(1); return in.A + in.B, nil })
 	empty.Serve(srv, func(context.Context, struct{}) (struct{}, error) { emptied.Add(1); return struct{}{}, nil })
@@ -59,21 +66,19 @@ func TestMain(m *testing.M) {
 
 	self := func(role string) func() *exec.Cmd {
 		return func() *exec.Cmd {
-			cmd := exec.Command(os.Args[0], role)
+			cmd := exec.Command(child, role)
 			cmd.Stderr = os.Stderr
 			return cmd
 		}
 	}
 	engine = script.New(script.Config{Global: "shop", Expose: public, Checker: self("checker"), Runner: self("runner")})
-	code := m.Run()
-	engine.Close()
-	os.Exit(code)
+	defer engine.Close()
+	m.Run()
 }
 
 func run(t *testing.T, code string, change ...func(*script.Script)) (script.Outcome, error) {
 	t.Helper()
 	s := script.Script{Code: code, Client: client, Limits: script.DefaultLimits}
-	s.Limits.CPU = time.Minute // the race detector is slow
 	for _, apply := range change {
 		apply(&s)
 	}
