@@ -25,8 +25,8 @@ type project struct {
 type sizes struct{ files, recipes, failures, logBytes, runs, records int }
 
 func (s sizes) String() string {
-	return fmt.Sprintf("%d files, %d recipes of which %d fail, a log of %d kB, %d runs of history and %d `.ci` records",
-		s.files, s.recipes, s.failures, s.logBytes/1000, s.runs, s.records)
+	return fmt.Sprintf("%d files, %d recipes of which %d fail, a log of %g MB, %d runs of history and %d `.ci` records",
+		s.files, s.recipes, s.failures, float64(s.logBytes)/1e6, s.runs, s.records)
 }
 
 func (b *bench) project(s sizes) *project {
@@ -68,7 +68,7 @@ func (p *project) startLive() {
 	client := p.Client()
 	defer client.Close()
 	for frame, err := range api.Nodes.Watch(p.ctx, client, api.NodesInput{RunID: p.liveRun}) {
-		if check(err); len(frame.Nodes) > 0 && frame.Run.Counts.OK == 1 && frame.Run.Counts.Running == 1 {
+		if check(err); frame.Run.Counts.OK == 1 && frame.Run.Counts.Running == 1 {
 			return
 		}
 	}
@@ -97,6 +97,11 @@ func native(exit int, line string) command {
 	}}
 }
 
+// tool is one of the MCP bridge's tools for its own checkout.
+func tool(name string, input any) command {
+	return command{name: "MCP `" + name + "`", run: func(p *project) { p.agent.call(name, input) }}
+}
+
 func (c command) between(before, after func(*project)) command {
 	c.before, c.after = before, after
 	return c
@@ -120,10 +125,11 @@ func allCommands() []command {
 	finish := func(p *project) {
 		p.settle(decode[api.Listing](p.odu(p.dir, "surface", "run_list", "--checkout", p.dir, "--json")).Rows[0].RunID)
 	}
+	lease, release := native(0, "lease").run, native(0, "release").run
 	importing := native(0, "history import -C RECORDS")
 	importing.once = true
 	all := []command{
-		native(0, "version"), native(0, "--help"), native(0, "completion bash"), native(0, "doctor"), native(0, "web"), native(0, "hosts"),
+		native(0, "version"), native(0, "--help"), native(0, "completion bash"), native(0, "skill"), native(0, "doctor"), native(0, "web"), native(0, "hosts"),
 		native(0, "graph"), native(0, "dump"), native(0, "protect --dry-run"),
 		native(1, "status"), native(1, "status -o json"), native(1, "status --no-service"), native(1, "wait"), native(1, "attach"),
 		native(1, "history show --run RUN"), native(0, "logs loud"), native(0, "logs loud --offset -4096"), native(0, "report"),
@@ -132,6 +138,11 @@ func allCommands() []command {
 		native(0, "surface list"), native(0, "surface get service"), native(0, "surface keys runs"),
 		native(0, "surface get runs RUN"), native(0, "surface get logTails KEY"),
 		native(0, "cancel -C LIVE").between((*project).startLive, nil),
+		native(0, "lease").between(nil, release), native(0, "release").between(lease, nil),
+		tool("lease", struct{}{}).between(nil, release), tool("release", struct{}{}).between(lease, nil),
+		tool("wait_for_settle", struct{}{}), tool("runs", struct{}{}),
+		tool("run", map[string]any{"selectors": []string{"r1"}}).between(nil, finish),
+		tool("node_rerun", map[string]any{"id": "r1"}).between(nil, finish),
 		native(0, "rerun --run RUN r1").between(nil, finish),
 		{name: "MCP `tools/list`", run: func(p *project) { must(p.agent.ListTools(p.ctx, nil)) }},
 		{name: "`odu mcp`, start to initialised", run: func(p *project) {

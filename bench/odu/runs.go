@@ -35,9 +35,11 @@ func largeGraph(b *bench) {
 	large, small := b.repo("large", graph(n, false)), b.repo("small", graph(n/10, false))
 	few := b.oduSide(small, "run", "-j8")
 	few.name, few.goal = fmt.Sprintf("the same, %d recipes", n/10), 10
-	b.compare(fmt.Sprintf("%d empty recipes", n), 2,
-		b.oduSide(large, "run", "-j8"), few,
-		b.shSide("one `just --no-deps` each, 8 at once", 1.25, large, eachOf8))
+	measured := b.measure(2, b.oduSide(large, "run", "-j8"), few,
+		b.shSide("one `just --no-deps` each, 8 at once", 1.25, large, eachOf8),
+		b.shSide(few.name, 0, small, eachOf8))
+	b.table.Add(report.Row{Work: fmt.Sprintf("%d empty recipes", n), Unit: report.Seconds, Sides: measured[:3]})
+	b.table.Add(report.Row{Work: "How that floor grows by itself", Unit: report.Seconds, Sides: measured[2:]})
 }
 
 func largeLog(b *bench) {

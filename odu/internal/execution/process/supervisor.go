@@ -61,7 +61,7 @@ func (s *Supervisor) reap() {
 	ended := make(chan os.Signal, 1)
 	signal.Notify(ended, syscall.SIGCHLD)
 	for range ended {
-		time.Sleep(20 * time.Millisecond) // one look serves many short recipes
+		time.Sleep(100 * time.Millisecond) // one look serves many short recipes
 		if !hasZombie() {
 			continue
 		}

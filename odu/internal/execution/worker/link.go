@@ -49,8 +49,7 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 	if runLock != nil {
 		cmd.Args, cmd.ExtraFiles = append(cmd.Args, "3"), []*os.File{runLock}
 	}
-	var said lastWords
-	cmd.Dir, cmd.Env, cmd.Stderr = "/", env.WithoutGit(), &said
+	cmd.Dir, cmd.Env = "/", env.WithoutGit()
 	// Its own session has no terminal, and is spared by signals to ours.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, input, err := os.Pipe()
@@ -66,12 +65,27 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 	defer stdout.Close()
 	conn := surface.Pipes(output, input)
 	cmd.Stdin, cmd.Stdout = stdin, stdout
-	if err := cmd.Start(); err != nil {
+	stderr, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("start the worker: %w", err)
 	}
-	// The guardian shares the worker's standard error, so Wait waits for it too.
-	return connect(conn, false, func() error {
+	// The guardian shares the worker's standard error, so its end says that the recipes are dead.
+	lastWords := make(chan []byte, 1)
+	go func() {
+		said, _ := io.ReadAll(io.LimitReader(stderr, 4096)) // a panic names its cause first
+		_, _ = io.Copy(io.Discard, stderr)
+		lastWords <- said
+	}()
+	return connect(conn, false, func(asked bool) error {
+		said := <-lastWords
+		if asked && len(said) == 0 {
+			go cmd.Wait() //nolint:errcheck // no verdict need wait while the kernel frees its memory
+			return nil
+		}
 		if err := cmd.Wait(); err != nil {
 			return errors.New(strings.TrimSpace(text(err.Error() + "\n" + string(said))))
 		}
@@ -79,20 +93,12 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 	}), nil
 }
 
-// lastWords keeps the start of a worker's standard error, where a panic names its cause.
-type lastWords []byte
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	*w = append(*w, p[:min(len(p), 4096-len(*w))]...)
-	return len(p), nil
-}
-
 // NewLink connects to a remote worker whose greeting has been read. Closing
 // conn should end the worker's input, and wait for a while for it to exit.
 func NewLink(conn io.ReadWriteCloser) *Link { return newRemote(conn, maxSilence) }
 
 func newRemote(conn io.ReadWriteCloser, silence time.Duration) *Link {
-	l := connect(conn, true, func() error { return nil }, surface.Heartbeat(silence/2, silence), surface.Window(1<<20))
+	l := connect(conn, true, func(bool) error { return nil }, surface.Heartbeat(silence/2, silence), surface.Window(1<<20))
 	go func() {
 		tick := time.NewTicker(silence / 4)
 		defer tick.Stop()
@@ -116,12 +122,13 @@ type onceConn struct {
 
 func (c onceConn) Close() error { return c.close() }
 
-func connect(conn io.ReadWriteCloser, remote bool, wait func() error, opts ...surface.ClientOption) *Link {
+func connect(conn io.ReadWriteCloser, remote bool, wait func(asked bool) error, opts ...surface.ClientOption) *Link {
 	closeConn := sync.OnceValue(conn.Close)
-	l := &Link{remote: remote, gone: sync.OnceValue(func() error {
+	l := &Link{remote: remote}
+	l.gone = sync.OnceValue(func() error {
 		_ = closeConn() // it is given up either way
-		return wait()
-	})}
+		return wait(l.closing.Load())
+	})
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	var dialled atomic.Bool
 	l.client = surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) {

@@ -49,6 +49,7 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "odu worker:", err)
 		return 1
 	}
+	os.Stderr.Close() // tells Start's caller that all is done, sooner than the exit would
 	return 0
 }
 
