@@ -32,6 +32,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == "serve" {
+		serve()
+		return
+	}
 	if len(os.Args) < 2 || os.Args[1] != "agent" {
 		os.Exit(m.Run())
 	}
@@ -92,6 +96,8 @@ func fault(t *testing.T, c remote.Config, permanent bool, words ...string) {
 
 func write(t *testing.T, path, text string) {
 	t.Helper()
+	syscall.ForkLock.RLock() // a parallel test that forked now would keep a script from being run
+	defer syscall.ForkLock.RUnlock()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o700)); err != nil {
 		t.Fatal(err)
 	}

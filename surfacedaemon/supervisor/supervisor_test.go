@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 	switch args := os.Args[1:]; {
 	case len(args) == 5 && args[0] == "daemon":
 		err = runDaemon(args[1], surfacedaemon.Identity{SurfaceVersion: args[2], BuildID: args[3]}, args[4])
+	case len(args) == 2 && args[0] == "serve":
+		err = serve(context.Background(), args[1])
 	case len(args) > 1 && args[0] == "spawn":
 		dir, _ := os.Getwd()
 		err = supervisor.Spawn(context.Background(), supervisor.Spec{Path: args[1], Args: args[2:], Dir: dir, Log: "spawn.log", Env: os.Environ(), Unit: "my test"})

@@ -78,6 +78,18 @@ func TestAPoolPassesOverBusyAndDeadHostsAndAPinReplacesIt(t *testing.T) {
 	same(t, "pinned", attempts(w, passes(w, pinned).RunID, "ci"), "ok on a")
 }
 
+func TestCancellingARunWithdrawsItsQueuedJob(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	queue := w.Gate("queue")
+	w.Script("submit", "exec gate queue")
+	pool(w, `{"host": "cluster", "exec": ["submit"]}`)
+	run := w.Justfile("ci:\n    true").Start(api.StartInput{}).RunID
+	queue.Reached(1)
+	w.Cancel(run)
+	same(t, "jobs", len(w.Processes("flock")), 0)
+}
+
 func hold(w *odutest.World, repo *odutest.Repo) api.Hold {
 	w.T.Helper()
 	return odutest.Call(w, api.VenueHold, api.HoldInput{Checkout: repo.Dir}).Results[0]

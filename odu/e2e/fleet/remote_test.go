@@ -22,14 +22,19 @@ func TestARemoteLaneOverSSH(t *testing.T) {
 	runStreamCancelAndRetry(t, w, "ci-1", `"${SSH_CONNECTION:?}"`, b.idle)
 }
 
-func TestARemoteLaneThroughSrun(t *testing.T) {
-	t.Parallel()
-	w := odutest.New(t)
+func onCluster(t *testing.T, w *odutest.World, slots int) *remotetest.Slurm {
 	cluster := remotetest.StartSlurm(t)
 	name, value, _ := strings.Cut(cluster.Env, "=")
 	w.Setenv(name, value)
 	w.Write(filepath.Join(w.Home, ".profile"), fmt.Sprintf("export GORACE='%s'\n", w.Env.Get("GORACE")))
-	pool(w, `{"host": "cluster", "slots": 2, "exec": ["srun", "--unbuffered", "--partition", "ci"]}`)
+	pool(w, fmt.Sprintf(`{"host": "cluster", "slots": %d, "exec": ["srun", "--unbuffered", "--partition", "ci"]}`, slots))
+	return cluster
+}
+
+func TestARemoteLaneThroughSrun(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	cluster := onCluster(t, w, 2)
 	runStreamCancelAndRetry(t, w, "cluster", `"${SLURM_JOB_ID:?}"`, func() {
 		w.Quiet()
 		odutest.Eventually(t, "the cluster has no job", func() bool { return cluster.Jobs() == 0 })
@@ -97,13 +102,18 @@ func TestOnlyPassEnvReachesTheHostAndItIsMasked(t *testing.T) {
 	same(t, "files with a token", w.Run(w.Command(w.Dir, "grep", "-rlE", "(npm|ghp)_0123456789abcdef", b.Home, w.State)).Stdout, "")
 }
 
-func TestASubmoduleReachesAHostThatCannotFetchIt(t *testing.T) {
+func TestASubmoduleWithLFSReachesAHostThatCannotFetchIt(t *testing.T) {
 	t.Parallel()
+	odutest.Need(t, "git-lfs")
 	w := odutest.New(t)
 	newBox(t, w)
 	pool(w, `"ci-1"`)
-	library, repo := w.Repo(map[string]string{"file": "from the library"}), w.Justfile("ci:\n    @cat lib/file")
-	repo.Git("submodule", "add", "-q", library.Dir, "lib")
+	library, repo := w.Repo(nil), w.Justfile("ci:\n    @cat lib/image.bin")
+	library.Git("lfs", "install", "--skip-repo")
+	library.Git("lfs", "track", "*.bin")
+	library.Commit(map[string]string{"image.bin": "from the library"})
+	says(t, library.Git("show", "HEAD:image.bin"), "oid sha256:")
+	repo.Git("submodule", "add", "-q", "file://"+library.Dir, "lib")
 	repo.Commit(nil)
 	odutest.Check(t, os.RemoveAll(library.Dir))
 	run := repo.Start(api.StartInput{}).RunID

@@ -69,6 +69,16 @@ func TestShardsRunSideBySideOverSSHAndADependantSeesTheFirstsWorkspace(t *testin
 	says(t, logOf(w, run, "e2e"), odutest.ID("e2e[2-of-3]")+": ok on ci-1")
 }
 
+func TestShardsDoNotWaitInASchedulersQueueBehindTheirOwnRun(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	cluster := onCluster(t, w, 6) // of which it can run 4
+	run := passes(w, w.Justfile("[metadata(\"odu:shard=6\")]\nci:\n    @mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL").Start(api.StartInput{}).RunID).RunID
+	same(t, "shards", sortedMarks(w), "0/4 1/4 2/4 3/4")
+	says(t, logOf(w, run, api.SetupName), "ci: shards: 4, slots: 4")
+	odutest.Eventually(t, "the cluster has no job", func() bool { return cluster.Jobs() == 0 })
+}
+
 func TestTheTotalIsFixedFromTheFreeSlots(t *testing.T) {
 	t.Parallel()
 	w, repo := sharded(t, 3)

@@ -33,8 +33,8 @@ func StartSlurm(t testing.TB) *Slurm {
 	machine, err := os.Hostname()
 	must(t, err)
 	machine, _, _ = strings.Cut(machine, ".")
-	write(t, in("key"), "%s%s", rand.Text(), rand.Text())
-	write(t, in("slurm.conf"), `ClusterName=test
+	must(t, write(in("key"), "%s%s", rand.Text(), rand.Text()))
+	must(t, write(in("slurm.conf"), `ClusterName=test
 SlurmctldHost=%[2]s(127.0.0.1)
 SlurmctldPort=%[3]d
 SlurmdPort=%[4]d
@@ -55,7 +55,7 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 NodeName=n1 NodeHostname=%[2]s NodeAddr=127.0.0.1 CPUs=4 State=UNKNOWN
 PartitionName=ci Nodes=n1 Default=YES State=UP
-`, dir, machine, freePort(t), freePort(t))
+`, dir, machine, freePort(t), freePort(t)))
 
 	s := &Slurm{Env: "SLURM_CONF=" + in("slurm.conf")}
 	log, err := os.Create(in("log"))

@@ -5,6 +5,8 @@
 package remotetest
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -13,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -25,29 +28,61 @@ type SSHD struct {
 	Bin string
 	// AuthorizedKeys and KnownHosts are files that a test may empty, to be refused.
 	AuthorizedKeys, KnownHosts string
+
+	stop    context.CancelFunc
+	serving sync.WaitGroup
 }
 
-// StartSSHD starts a server whose logins have this process's PATH.
+// StartSSHD is [NewSSHD] for a test.
 func StartSSHD(t testing.TB) *SSHD {
 	t.Helper()
-	sshd, ssh, keygen := tool(t, "sshd"), tool(t, "ssh"), tool(t, "ssh-keygen")
-	dir := t.TempDir()
+	tool(t, "sshd")
+	tool(t, "ssh")
+	s, err := NewSSHD(t.TempDir())
+	must(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// NewSSHD starts a server that keeps its files in dir, and whose logins have
+// this process's PATH. The caller must Close it.
+func NewSSHD(dir string) (*SSHD, error) {
+	sshd, noServer := lookPath("sshd")
+	ssh, noClient := lookPath("ssh")
 	in := func(name string) string { return filepath.Join(dir, name) }
 	s := &SSHD{Home: in("home"), Bin: in("bin"), AuthorizedKeys: in("id.pub"), KnownHosts: in("known_hosts")}
-	must(t, os.Mkdir(s.Home, 0o700))
-	must(t, os.Mkdir(s.Bin, 0o700))
+	errs := []error{noServer, noClient, os.Mkdir(s.Home, 0o700), os.Mkdir(s.Bin, 0o700)}
 	if os.Geteuid() == 0 {
-		must(t, os.MkdirAll("/run/sshd", 0o755)) // its service would make this
+		errs = append(errs, os.MkdirAll("/run/sshd", 0o755)) // its service would make this
 	}
 	for _, key := range []string{"host", "id"} {
-		must(t, exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", in(key)).Run())
+		errs = append(errs, exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", in(key)).Run())
 	}
 	hostKey, err := os.ReadFile(in("host.pub"))
-	must(t, err)
+	if err := errors.Join(append(errs, err)...); err != nil {
+		return nil, err
+	}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
-	write(t, s.KnownHosts, "machine %s", hostKey)
-	write(t, in("sshd_config"), `HostKey %q
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(
+		write(s.KnownHosts, "machine %s", hostKey),
+		write(in("sshd_config"), serverConfig, in("host"), s.AuthorizedKeys, "HOME="+s.Home, "PATH="+os.Getenv("PATH")),
+		write(in("ssh_config"), clientConfig, listener.Addr().(*net.TCPAddr).Port, s.KnownHosts, in("id")),
+		write(in("bin/ssh"), "#!/bin/sh\necho $$ >>%q\nexec %q -F %q \"$@\"\n", in("bin/pids"), ssh, in("ssh_config")),
+	)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	s.serving.Go(func() { s.serve(ctx, listener, sshd, "-i", "-f", in("sshd_config"), "-E", in("sshd.log")) })
+	return s, nil
+}
+
+const serverConfig = `HostKey %q
 AuthorizedKeysFile %q
 StrictModes no
 UsePAM no
@@ -56,8 +91,9 @@ PasswordAuthentication no
 KbdInteractiveAuthentication no
 AcceptEnv *
 SetEnv %q %q
-`, in("host"), s.AuthorizedKeys, "HOME="+s.Home, "PATH="+os.Getenv("PATH"))
-	write(t, in("ssh_config"), `HostName 127.0.0.1
+`
+
+const clientConfig = `HostName 127.0.0.1
 Port %d
 HostKeyAlias machine
 UserKnownHostsFile %q
@@ -66,37 +102,31 @@ IdentityFile %q
 IdentitiesOnly yes
 IdentityAgent none
 KexAlgorithms curve25519-sha256
-`, listener.Addr().(*net.TCPAddr).Port, s.KnownHosts, in("id"))
-	write(t, filepath.Join(s.Bin, "ssh"), "#!/bin/sh\necho $$ >>%q\nexec %q -F %q \"$@\"\n", filepath.Join(s.Bin, "pids"), ssh, in("ssh_config"))
-	must(t, os.Chmod(filepath.Join(s.Bin, "ssh"), 0o700))
+`
 
-	// One sshd for each connection, as under inetd: the port is ours from the start.
-	var serving sync.WaitGroup
-	t.Cleanup(func() {
-		_ = listener.Close()
-		serving.Wait()
-	})
-	serving.Go(func() {
-		for {
-			conn, err := listener.AcceptTCP()
-			if err != nil {
-				return
-			}
-			socket, err := conn.File()
-			_ = conn.Close()
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			cmd := exec.CommandContext(t.Context(), sshd, "-i", "-f", in("sshd_config"), "-E", in("sshd.log"))
-			cmd.Stdin, cmd.Stdout = socket, socket
-			if err := cmd.Start(); err == nil {
-				serving.Go(func() { _ = cmd.Wait() })
+// serve runs one sshd for each connection, as inetd does, so the port is ours from the start.
+func (s *SSHD) serve(ctx context.Context, listener *net.TCPListener, sshd string, args ...string) {
+	for {
+		conn, err := listener.AcceptTCP()
+		if err != nil {
+			return
+		}
+		// On any failure the client finds its connection closed.
+		if socket, err := conn.File(); err == nil {
+			cmd := exec.CommandContext(ctx, sshd, args...)
+			if cmd.Stdin, cmd.Stdout = socket, socket; cmd.Start() == nil {
+				s.serving.Go(func() { _ = cmd.Wait() })
 			}
 			_ = socket.Close()
 		}
-	})
-	return s
+		_ = conn.Close()
+	}
+}
+
+// Close stops the server and cuts its connections.
+func (s *SSHD) Close() {
+	s.stop()
+	s.serving.Wait()
 }
 
 // Path is a PATH on which ssh leads to this machine.
@@ -114,23 +144,30 @@ func (s *SSHD) Clients() []int {
 	return pids
 }
 
-func tool(t testing.TB, name string) string {
-	t.Helper()
-	for _, candidate := range []string{name, "/usr/sbin/" + name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
+// lookPath also looks where servers are installed, which is not on every user's PATH.
+func lookPath(name string) (string, error) {
+	if path, err := exec.LookPath("/usr/sbin/" + name); err == nil {
+		return path, nil
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is not installed", name)
-	}
-	t.Skipf("%s is not installed", name)
-	return ""
+	return exec.LookPath(name)
 }
 
-func write(t testing.TB, path, format string, args ...any) {
+func tool(t testing.TB, name string) string {
 	t.Helper()
-	must(t, os.WriteFile(path, fmt.Appendf(nil, format, args...), 0o600))
+	path, err := lookPath(name)
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skipf("%s is not installed", name)
+	}
+	return path
+}
+
+// write keeps other goroutines from forking meanwhile, after which a script could not be run.
+func write(path, format string, args ...any) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, fmt.Appendf(nil, format, args...), 0o700)
 }
 
 func must(t testing.TB, err error) {

@@ -164,6 +164,7 @@ func (h *Hosts) pinned(pins []string) (map[string]Pool, error) {
 		if err := cmp.Or(checkPlatform(platform), remote.CheckHost(name)); err != nil {
 			return nil, api.Refuse(api.BadInput, "host pin %q: %v", pin, err)
 		}
+		name = canonical(name)
 		host := Host{Name: name}.withDefaults()
 		if i := h.pools[platform].index(name); i >= 0 {
 			host = h.pools[platform][i]

@@ -56,7 +56,7 @@ func TestAHostsFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 		"UTF-16":          utf16,
 		"trailing commas": strings.NewReplacer(`"]`, `",]`, "\"\n}", "\",\n}").Replace(cleanHosts),
 		"comments":        "/* ours */" + strings.ReplaceAll(cleanHosts, "\n", " // büro\n") + " // end",
-		"padding":         strings.NewReplacer(`"ci-1"`, `" ci-1 "`, "localhost", "LocalHost", ": 8", ": 8.0").Replace(cleanHosts),
+		"padding":         strings.NewReplacer(`"ci-1"`, `" ci-1 "`, "localhost", "LocalHost.", ": 8", ": 8.0").Replace(cleanHosts),
 	} {
 		if hosts, err := load(t, text); err != nil || !reflect.DeepEqual(hosts.pools, want) {
 			t.Errorf("%s: %+v, %v", name, hosts, err)
@@ -67,7 +67,7 @@ func TestAHostsFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 func TestAMistakeInAHostsFileIsPlacedAndNamed(t *testing.T) {
 	in := func(value string) string { return "{\n  \"x86_64-linux\": " + value + "\n}" }
 	for text, words := range map[string]string{
-		"":                                  "line 2, column 1",
+		"":                                  "it is empty",
 		`["ci-1"]`:                          "line 1, column 1: expected hosts by platform",
 		`{"x86-64-linux": "a"}`:             `line 1, column 2: "x86-64-linux" is not a platform: write a Nix system name, such as "x86_64-linux"`,
 		`{"arm64-macos": "a"}`:              `such as "aarch64-darwin"`,

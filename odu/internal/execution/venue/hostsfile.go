@@ -55,6 +55,9 @@ func (t hostsText) errorAt(v *hujson.Value, format string, args ...any) error {
 func parseHosts(text []byte) (map[string]Pool, error) {
 	t := hostsText(append(text, '\n')) // ends a comment on the last line
 	example := fmt.Sprintf(`{%q: "localhost"}`, LocalPlatform())
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("it is empty: to use this machine, write %s in it, or delete it", example)
+	}
 	root, err := hujson.Parse(t)
 	if err != nil {
 		return nil, fmt.Errorf("%s; write JSON, with // comments if you like, as in %s", strings.TrimPrefix(err.Error(), "hujson: "), example)
@@ -153,10 +156,15 @@ func (t hostsText) hostName(v *hujson.Value) (string, error) {
 	if err := remote.CheckHost(name); err != nil {
 		return "", t.errorAt(v, "%v", err)
 	}
-	if strings.EqualFold(name, localhost) {
-		name = localhost
+	return canonical(name), nil
+}
+
+// canonical gives every spelling of localhost as one, so that none is reached by ssh.
+func canonical(name string) string {
+	if strings.EqualFold(strings.TrimSuffix(name, "."), localhost) {
+		return localhost
 	}
-	return name, nil
+	return name
 }
 
 func (t hostsText) count(key string, v *hujson.Value, most int) (int, error) {

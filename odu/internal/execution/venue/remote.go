@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/build"
@@ -19,6 +20,10 @@ const runner = "odu-runner"
 // maxLogins is how many connections to one host are set up at once. By default
 // sshd starts to drop them at 10, which would cost a sharded run some slots.
 const maxLogins = 8
+
+// schedulerPatience is how long an exec host's command may take to start before
+// the host counts as busy. The job may be queued behind this run's own lanes.
+const schedulerPatience = 15 * time.Second
 
 // occupy completes a slot whose permit, or loan, is in hand. For a remote host
 // that means a worker there and, if leased is set, one of the host's leases.
@@ -34,7 +39,13 @@ func (s *search) occupy(ctx context.Context, slot *Slot, leased bool, busy func(
 			slot.Release()
 		}
 	}()
-	if slot.Link, slot.cut, err = s.connect(ctx, s.Platform, host, s.narrate); err != nil {
+	started := func() {}
+	if host.Exec != nil {
+		queued := time.AfterFunc(schedulerPatience, func() { busy([]api.SlotHolder{{Holder: "other jobs", Run: host.Exec[0]}}) })
+		started = func() { queued.Stop() }
+	}
+	defer started()
+	if slot.Link, slot.cut, err = s.connect(ctx, s.Platform, host, s.narrate, started); err != nil {
 		return nil, err
 	} else if !leased {
 		return slot, nil
@@ -57,8 +68,9 @@ func (b *Broker) leases(host Host) lease.Slots {
 	return lease.Slots{Lock: cmp.Or(b.Env.Get("ODU_LEASE_LOCK"), "/tmp/odu.lease"), Count: host.Slots}
 }
 
-// connect starts a worker on a remote host. cut ends the link without waiting for the worker.
-func (b *Broker) connect(ctx context.Context, platform string, host Host, narrate func(string, ...any)) (link *worker.Link, cut func(error), err error) {
+// connect starts a worker on a remote host, and calls reached when its shell
+// has answered. cut ends the link without waiting for the worker.
+func (b *Broker) connect(ctx context.Context, platform string, host Host, narrate func(string, ...any), reached func()) (link *worker.Link, cut func(error), err error) {
 	if host.Exec == nil {
 		found, _ := b.logins.LoadOrStore(host.Name, make(chan struct{}, maxLogins))
 		logins := found.(chan struct{})
@@ -74,6 +86,7 @@ func (b *Broker) connect(ctx context.Context, platform string, host Host, narrat
 		// ssh's SendEnv and srun would pass these on.
 		Env: b.Env.WithoutGit().Without("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
 		Agent: remote.Agent{Name: runner, Args: []string{"--remote"}, Find: func(p remote.Platform) (remote.Binary, error) {
+			reached()
 			actual := platformOf(p.OS, p.Arch)
 			if actual != platform && host.Wrap == nil {
 				return remote.Binary{}, fmt.Errorf("it is %s and cannot stand for %s: list it under its own platform", actual, platform)

@@ -38,6 +38,7 @@ type search struct {
 	hosts    []*candidate
 	trying   *candidate // the one whose first answer is awaited
 	outcomes chan outcome
+	tries    sync.WaitGroup
 
 	mu   sync.Mutex
 	over bool // nothing more may be narrated
@@ -77,12 +78,15 @@ func (s *search) narrate(format string, args ...any) {
 	}
 }
 
-func (s *search) run(ctx context.Context) (*Slot, error) {
+func (s *search) run(ctx context.Context) (_ *Slot, err error) {
 	ctx, cancel := context.WithCancel(ctx) // ends the tries that lose
 	defer func() {
 		cancel()
 		s.queue.leave()
 		s.watcher.close()
+		if err != nil {
+			s.tries.Wait() // the process may be about to exit, and must leave no job in a scheduler's queue
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.over = true
@@ -125,10 +129,10 @@ func (s *search) try(ctx context.Context, c *candidate, attempt func(ctx context
 			}
 		}
 	}
-	go func() {
+	s.tries.Go(func() {
 		slot, err := attempt(ctx, func(holders []api.SlotHolder) { tell(outcome{from: c, holders: holders}) })
 		tell(outcome{from: c, slot: slot, err: err})
-	}()
+	})
 }
 
 func (s *search) note(o outcome) {

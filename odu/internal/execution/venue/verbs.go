@@ -114,7 +114,7 @@ func (b *Broker) holders(ctx context.Context, platform string, host Host) ([]api
 	if host.Local() || host.Exec != nil {
 		return b.permitHolders(host), nil
 	}
-	link, _, err := b.connect(ctx, platform, host, func(string, ...any) {})
+	link, _, err := b.connect(ctx, platform, host, func(string, ...any) {}, func() {})
 	if err != nil {
 		return nil, err
 	}
