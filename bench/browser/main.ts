@@ -11,7 +11,6 @@ import { after, install, longestFrame, open, type Sample, type Sight } from "./s
 const args = process.argv.slice(2);
 const quick = args.includes("-quick");
 const wanted = new RegExp(args.includes("-rows") ? (args[args.indexOf("-rows") + 1] ?? "") : "", "i");
-const rounds = quick ? 1 : 5;
 
 interface Size {
   runs: number;
@@ -151,11 +150,9 @@ async function firstLoadBytes({ page, board }: Side): Promise<number> {
 
 async function measure(work: Work, sides: Side[]): Promise<string> {
   const samples = sides.map((): Sample[] => []);
-  for (let round = work.once || quick ? 1 : 0; round <= (work.once ? 1 : rounds); round++) {
-    for (const [i, side] of sides.entries()) {
-      const sample = await work.time(side);
-      if (round > 0) samples[i]?.push(sample);
-    }
+  const rounds = work.once || quick ? 1 : work.goal ? 9 : 3;
+  for (let round = 0; round < rounds; round++) {
+    for (const [i, side] of sides.entries()) samples[i]?.push(await work.time(side));
   }
   const [few, many] = samples.map((all) => all.sort((a, b) => a.ms - b.ms)[all.length >> 1]) as [Sample, Sample];
   const ratio = many.ms / few.ms;

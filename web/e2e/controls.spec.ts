@@ -53,6 +53,8 @@ test("a run that cannot be replayed says why", async ({ page, world }) => {
   await page.goto(`/runs/${await world.finish(checkout, { noSnapshot: true })}`);
   await button(page, "Retry failed").click();
   await expect(page.getByRole("alert")).toContainText("not_replayable");
+  await page.getByRole("link", { name: "Choose what to test" }).click();
+  await expect(page.getByLabel("Checkout", { exact: true })).toHaveValue(checkout);
 });
 
 test("shards, hosts and the place in a queue show, and a lane can be cancelled", async ({ page, world }) => {

@@ -36,6 +36,8 @@ test("the run page", async ({ page, world }) => {
   await expect(log(page)).toContainText("AssertionError");
   await page.getByRole("searchbox").fill("cart");
   await page.getByRole("list", { name: "Matches" }).getByRole("button").last().click();
+  await page.getByText("Why it failed").click();
+  await expect(page.getByRole("list", { name: "Failing tests" })).toBeVisible();
   await inspect(page, "log");
 
   await page.getByRole("link", { name: "Graph" }).click();

@@ -27,8 +27,6 @@ ${esc(31, "+ 4320")}
      ${esc(90, "58|")}     ${esc(34, "expect")}(cart.total).${esc(34, "toBe")}(${esc(34, "4300")});
      ${esc(90, "  |")}                        ${esc(31, "^")}
 
-${esc(31, "────────────────────────[1/1]─")}
-
  ${esc(2, "Test Files")}  ${esc(31, "1 failed")} | ${esc(32, "8 passed")} (9)
       ${esc(2, "Tests")}  ${esc(31, "1 failed")} | ${esc(32, "100 passed")} (101)
 `;

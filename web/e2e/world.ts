@@ -43,6 +43,7 @@ export class World {
       ODU_STATE_DIR: this.state,
       ODU_WEB_ORIGIN: this.origin,
       ODU_GITHUB_API: `http://127.0.0.1:${(github.address() as AddressInfo).port}`,
+      ODU_LEASE_LOCK: join(this.home, "lease"),
       GH_TOKEN: "not-a-real-token",
     };
     this.write(this.home, {

@@ -83,7 +83,7 @@ function Failed(props: { error: ScriptError }) {
         each={props.error.diagnostics}
         fallback={
           <pre>
-            {props.error.line && <span class="muted">line {props.error.line} </span>}
+            {props.error.line && <span class="muted">line {props.error.line}: </span>}
             {props.error.code && `${props.error.code}: `}
             {props.error.message}
           </pre>

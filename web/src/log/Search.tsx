@@ -159,5 +159,5 @@ export function createSearch(runId: string, logKey: Accessor<string | undefined>
     </Show>
   );
 
-  return { Box, Results, literal, focus: () => input.select() };
+  return { Box, Results, literal, active: () => !!text(), focus: () => input.select() };
 }

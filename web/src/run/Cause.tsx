@@ -3,8 +3,8 @@ import type { Failure } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 
-/** The service's diagnosis of one failure. */
-export function Cause(props: { failure: Failure; showLine(line: number): void }) {
+/** The service's diagnosis of one failure. It folds to make room for a search. */
+export function Cause(props: { failure: Failure; folded: boolean; showLine(line: number): void }) {
   const omitted = () => props.failure.testsTotal - props.failure.tests.length;
   const [copied, setCopied] = createSignal(false);
   async function copy() {
@@ -14,7 +14,7 @@ export function Cause(props: { failure: Failure; showLine(line: number): void })
   }
   return (
     <section class="cause" aria-label="Cause">
-      <details open>
+      <details open={!props.folded}>
         <summary>
           <Icon name="chevron" />
           <b>{props.failure.excerptSource === "reporter" ? "Why it failed" : "How it ended"}</b>
@@ -24,7 +24,7 @@ export function Cause(props: { failure: Failure; showLine(line: number): void })
           </span>
         </summary>
         <div
-          class="cause-body"
+          class={`cause-body ${props.failure.excerptSource}`}
           tabindex="0"
           // The end of a log says the most in its last lines.
           ref={(body) => onMount(() => props.failure.excerptSource === "tail" && body.scrollTo(0, body.scrollHeight))}

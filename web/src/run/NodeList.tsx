@@ -1,5 +1,5 @@
 import { createEffect, createMemo, createSelector, createSignal, For, on, Show } from "solid-js";
-import { nodeName } from "../format.ts";
+import { nodeName, nodePlatform } from "../format.ts";
 import type { Lane, Node } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Mark } from "../ui/Mark.tsx";
@@ -34,13 +34,14 @@ export function NodeList(props: Props) {
   createEffect(
     on(
       () => props.selected,
-      () => {
+      (_, before) => {
         const row = scroller.querySelector<HTMLElement>("[aria-current=true]");
         if (!row) return;
         if (document.activeElement?.matches(".node")) row.focus({ preventScroll: true });
         // scrollIntoView would move the whole page on a narrow screen.
         const { offsetTop, offsetHeight } = row.parentElement as HTMLElement;
         const lowest = offsetTop + offsetHeight * 2.5 - scroller.clientHeight;
+        if (!before && lowest > 0) scroller.scrollTop = offsetTop - scroller.clientHeight / 2;
         scroller.scrollTop = Math.max(lowest, Math.min(scroller.scrollTop, offsetTop - offsetHeight * 2));
       },
     ),
@@ -64,6 +65,9 @@ export function NodeList(props: Props) {
               <span class="clip">{nodeName(node.id)}</span>
               <Show when={node.kind === "shard" && spread()}>
                 <span class="clip node-host">{node.host}</span>
+              </Show>
+              <Show when={props.nodes.manyPlatforms() && !props.nodes.own().has(node.id)}>
+                <span class="clip node-host">{nodePlatform(node.id)}</span>
               </Show>
               <Show when={node.attempt > 1}>
                 <span class="tag">try {node.attempt}</span>

@@ -94,6 +94,9 @@ export function NodePane(props: Props) {
               {waited() >= 500 && `, after waiting ${duration(waited())}`}
             </span>
           </Show>
+          <Show when={props.nodes.manyPlatforms()}>
+            <span>{nodePlatform(props.node.id)}</span>
+          </Show>
           <Show when={props.attempt.host}>
             <span class="fact" title={nodePlatform(props.node.id)}>
               <Icon name="host" />
@@ -163,7 +166,13 @@ export function NodePane(props: Props) {
         </div>
       </Show>
       <Show when={failure()?.excerpt || failure()?.tests.length ? failure() : undefined} keyed>
-        {(found) => <Cause failure={found} showLine={(line) => props.show(props.node, found.attempt, line)} />}
+        {(found) => (
+          <Cause
+            failure={found}
+            folded={props.search.active()}
+            showLine={(line) => props.show(props.node, found.attempt, line)}
+          />
+        )}
       </Show>
 
       <Switch>

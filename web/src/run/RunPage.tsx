@@ -59,7 +59,7 @@ function Shown(props: { run: Run }) {
   const { runId } = run.row;
   const [params, setParams] = useSearchParams<{ node: string; attempt: string; line: string; view: string }>();
   const nodes = arrange(run);
-  const controls = useControls(runId);
+  const controls = useControls(run.row);
 
   const picked = createMemo(() => nodes.all().find((node) => node.id === params.node));
   const selected = createMemo(() => picked() ?? nodes.suggested());

@@ -19,7 +19,8 @@ interface Receipt {
 // A receipt outlives its page, because a relaunched retry moves to the new run's.
 const [receipt, setReceipt] = createSignal<Receipt>();
 
-export function useControls(runId: string) {
+export function useControls(row: Row) {
+  const { runId } = row;
   const navigate = useNavigate();
   const requests = useRequests();
   const { start, Busy } = useStart(requests);
@@ -66,21 +67,21 @@ export function useControls(runId: string) {
     setReceipt({ runId, tone: owed ? "warn" : "info", body });
   }
 
-  /** Starts what `row` asked for, on what its checkout holds now. */
-  function again(row: Row) {
+  /** Starts what `first` asked for, on what its checkout holds now. */
+  function again(first: Row) {
     setReceipt(undefined);
     return start("again", async () => {
-      const checkout = checkoutOf(row);
-      const { sha } = await odu.call("pipeline.read", { checkout, root: row.scope.root || undefined });
-      const { posts, ...options } = row.options;
+      const checkout = checkoutOf(first);
+      const { sha } = await odu.call("pipeline.read", { checkout, root: first.scope.root || undefined });
+      const { posts, ...options } = first.options;
       return {
         ...options,
-        ...(row.fullScope ? { root: row.scope.root } : row.scope),
+        ...(first.fullScope ? { root: first.scope.root } : first.scope),
         checkout,
         expectedSha: sha,
-        hostsFile: row.hostsSource?.startsWith("/") ? row.hostsSource : undefined,
-        noStrict: row.mode === "snapshot",
-        noSnapshot: row.mode === "in_place",
+        hostsFile: first.hostsSource?.startsWith("/") ? first.hostsSource : undefined,
+        noStrict: first.mode === "snapshot",
+        noSnapshot: first.mode === "in_place",
         post: posts,
         noPost: !posts,
       };
@@ -89,7 +90,17 @@ export function useControls(runId: string) {
 
   const Answers = () => (
     <>
-      <Problem error={requests.error()} onDismiss={requests.dismiss} />
+      <Problem
+        error={requests.error()}
+        onDismiss={requests.dismiss}
+        actions={
+          <Show when={["checkout_refused", "not_replayable"].includes(requests.error()?.code ?? "")}>
+            <a class="button" href={`/new?${new URLSearchParams({ checkout: checkoutOf(row) })}`}>
+              Choose what to test
+            </a>
+          </Show>
+        }
+      />
       <Busy />
       <Show when={receipt()?.runId === runId && receipt()} keyed>
         {({ tone, body }) => (

@@ -9,6 +9,8 @@ export interface Box {
   needs: string[];
 }
 
+type Point = { x: number; y: number };
+
 export interface Layout {
   width: number;
   height: number;
@@ -44,18 +46,25 @@ function layOut(boxes: Box[]): Layout {
   const edges = graph.edges().map((edge) => {
     const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
     // Between its ends a long edge has a point for each gap and each column that it crosses.
-    const crossed = (graph.edge(edge).points as { x: number; y: number }[]).slice(1, -1).filter((_, i) => i % 2 === 1);
+    const crossed = (graph.edge(edge).points as Point[]).slice(1, -1).filter((_, i) => i % 2 === 1);
     let at = { x: from.x + from.width / 2, y: from.y };
     let path = `M${at.x} ${at.y}`;
     for (const point of [...crossed, { x: to.x - to.width / 2, y: to.y }]) {
-      const middle = (at.x + point.x) / 2;
-      path += `C${middle} ${at.y} ${middle} ${point.y} ${point.x} ${point.y}`;
+      path += segment(at, point);
       at = point;
     }
     return { from: edge.v, to: edge.w, path };
   });
   const corners = placed.map(({ id, x, y, width, height }) => ({ id, width, x: x - width / 2, y: y - height / 2 }));
   return { width, height, boxes: corners, edges };
+}
+
+// Many steep curves blur into a smear, so a long drop runs down one trunk instead.
+function segment(from: Point, to: Point): string {
+  const middle = (from.x + to.x) / 2;
+  if (Math.abs(to.y - from.y) < 200) return `C${middle} ${from.y} ${middle} ${to.y} ${to.x} ${to.y}`;
+  const bend = 10 * Math.sign(to.y - from.y);
+  return `H${middle - 10}q10 0 10 ${bend}V${to.y - bend}q0 ${bend} 10 ${bend}H${to.x}`;
 }
 
 /** Leaves out each edge that a longer path already implies. */

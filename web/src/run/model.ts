@@ -82,6 +82,7 @@ export function arrange(run: Run) {
   const ordered = createMemo(() => [...platforms().values()].flat());
   const earlier = createMemo(() => run.inherited.filter((node) => !own().has(node.id)));
   const all = createMemo(() => [...ordered(), ...earlier()]);
+  const manyPlatforms = createMemo(() => new Set(all().map((node) => nodePlatform(node.id))).size > 1);
   /** The red nodes that have a log to read, the first to fail first. */
   const failures = createMemo(() => {
     const red = (nodes: Node[]) =>
@@ -102,7 +103,7 @@ export function arrange(run: Run) {
     return ran.sort((a, b) => (b.durationMs ?? 0) - (a.durationMs ?? 0))[0] ?? ordered()[0];
   });
 
-  return { own, shards, platforms, ordered, earlier, all, failures, suggested };
+  return { own, shards, platforms, manyPlatforms, ordered, earlier, all, failures, suggested };
 }
 
 /** The chain that decided when the run ended: from the last node to end, back through whatever each waited for longest. */

@@ -23,12 +23,12 @@ export function Notice(props: Props) {
 }
 
 /** A refusal with its code and way out, a fault, or a call that the link dropped. */
-export function Problem(props: { error: CallError | undefined; onDismiss?: () => void }) {
+export function Problem(props: { error: CallError | undefined; actions?: JSX.Element; onDismiss?: () => void }) {
   const heading = { refused: "Refused", fault: "The service failed", transport: "No answer" };
   return (
     <Show when={props.error}>
       {(error) => (
-        <Notice tone="bad" onDismiss={props.onDismiss}>
+        <Notice tone="bad" actions={props.actions} onDismiss={props.onDismiss}>
           <b>{heading[error().kind]}</b> <Show when={error().refusal}>{(why) => <code>{why().code}</code>}</Show>{" "}
           <span class="verbatim">{error().message}</span>
           <Show when={error().kind === "transport"}> It is safe to try again: nothing will be done twice.</Show>
