@@ -26,6 +26,7 @@ func cargoTest() *recogniser {
 				takeRustPanic(w, f, panicked, end)
 			}
 			f.locate(w.places, rustDocTest, w.text(0))
+			f.locateFirst(w.places) // a test that should have panicked
 			return true
 		},
 	}

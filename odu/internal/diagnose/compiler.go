@@ -50,10 +50,7 @@ func cAssertion() *recogniser {
 	return &recogniser{
 		needles: []string{": Assertion "},
 		head:    lazy(`^\S+: (?P<file>[^\s:][^:]*):(?P<line>\d+): .+: (?P<name>Assertion .+ failed)`),
-		read: func(w *window, f *finding) bool {
-			w.take(f, 0, 1)
-			return true
-		},
+		read:    takeHead,
 	}
 }
 

@@ -31,7 +31,7 @@ type finding struct {
 	through int64
 }
 
-var fileAndLine = lazy(`((?:file://)?[^\s:()"']+\.\w+):(\d+)`)
+var fileAndLine = lazy(`((?:file://)?[^\s:()"']+\.\w+)(?:\?[\w=&.]+)?:(\d+)`)
 
 // locate sets f's place from the first two groups of p in text, if they name a
 // line of the checkout.

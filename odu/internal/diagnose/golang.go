@@ -183,3 +183,12 @@ func goCompiler() *recogniser {
 		},
 	}
 }
+
+// goModule is a go.mod or go.work that does not parse.
+func goModule() *recogniser {
+	return &recogniser{
+		needles: []string{"go.mod:", "go.work:"},
+		head:    lazy(`^(?P<file>(?:[^\s:][^:]*/)?go\.(?:mod|work)):(?P<line>\d+)(?::\d+)?: (?P<name>.+)`),
+		read:    takeHead,
+	}
+}

@@ -105,3 +105,19 @@ func sharedEnding(a, b string) (n int) {
 	}
 	return n
 }
+
+// folderBanner is how pnpm and make say where the next command runs.
+var folderBanner = lazy(`^> \S*@\S* \S+ (/.+)$|^g?make(?:\[\d+\])?: Entering directory .(/.+)'$`)
+
+// breakTie lets the last such banner choose, when several of the checkout's files fit f's path equally well.
+func (w *window) breakTie(f *finding) {
+	if f.File == "" || w.places.Files == nil {
+		return
+	}
+	if file, known := w.places.place(f.File, f.hint); !known || slices.Contains(w.places.named(file), file) {
+		return
+	}
+	if m := folderBanner.match(w.text(w.back(folderBanner.is))); m != nil {
+		f.hint = m[1] + m[2]
+	}
+}

@@ -23,12 +23,18 @@ type recogniser struct {
 // recognisers lists them all. Of two that accept a line, the first wins.
 func recognisers() []*recogniser {
 	return []*recogniser{
-		goTest(), goPanic(), goRace(), goCompiler(),
+		goTest(), goPanic(), goRace(), goCompiler(), goModule(),
 		cargoTest(), rustc(), rustPanic(),
 		pytest(), pytestConftest(), pytestSummary(), pythonTraceback(),
 		jest(), vitest(), tsc(), eslint(), eslintWarning(), tap(), nodeError(),
-		compiler(), linker(), cAssertion(), sanitizer(), nix(), arrow(), anyDiagnostic(),
+		compiler(), linker(), cAssertion(), sanitizer(), nix(), nixBuilder(), arrow(), anyDiagnostic(),
 	}
+}
+
+// takeHead reads a report of one line.
+func takeHead(w *window, f *finding) bool {
+	w.take(f, 0, 1)
+	return true
 }
 
 // rank says how surely a report is why the recipe failed. Only the surest

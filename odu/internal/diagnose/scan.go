@@ -201,6 +201,7 @@ func (s *scan) read(path string, size int64) (found findings, err error) {
 				return findings{}, err
 			}
 			if accepted[h.by] = h.by.read(w, &h.finding); accepted[h.by] {
+				w.breakTie(&h.finding)
 				reports = append(reports, &h.finding)
 				readUpTo[h.source] = h.through
 			}
