@@ -22,7 +22,7 @@
         inherit version;
         src = self;
         # scripts/vendor-hash keeps this current.
-        vendorHash = "sha256-0AbhRGeuFH935wiGL8fY9Udz0xKsIwuBW3g6pY7hDIo=";
+        vendorHash = "sha256-6EAH8H+dltddtWIKM4iIfVe4b1X5V3Li5CPTgmFuXMU=";
         # buildGoModule's own step is `go mod vendor`, which refuses a workspace.
         modBuildPhase = ''
           export GIT_SSL_CAINFO=$NIX_SSL_CERT_FILE

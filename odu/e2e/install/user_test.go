@@ -130,7 +130,7 @@ func says(t *testing.T, text string, words ...string) {
 	t.Helper()
 	for _, word := range words {
 		if !strings.Contains(text, word) {
-			t.Errorf("%q is not in:\n%.2000s", word, text)
+			t.Errorf("%q is not in:\n%.300s", word, text)
 		}
 	}
 }

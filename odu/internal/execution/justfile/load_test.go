@@ -181,3 +181,21 @@ func TestDotenvFiles(t *testing.T) {
 		}
 	}
 }
+
+// From 1.57 on, a dump keeps the module in a dependency's name. The recorded one
+// names source files that do not exist, so the graph must come from it alone.
+func TestANewerJustsDumpGivesTheSameGraph(t *testing.T) {
+	j := project(t)
+	must(t, os.CopyFS(j.Dir, os.DirFS("testdata/modules")))
+	installed := load(t, j, "").Graph
+	want := "app::lint app::deep::lint<app::lint app::build<app::lint,app::deep::lint build(release-lto) app::deep::build<build(release-lto) preview*"
+	if got := shape(installed); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	dump, err := filepath.Abs("testdata/just-1.57.dump")
+	must(t, err)
+	j.Wrap = []string{"sh", "-c", `cat "$0"`, dump}
+	if diff := cmp.Diff(installed, load(t, j, "").Graph); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -22,7 +22,8 @@
                 inherit name system;
                 builder = host.programs.bash;
                 PATH = "${lib.makeBinPath (attrs.nativeBuildInputs or [ ])}:/usr/bin:/bin";
-                args = [ "-euc" script ];
+                # Nix kills a builder that closes its output, as coreutils do, so bash must end last.
+                args = [ "-euc" "${script}\nexit" ];
               }
             );
 
@@ -35,7 +36,7 @@
               name = "${args.pname}-${args.version}";
               setUp = ''
                 export ${host.goEnv} PATH=${dirOf host.programs.go}:$PATH
-                export GOPATH=$TMPDIR/go GOTOOLCHAIN=local CGO_ENABLED=${toString args.env.CGO_ENABLED} NIX_SSL_CERT_FILE=
+                export HOME=$TMPDIR GOPATH=$TMPDIR/go GOTOOLCHAIN=local CGO_ENABLED=${toString args.env.CGO_ENABLED} NIX_SSL_CERT_FILE=
                 cp -r ${args.src} source
                 chmod -R u+w source
                 cd source

@@ -1,0 +1,7 @@
+mod deep
+
+build: lint deep::lint
+    true
+
+lint:
+    true

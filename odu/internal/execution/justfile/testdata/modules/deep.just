@@ -1,0 +1,5 @@
+build:
+    true
+
+lint:
+    true
