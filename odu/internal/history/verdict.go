@@ -37,7 +37,7 @@ func (s *State) whole() bool {
 
 // Own is this run's results alone.
 func (s *State) Own() run.Results {
-	return run.Results{Nodes: s.changedSince(-1), Graphs: maps.Clone(s.graphs), Failed: s.everFailed()}
+	return run.Results{Nodes: s.changedSince(-1), Graphs: maps.Clone(s.graphs), Failed: s.everFailed(func(*Node) bool { return true })}
 }
 
 // Results has each node's latest result: this run's, else the earlier runs'.
@@ -66,14 +66,15 @@ func (s *State) combined() *api.Combined {
 	return c
 }
 
-// everFailed names the nodes that have failed here or in the earlier runs.
-func (s *State) everFailed() []string {
+// everFailed names the nodes that have failed here or in the earlier runs, and
+// that wanted accepts. It gets nil for a node that only the earlier runs have.
+func (s *State) everFailed(wanted func(*Node) bool) []string {
 	var failed []string
 	if l := s.Manifest.Lineage; l != nil {
-		failed = slices.Clone(l.Results.Failed)
+		failed = slices.DeleteFunc(slices.Clone(l.Results.Failed), func(id string) bool { return !wanted(s.byID[id]) })
 	}
 	for _, n := range s.Nodes {
-		if slices.ContainsFunc(n.Attempts, func(a api.Attempt) bool { return a.Status == api.Failed }) {
+		if wanted(n) && slices.ContainsFunc(n.Attempts, func(a api.Attempt) bool { return a.Status == api.Failed }) {
 			failed = append(failed, n.ID)
 		}
 	}
@@ -87,10 +88,7 @@ func (s *State) flaky() []string {
 	if s.Manifest.Mode == api.InPlace {
 		return nil
 	}
-	return slices.DeleteFunc(s.everFailed(), func(id string) bool {
-		n := s.byID[id]
-		return n == nil || n.Latest().Status != api.OK
-	})
+	return s.everFailed(func(n *Node) bool { return n != nil && n.Latest().Status == api.OK })
 }
 
 // unresolved is the node of a failure event, while that attempt is its latest.

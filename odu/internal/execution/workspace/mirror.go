@@ -247,10 +247,10 @@ func (m *mirror) pack(ctx context.Context, from git, g group, tips []string, out
 	} else if out != nil {
 		walk = append(walk, "--objects-edge") // the other side has these, so they can be the bases of deltas
 	}
-	revs := terminated(fresh, "\n")
+	revs := fresh
 	for _, tip := range known {
 		if len(tip) == len(fresh[0]) { // not cut short
-			revs += "^" + tip + "\n"
+			revs = append(revs, "^"+tip)
 		}
 	}
 	list, listed, err := os.Pipe()
@@ -259,7 +259,7 @@ func (m *mirror) pack(ctx context.Context, from git, g group, tips []string, out
 	}
 	walked := make(chan error, 1)
 	go func() {
-		walked <- from.stream(ctx, strings.NewReader(revs), listed, append(walk, "--stdin")...)
+		walked <- from.stream(ctx, strings.NewReader(terminated(revs, "\n")), listed, append(walk, "--stdin")...)
 		listed.Close()
 	}()
 	err = from.stream(ctx, list, out, write...)
