@@ -11,13 +11,15 @@ import (
 func (e *Exposure) Split(siblings map[string]*Surface) map[string]*Exposure {
 	parts := map[string]*Exposure{"": nil}
 	for _, m := range e.Members() {
-		key := ""
-		for mounted, s := range siblings {
+		mounted := false
+		for key, s := range siblings {
 			if s == m.surface {
-				key = mounted
+				parts[key], mounted = parts[key].With(m), true
 			}
 		}
-		parts[key] = parts[key].With(m)
+		if !mounted {
+			parts[""] = parts[""].With(m)
+		}
 	}
 	return parts
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 )
 
 // Client returns a client that is linked to s in memory. Its calls are encoded,
@@ -88,20 +89,38 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, e *Exposure) error {
 const Greeting = `{"surfaceStdioGate":{"v":1,"verdict":"ready"}}` + "\n"
 
 // ServeStdio writes [Greeting], then serves standard input and output as one
-// private link. Nothing else in the process may use them. From then on a broken
-// pipe is an error of the write, and no longer kills the process.
+// private link. It calls [TakeStdout], and nothing else may read standard input.
 func (s *Server) ServeStdio(ctx context.Context, e *Exposure) error {
 	if err := s.Check(e); err != nil {
 		return err
 	}
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // unlike Ignore, children do not inherit this
-	if _, err := io.WriteString(os.Stdout, Greeting); err != nil {
+	out, err := TakeStdout()
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	if _, err := io.WriteString(out, Greeting); err != nil {
 		if errors.Is(err, syscall.EPIPE) {
 			return nil
 		}
 		return err
 	}
-	return s.ServeConn(ctx, Pipes(os.Stdin, os.Stdout), e, Caller{Link: "stdio", Private: true})
+	return s.ServeConn(ctx, Pipes(os.Stdin, out), e, Caller{Link: "stdio", Private: true})
+}
+
+// TakeStdout returns standard output for a protocol's sole use. For the rest of
+// the process's life, whatever else is printed there, by a child too, goes to
+// standard error, and a broken pipe is an error of the write rather than fatal.
+func TakeStdout() (*os.File, error) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // unlike Ignore, children do not inherit this
+	fd, err := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 3)
+	if err == nil {
+		err = unix.Dup2(2, 1)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("take standard output: %w", err)
+	}
+	return os.NewFile(uintptr(fd), "standard output"), nil
 }
 
 // Pipes joins two one-way streams, such as a child's stdout and stdin, into a link.

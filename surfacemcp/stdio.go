@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -39,6 +40,17 @@ func (s *Server) Serve(ctx context.Context, client *surface.Client, in io.Reader
 	who := &caller{ctx: life, open: func() (*surface.Client, func()) { return client, func() {} }}
 	return s.newPeer(life, "", func(*mcp.RequestExtra) *caller { return who }).
 		Run(ctx, &mcp.IOTransport{Reader: messages, Writer: p, MaxLineLength: -1})
+}
+
+// ServeStdio is [Server.Serve] on the process's standard input and output. It
+// calls [surface.TakeStdout], so a stray print cannot break the protocol.
+func (s *Server) ServeStdio(ctx context.Context, client *surface.Client) error {
+	out, err := surface.TakeStdout()
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	return s.Serve(ctx, client, os.Stdin, out)
 }
 
 // A pipe stands between the client and the SDK, which would end the session at

@@ -2,7 +2,7 @@
 //
 //	face, err := surfacemcp.New(surfacemcp.Options{Name: "top", Version: "1.0", Expose: Public})
 //	...
-//	err = face.Serve(ctx, client, os.Stdin, os.Stdout)
+//	err = face.ServeStdio(ctx, client)
 //
 // or, over Streamable HTTP,
 //

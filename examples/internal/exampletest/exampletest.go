@@ -2,17 +2,21 @@
 package exampletest
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -98,6 +102,9 @@ func Build(t testing.TB, name string, env ...string) Program {
 	return Program{t, path, env}
 }
 
+// With returns p with more in its environment.
+func (p Program) With(env ...string) Program { return Program{p.t, p.Path, slices.Concat(p.Env, env)} }
+
 // At describes an executable that exists already.
 func At(t testing.TB, path string, env ...string) Program { return Program{t, path, env} }
 
@@ -129,28 +136,54 @@ func (p Program) Run(args ...string) string {
 	return strings.TrimSuffix(stdout, "\n")
 }
 
-// Start runs the program in the background, and follows the lines of its
-// output and errors. It is interrupted and waited for by stop, or when the test ends.
-func (p Program) Start(args ...string) (lines *surfacetest.Follower[string], stop func()) {
+// Start runs the program in the background until stop, or the end of the test,
+// interrupts it. Stop returns its output and errors.
+func (p Program) Start(args ...string) (stop func() string) {
 	p.t.Helper()
-	r, w, err := os.Pipe()
-	Check(p.t, err)
+	var out bytes.Buffer
 	cmd := p.command(args...)
-	cmd.Stdout, cmd.Stderr = w, w
-	Check(p.t, errors.Join(cmd.Start(), w.Close()))
-	stop = func() {
-		if cmd.ProcessState == nil {
-			_ = cmd.Process.Signal(syscall.SIGINT)
-			_ = cmd.Wait() // an interrupt is no failure
-			_ = r.Close()
+	cmd.Stdout, cmd.Stderr = &out, &out
+	Check(p.t, cmd.Start())
+	stop = sync.OnceValue(func() string {
+		_ = cmd.Process.Signal(syscall.SIGINT)
+		_ = cmd.Wait() // an interrupt is no failure
+		return out.String()
+	})
+	p.t.Cleanup(func() {
+		if out := stop(); p.t.Failed() {
+			p.t.Logf("%s %q:\n%s", p.Path, args, out)
+		}
+	})
+	return stop
+}
+
+// Await repeats a run until it succeeds and prints part.
+func (p Program) Await(part string, args ...string) {
+	p.t.Helper()
+	Eventually(p.t, fmt.Sprintf("%q to print %q", args, part), func() bool {
+		stdout, _, exit := p.Try(args...)
+		return exit == 0 && strings.Contains(stdout, part)
+	})
+}
+
+// Eventually waits for ok, which has no way to say when it changes.
+func Eventually(t testing.TB, what string, ok func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(surfacetest.Patience); !ok(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting for %s", what)
 		}
 	}
-	p.t.Cleanup(stop)
-	return surfacetest.Follow(p.t, func(yield func(string, error) bool) {
-		s := bufio.NewScanner(r)
-		for s.Buffer(nil, 16<<20); s.Scan() && yield(s.Text(), nil); {
-		}
-	}), stop
+}
+
+// Sleeper starts a process for a test to signal. Ended waits for it, and says how it ended.
+func Sleeper(t testing.TB) (pid string, ended func() string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sleep", "300")
+	Check(t, cmd.Start())
+	ended = sync.OnceValue(func() string { return fmt.Sprint(cmd.Wait()) })
+	go ended() // or it would stay in the process table
+	return strconv.Itoa(cmd.Process.Pid), ended
 }
 
 // MCP starts the program as an MCP server on stdio.

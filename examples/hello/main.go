@@ -1,0 +1,57 @@
+// Hello is the smallest surface: one declaration behind a WebSocket, a command line and MCP.
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surfaceapp"
+	"github.com/odu-ci/odu/surfacecli"
+	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacemcp"
+)
+
+type person struct {
+	Name string `json:"name" doc:"Whom to greet." jsonschema:"minLength=1"`
+}
+
+var (
+	hello  = surface.New("hello", "1.0")
+	greet  = surface.NewProcedure[person, string](hello, "greet", "Say hello.")
+	count  = surface.NewCell[int](hello, "count", "How many have been greeted.")
+	public = surface.Expose(greet, count)
+	origin = cmp.Or(os.Getenv("HELLO_ORIGIN"), "http://127.0.0.1:8080")
+)
+
+func serve(ctx context.Context, _ *command.Call) error {
+	srv := surface.NewServer(hello)
+	greeted := count.Serve(srv, 0)
+	greet.Serve(srv, func(_ context.Context, p person) (string, error) {
+		greeted.Update(func(n int) int { return n + 1 })
+		return "Hello, " + p.Name + "!", nil
+	})
+	l, err := surfaceapp.Listen(origin)
+	if err != nil {
+		return err
+	}
+	return surfaceapp.Serve(ctx, surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), l)
+}
+
+func mcp(ctx context.Context, _ *command.Call) error {
+	face, err := surfacemcp.New(surfacemcp.Options{Name: "hello", Expose: public})
+	if err != nil {
+		return err
+	}
+	return face.ServeStdio(ctx, surface.NewClient(surfaceapp.Dial(origin)))
+}
+
+func main() {
+	root := surfacecli.Command(surfacecli.Options{Name: "hello", Expose: public, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin))})
+	root.Commands = []*command.Command{
+		{Name: "serve", Summary: "Serve the WebSocket.", Run: serve},
+		{Name: "mcp", Summary: "Speak MCP on standard input and output.", Run: mcp},
+	}
+	os.Exit(command.Main(context.Background(), root, os.Args[1:]))
+}
