@@ -198,7 +198,9 @@ func TestWrongOptionsFailAtBuild(t *testing.T) {
 		`"control"`:   func(o *surfacecli.Options) { o.Verbs = append(o.Verbs, verb("control")) },
 		`"proc_kill"`: func(o *surfacecli.Options) { o.Verbs = append(o.Verbs, verb("proc_kill")) },
 		`"nothing"`:   func(o *surfacecli.Options) { o.Annotate["nothing"] = surfacecli.Annotation{} },
-		`"colour"`:    func(o *surfacecli.Options) { o.Annotate["echo"] = surfacecli.Annotation{Positional: []string{"colour"}} },
+		`"colour"`: func(o *surfacecli.Options) {
+			o.Annotate["echo"] = surfacecli.Annotation{Positional: []string{"colour"}}
+		},
 	} {
 		opts := newApp().opts
 		spoil(&opts)

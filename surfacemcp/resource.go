@@ -162,7 +162,7 @@ func (r *resource) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp
 		}
 	}
 	if !first.Present {
-		return nil, &jsonrpc.Error{Code: mcp.CodeResourceNotFound, Message: "no such item: " + uri, Data: []byte(`{"present":false,"why":"absent"}`)}
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such item: " + uri, Data: []byte(`{"present":false,"why":"absent"}`)}
 	}
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, Text: string(first.Value)}}}, nil
 }

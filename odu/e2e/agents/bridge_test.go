@@ -171,6 +171,38 @@ func TestRunsGetTheBridgesEnvironmentAndOutliveIt(t *testing.T) {
 	}
 }
 
+func TestALostStartIsLeftToItsCallerAndRunsOnce(t *testing.T) {
+	t.Parallel()
+	w := serving(t)
+	repo := w.Justfile("ci:\n    mark ran")
+	f, input := bridge(w, repo.Dir).face, repo.Input(api.StartInput{})
+	w.CrashAt("receipt.begun")
+	if text, refused := f.send("run_start", encode(input)); !refused || !strings.Contains(text, "may or may not have taken effect") {
+		t.Fatalf("a lost reply gave %s", text)
+	}
+	has(t, call[object](f, "run_list", object{}), `{"total":0}`)
+	w.Settle(call[api.Started](f, "run_start", input).RunID)
+
+	// The caller of run has no request id to repeat, so the bridge repeats its own.
+	crashed := w.CrashAt("service.spawned")
+	has(t, call[object](f, "run", object{}), `{"ok":true,"seq":2}`)
+	has(t, call[object](f, "wait_for_settle", object{}), `{"passed":true,"seq":2}`)
+	if !crashed() || len(w.Marks()) != 2 {
+		t.Errorf("crashed: %v; the recipe ran %d times", crashed(), len(w.Marks()))
+	}
+}
+
+func TestTheBridgeWorksWithoutTheService(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	f := connect(w, &mcp.CommandTransport{Command: w.Command(w.Justfile("ci:\n    true").Dir, "odu", "mcp", "--no-service")}, withSessions).face
+	call[object](f, "run", object{})
+	has(t, call[object](f, "wait_for_settle", object{}), `{"passed":true}`)
+	if found := w.Processes("__service"); len(found) > 0 {
+		t.Errorf("it started %v", found)
+	}
+}
+
 func TestWithNoServiceToReachTheErrorSaysSo(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
