@@ -111,7 +111,7 @@ func TestReports(t *testing.T) {
 		t.Fatal(err)
 	}
 	put("app/out/pass.xml", `<testsuite><testcase name="fine"/><testcase name="later"><skipped/></testcase></testsuite>`)
-	if d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml"}, start); d != nil || err != nil {
+	if d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml"}, start, strings.Clone); d != nil || err != nil {
 		t.Fatalf("without a new failure: %+v, %v", d, err)
 	}
 
@@ -125,7 +125,7 @@ func TestReports(t *testing.T) {
 		}
 		put("app/out/deep/"+name, string(content))
 	}
-	d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml", "out/deep/*"}, start)
+	d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml", "out/deep/*"}, start, strings.Clone)
 	if err == nil || !strings.Contains(err.Error(), "cut.xml") {
 		t.Errorf("the cut file gave %v", err)
 	}
@@ -135,5 +135,17 @@ func TestReports(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, d.Tests); diff != "" || !strings.Contains(d.Excerpt, "assert 41 == 42") || !strings.Contains(d.Excerpt, "expected 41 to be 42") {
 		t.Errorf("%s\n%s", diff, d.Excerpt)
+	}
+}
+
+func TestAReportIsMaskedBeforeItIsCut(t *testing.T) {
+	workspace, secret := t.TempDir(), "hush"+strings.Repeat("0123456789", 100)
+	report := fmt.Sprintf(`<testcase name="%s"><failure message="sent %[1]s"/></testcase>`, secret)
+	if err := os.WriteFile(filepath.Join(workspace, "r.xml"), []byte(report), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	d, err := diagnose.Reports(workspace, "", []string{"r.xml"}, time.Time{}, strings.NewReplacer(secret, "***").Replace)
+	if err != nil || d.Excerpt != "***\nsent ***" || d.Tests[0].Name != "***" {
+		t.Errorf("got %+v, %v", d, err)
 	}
 }

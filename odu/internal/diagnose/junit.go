@@ -44,8 +44,9 @@ type junitProblem struct {
 // Reports diagnoses the JUnit XML files that match globs, from the folder dir of
 // workspace, and were written after since. It returns nil when they name no
 // failure. An error names the files that could not be read, and may come beside
-// a diagnosis from the others. The text is not masked.
-func Reports(workspace, dir string, globs []string, since time.Time) (*Diagnosis, error) {
+// a diagnosis from the others. Each text goes through mask before it is
+// cut, since a part of a secret could no longer be found.
+func Reports(workspace, dir string, globs []string, since time.Time, mask func(string) string) (*Diagnosis, error) {
 	places := &placer{Options: Options{Workspace: workspace, Dir: dir, Files: func() []string { return walk(workspace) }}}
 	var found findings
 	var errs []error
@@ -60,7 +61,7 @@ func Reports(workspace, dir string, globs []string, since time.Time) (*Diagnosis
 				continue
 			}
 			seen[name] = true
-			err := readReport(filepath.Join(workspace, name), since, func(c junitCase) { found.add(c.finding(places), places) })
+			err := readReport(filepath.Join(workspace, name), since, func(c junitCase) { found.add(c.finding(places, mask), places) })
 			if err != nil {
 				errs = append(errs, fmt.Errorf("report %s: %w", name, err))
 			}
@@ -107,8 +108,11 @@ func readReport(file string, since time.Time, failed func(junitCase)) error {
 	}
 }
 
-func (c junitCase) finding(places *placer) *finding {
+func (c junitCase) finding(places *placer, mask func(string) string) *finding {
 	problem := slices.Concat(c.Failures, c.Errors)[0]
+	for _, text := range []*string{&c.Name, &c.Class, &c.File, &problem.Message, &problem.Text} {
+		*text = mask(Plain([]byte(*text)))
+	}
 	f := &finding{FailedTest: api.FailedTest{Name: c.Name}, hint: c.Class}
 	if c.Class != "" && !strings.Contains(c.Name, c.Class) {
 		f.Name = c.Class + " " + c.Name
@@ -117,7 +121,7 @@ func (c junitCase) finding(places *placer) *finding {
 	if message, _, _ := strings.Cut(problem.Message, "\n"); strings.HasPrefix(strings.TrimSpace(problem.Text), message) {
 		text = f.Name + "\n" + strings.TrimSpace(problem.Text)
 	}
-	for text := range strings.SplitSeq(Plain([]byte(text)), "\n") {
+	for text := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
 		if len(f.lines) == maxReportLines {
 			break
 		}

@@ -179,14 +179,7 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 }
 
 func (l *lane) report(globs []string, since time.Time) (*diagnose.Diagnosis, error) {
-	d, err := diagnose.Reports(l.top, l.justDir, globs, since)
-	if d != nil {
-		d.Excerpt = text(mask.String(d.Excerpt, l.secrets))
-		for i := range d.Tests {
-			d.Tests[i].Name = text(mask.String(d.Tests[i].Name, l.secrets))
-		}
-	}
-	return d, err
+	return diagnose.Reports(l.top, l.justDir, globs, since, func(s string) string { return mask.String(s, l.secrets) })
 }
 
 // maxLaneLog caps the output of a lane's background processes.
