@@ -62,7 +62,7 @@ func TestCommandLines(t *testing.T) {
 		{"build", 5, "", "too few arguments"},
 		{"biuld", 2, "", `did you mean "build"?`},
 		{"zzz", 2, "", "unknown command \"zzz\"\n"},
-		{"build a --ouput json", 5, "", `did you mean "--output"?`},
+		{"build a --outptu json", 5, "", `did you mean "--output"?`},
 		{"history prune", 0, "", ""},
 		{"history prune now", 2, "", `unexpected argument "now"`},
 		{"", 2, "", "app COMMAND"},
