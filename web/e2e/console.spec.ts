@@ -8,8 +8,11 @@ const editor = (page: Page) => page.getByRole("textbox", { name: "Script" });
 const entry = (page: Page, offset: number) => page.getByRole("article", { name: `Entry ${offset}` });
 const output = (page: Page, offset: number) => entry(page, offset).locator(".output").last();
 
+// The editor is emptied once the service has taken its script.
+const expectEmpty = (page: Page) => expect(page.locator(".cm-placeholder")).toBeVisible();
+
 async function run(page: Page, code: string) {
-  await expect(editor(page)).toContainText("await odu.run_list({})"); // the placeholder: the last script was taken
+  await expectEmpty(page);
   await editor(page).fill(code);
   await page.keyboard.press("ControlOrMeta+Enter");
 }
@@ -58,7 +61,7 @@ test("the editor completes, examples run, and a script can be cancelled", async 
   await button(page, "Run").click();
   await expect(entry(page, 1).getByRole("img", { name: "succeeded" })).toBeVisible();
 
-  await expect(editor(page)).toContainText("await odu.run_list({})");
+  await expectEmpty(page);
   await editor(page).pressSequentially("odu.run_wa");
   await page.getByRole("option", { name: "run_wait" }).click();
   await expect(editor(page)).toHaveText("odu.run_wait");
