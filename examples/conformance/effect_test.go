@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/odu-ci/odu/examples/internal/exampletest"
@@ -22,6 +21,7 @@ func (b busy) Error() string    { return b.Why }
 func (busy) RefusalTag() string { return "Busy" }
 
 func TestEffectsRPCClientCallsAGoServerAndReadsItsStreams(t *testing.T) {
+	t.Parallel()
 	tsx := exampletest.At(t, exampletest.NodeTool(t, "tsx"))
 	type upTo struct {
 		To int `json:"to"`
@@ -51,7 +51,7 @@ func TestEffectsRPCClientCallsAGoServerAndReadsItsStreams(t *testing.T) {
 	})
 	origin := serveTCP(t, surfaceapp.Handler(srv, surfaceapp.Options{Expose: surface.Expose(echo, title, set, notes, count)}))
 
-	got := tsx.Run("effect/client.ts", strings.Replace(origin, "http", "ws", 1)+surfaceapp.RPCPath)
+	got := tsx.Run("clients/effect.ts", socketURL(origin))
 	const want = `{"echo":{"text":"héllo\n"},"refusal":{"_tag":"Busy","why":"lunch"},"counted":100000,"inOrder":true,` +
 		`"titles":["first","second"],"notes":[{"kind":"snapshot","entries":[["a",{"text":"tea"}]]}],` +
 		`"hidden":"Error: unknown member \"surface/note/hidden\"","live":{}}`

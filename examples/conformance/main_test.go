@@ -1,0 +1,134 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/odu-ci/odu/examples/internal/exampletest"
+	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surfaceapp"
+	"github.com/odu-ci/odu/surfacecli"
+	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacemcp"
+)
+
+// The test binary is also an app's program, when its first argument is "app".
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "app" {
+		// Unlike os.Exit, this skips the second that the race detector waits.
+		syscall.Exit(command.Main(context.Background(), program(os.Getenv("APP_ORIGIN")), os.Args[2:]))
+	}
+	os.Exit(m.Run())
+}
+
+type entry struct {
+	Text  string               `json:"text"`
+	Files []surface.Attachment `json:"files,omitzero"`
+}
+
+type record struct {
+	Text  string             `json:"text"`
+	Files []surface.Manifest `json:"files"`
+}
+
+var (
+	diary    = surface.New("diary", "1.0")
+	history  = surface.NewCell[[]record](diary, "history", "")
+	progress = surface.NewEvent[struct{}, string](diary, "progress", "")
+	pages    = surface.NewStream[struct{}, int](diary, "pages", "")
+	add      = surface.NewProcedure[entry, record](diary, "diary.add", "")
+	hang     = surface.NewProcedure[struct{}, struct{}](diary, "diary.hang", "")
+	breakIt  = surface.NewProcedure[struct{}, struct{}](diary, "diary.break", "")
+
+	textOnly = surface.Expose(history, progress, pages, add, hang, breakIt)
+	full     = textOnly.With(surface.Attachments)
+)
+
+// stuck is an error none of whose methods returns.
+type stuck struct{}
+
+func (stuck) Error() string { select {} }
+func (stuck) Is(error) bool { select {} }
+func (stuck) As(any) bool   { select {} }
+func (stuck) Unwrap() error { select {} }
+
+// chatter prints as careless code does.
+func chatter() error {
+	fmt.Println("stray print")
+	slog.Info("stray log")
+	child := exec.Command("echo", "stray child")
+	child.Stdout = os.Stdout
+	return child.Run()
+}
+
+func program(origin string) *command.Command {
+	verbs := []*surface.Verb{
+		surface.NewVerb("chatter", "", func(context.Context, *surface.Client, struct{}) (string, error) { return "done", chatter() }),
+		surface.NewVerb("break_here", "", func(context.Context, *surface.Client, struct{}) (string, error) {
+			return "", errors.Join(io.EOF, stuck{})
+		}),
+	}
+	root := surfacecli.Command(surfacecli.Options{
+		Name: "app", Expose: full, Verbs: verbs, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
+	})
+	root.Commands = []*command.Command{
+		{Name: "mcp", Run: func(ctx context.Context, _ *command.Call) error {
+			face, err := surfacemcp.New(surfacemcp.Options{Name: "app", Expose: full, Verbs: verbs})
+			if err != nil {
+				return err
+			}
+			return face.ServeStdio(ctx, surface.NewClient(surfaceapp.Dial(origin)))
+		}},
+		{Name: "stdio", Run: func(ctx context.Context, _ *command.Call) error {
+			srv := surface.NewServer(diary)
+			hang.Serve(srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, chatter() })
+			return srv.ServeStdio(ctx, surface.Expose(hang))
+		}},
+		{Name: "relay", Args: command.Between(1, 1), Run: relay},
+	}
+	return root
+}
+
+// relay is an ssh agent that stands for the server on a socket.
+func relay(_ context.Context, c *command.Call) error {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: c.Args[0]})
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(c.Stdout, surface.Greeting)
+	go func() {
+		_, _ = io.Copy(conn, c.Stdin) // the other direction reports a failure
+		_ = conn.CloseWrite()
+	}()
+	_, err = io.Copy(c.Stdout, conn)
+	return err
+}
+
+func self(t *testing.T) string {
+	path, err := os.Executable()
+	exampletest.Check(t, err)
+	return path
+}
+
+func shortDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "s") // t.TempDir is too long for a socket
+	exampletest.Check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func listenUnix(t *testing.T) (l net.Listener, path string) {
+	path = filepath.Join(shortDir(t), "s")
+	l, err := surface.ListenUnix(path)
+	exampletest.Check(t, err)
+	return l, path
+}
