@@ -116,18 +116,22 @@ type machine struct {
 	dir, entry string
 }
 
-func newMachine(w *odutest.World, name string, slots int) *machine {
-	m := &machine{w: w, dir: filepath.Join(w.Dir, name), entry: fmt.Sprintf(`{"host": %q, "slots": %d, "exec": ["on-%[1]s"]}`, name, slots)}
+func newMachine(w *odutest.World, name string) *machine {
+	m := &machine{w: w, dir: filepath.Join(w.Dir, name), entry: fmt.Sprintf(`{"host": %q, "exec": ["on-%[1]s"]}`, name)}
 	w.Setenv("ODU_LEASE_LOCK", "lease") // relative to each machine's folder
 	w.Write(filepath.Join(m.dir, "on"), "")
 	w.Script("on-"+name, fmt.Sprintf(`cd '%s' && [ -e on ] && echo $$ >worker && exec "$@"; echo 'no route to host' >&2; exit 1`, m.dir))
 	return m
 }
 
-// killWorker kills the worker that started last.
+// killWorker kills the worker that started last, if it still runs.
 func (m *machine) killWorker() {
-	m.w.T.Helper()
-	same(m.w.T, "kill", m.w.Run(m.w.Command(m.dir, "sh", "-c", `kill -KILL $(cat worker)`)).Code, 0)
+	pid, _ := os.ReadFile(filepath.Join(m.dir, "worker")) // missing until the first
+	for _, p := range m.w.Processes("__worker") {
+		if fmt.Sprintln(p.PID) == string(pid) {
+			_ = syscall.Kill(p.PID, syscall.SIGKILL)
+		}
+	}
 }
 
 func (m *machine) switchOff() { odutest.Check(m.w.T, os.Remove(filepath.Join(m.dir, "on"))) }

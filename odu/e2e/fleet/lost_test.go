@@ -75,10 +75,35 @@ func TestALaneMovesAtMostTwice(t *testing.T) {
 	same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueFree)
 }
 
+func TestARetryAfterAMoveRepeatsThePrerequisitesThatStayedBehind(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	a := newMachine(w, "a")
+	pool(w, a.entry, newMachine(w, "b").entry)
+	held := w.Gate("held")
+	run := w.Justfile(`
+		[metadata("ci")]
+		ci: test slow
+		build:
+		    @touch built
+		test: build
+		    @test -e built && test $ODU_ATTEMPT = 2
+		slow:
+		    @gate held`).Start(api.StartInput{}).RunID
+	w.Await(run, "test", api.Failed)
+	held.Reached(1)
+	a.killWorker()
+	held.Reached(2)
+	w.Retry(run)
+	held.Open()
+	passes(w, run)
+	same(t, "the prerequisite", attempts(w, run, "build"), "ok on a, ok on b")
+}
+
 func TestALaneWithNowhereToMoveEndsErrored(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	a := newMachine(w, "a", 1)
+	a := newMachine(w, "a")
 	pool(w, a.entry)
 	run, _ := startHeld(w)
 	a.switchOff()

@@ -60,7 +60,7 @@ func TestTwoServicesNeverHoldTheSameSlot(t *testing.T) {
 func TestAPoolPassesOverBusyAndDeadHostsAndAPinReplacesIt(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	dead, a, b := newMachine(w, "dead", 1), newMachine(w, "a", 1), newMachine(w, "b", 1)
+	dead, a, b := newMachine(w, "dead"), newMachine(w, "a"), newMachine(w, "b")
 	dead.switchOff()
 	pool(w, dead.entry, a.entry, b.entry)
 	held := w.Gate("held")

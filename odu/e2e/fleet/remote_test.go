@@ -149,14 +149,14 @@ func TestAHostThatCannotServeIsAFaultOfTheLaneWithItsWayOut(t *testing.T) {
 	same(t, "connections for a refused key", len(b.Clients())-tries, 1)
 	says(t, w.Exits(0, repo.Dir, "hosts").Stdout, "unreachable", "Permission denied")
 
-	odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{HostPins: []string{odutest.Platform + "=-v"}}))
-	odutest.Refused(w, api.NoVenue, api.RunStart, repo.Input(api.StartInput{Platforms: []string{"s390x-linux"}}))
+	_ = odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{HostPins: []string{odutest.Platform + "=-v"}}))
+	_ = odutest.Refused(w, api.NoVenue, api.RunStart, repo.Input(api.StartInput{Platforms: []string{"s390x-linux"}}))
 }
 
 func TestAnotherPlatformUsesItsOwnRunner(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	other := newMachine(w, "mainframe", 1)
+	other := newMachine(w, "mainframe")
 	w.Hosts(fmt.Sprintf(`{%q: "localhost", "s390x-linux": %s}`, odutest.Platform, other.entry))
 	repo := w.Justfile(`
 		[metadata("ci", "odu:platforms=s390x-linux,` + odutest.Platform + `")]

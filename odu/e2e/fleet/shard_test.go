@@ -209,7 +209,7 @@ func TestARecipeNeverPassesWithoutEveryShard(t *testing.T) {
 func TestAShardThatLosesItsHostRunsOnTheMainLane(t *testing.T) {
 	t.Parallel()
 	w, repo := sharded(t, 1)
-	a, b := newMachine(w, "a", 1), newMachine(w, "b", 1)
+	a, b := newMachine(w, "a"), newMachine(w, "b")
 	pool(w, a.entry, b.entry)
 	shards := w.Gate("shards")
 	w.Script("shard", "gate shards")
@@ -226,7 +226,7 @@ func TestAShardThatLosesItsHostRunsOnTheMainLane(t *testing.T) {
 func TestAMainLaneThatLosesItsHostMovesToItsShardsSlot(t *testing.T) {
 	t.Parallel()
 	w, repo := sharded(t, 1)
-	a, b := newMachine(w, "a", 1), newMachine(w, "b", 1)
+	a, b := newMachine(w, "a"), newMachine(w, "b")
 	pool(w, a.entry, b.entry)
 	building := w.Gate("building")
 	w.Script("build", `case $ODU_NODE in build@*) gate building; esac`)
@@ -238,6 +238,24 @@ func TestAMainLaneThatLosesItsHostMovesToItsShardsSlot(t *testing.T) {
 	building.Open()
 	passes(w, run)
 	same(t, "shards", attempts(w, run, "e2e[1-of-2]")+"; "+attempts(w, run, "e2e[2-of-2]"), "ok on b; ok on b")
+}
+
+func TestAMovedMainLaneRepeatsOnlyTheShardThatItsDependantNeeds(t *testing.T) {
+	t.Parallel()
+	w, repo := sharded(t, 1)
+	a := newMachine(w, "a")
+	pool(w, a.entry, newMachine(w, "b").entry)
+	second := w.Gate("second")
+	w.Script("shard", `[ $ODU_SHARD_INDEX = 0 ] || gate second`)
+	run := repo.Start(api.StartInput{}).RunID
+	w.Await(run, "e2e[1-of-2]", api.OK)
+	second.Reached(1)
+	a.killWorker()
+	odutest.Eventually(t, "the lane has moved", func() bool { return w.Node(run, api.SetupName).Attempt.Attempt == 2 })
+	second.Open()
+	passes(w, run)
+	same(t, "the dependant's log", logOf(w, run, "report"), "0/2\n")
+	same(t, "the other shard", attempts(w, run, "e2e[2-of-2]"), "ok on b")
 }
 
 func TestTwoShardedRecipesDivideTheSlots(t *testing.T) {

@@ -117,6 +117,32 @@ func (c *coordinator) schedule(l *lane) {
 	l.scheduler = pipeline.NewScheduler(l.graph, done)
 }
 
+// leftBehind lists what must run again before these tasks of the lane, because
+// it passed in a workspace that the lane no longer has. in is what will anyway.
+func (c *coordinator) leftBehind(l *lane, tasks []string, in map[string]bool) (jobs []*job) {
+	if l.graph == nil || c.Manifest.Mode == api.InPlace {
+		return nil
+	}
+	passed := func(j *job) bool { return c.status(j.id) == api.OK }
+	gone := func(j *job) bool { return passed(j) && (l.session == nil || j.ranOn != l.session) }
+	for _, task := range l.graph.Replay(tasks).Tasks {
+		isTask := func(t pipeline.Task) bool { return t.ID == task.ID }
+		switch j := l.byTask[task.ID]; {
+		case j.split == nil:
+			if gone(j) {
+				jobs = append(jobs, j)
+			}
+		// Of a sharded recipe, only the first shard leaves files here, and only a dependant needs them.
+		case (in[j.id] || passed(j)) && gone(j.split.shards[0]):
+			others := slices.DeleteFunc(slices.Clone(tasks), func(id string) bool { return id == task.ID })
+			if slices.ContainsFunc(l.graph.Replay(others).Tasks, isTask) {
+				jobs = append(jobs, j, j.split.shards[0])
+			}
+		}
+	}
+	return jobs
+}
+
 // release gives a slot back, once its recipes are dead, and takes a step.
 func (c *coordinator) release(slot *venue.Slot, then func()) {
 	slot.Release()

@@ -101,30 +101,16 @@ func (c *coordinator) clear(ids []string) error {
 func (c *coordinator) reset(requestID string, closure retry.Closure) {
 	in := map[string]bool{}
 	byLane := map[*lane][]string{}
-	include := func(j *job) {
-		in[j.id], byLane[j.lane] = true, append(byLane[j.lane], j.task.ID)
-	}
 	for _, id := range closure.All() {
-		include(c.jobs[id])
+		j := c.jobs[id]
+		in[id], byLane[j.lane] = true, append(byLane[j.lane], j.task.ID)
 	}
-	// A main lane comes before its shards' lanes, to which it may add.
-	for _, l := range c.lanes {
-		if len(byLane[l]) == 0 || (l.session != nil && !in[l.setup.id]) || !c.status(l.setup.id).Done() {
-			continue
+	for l, tasks := range byLane {
+		if l.session == nil && c.status(l.setup.id).Done() {
+			in[l.setup.id] = true
 		}
-		if include(l.setup); l.graph == nil || c.Manifest.Mode == api.InPlace {
-			continue
-		}
-		for _, task := range l.graph.Replay(byLane[l]).Tasks {
-			j := l.byTask[task.ID]
-			if in[j.id] || c.status(j.id) != api.OK {
-				continue
-			}
-			if include(j); j.split != nil {
-				for _, shard := range j.split.shards {
-					include(shard)
-				}
-			}
+		for _, j := range c.leftBehind(l, tasks, in) {
+			in[j.id] = true
 		}
 	}
 
