@@ -3,14 +3,20 @@ module github.com/odu-ci/odu/surfaceapp
 go 1.26.0
 
 require (
+	github.com/coder/websocket v1.8.17
+	github.com/go-json-experiment/json v1.27.2
+	github.com/invopop/jsonschema v0.14.0
+	golang.org/x/sys v0.51.0
+)
+
+require (
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
-	github.com/coder/websocket v1.8.17 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
-	github.com/invopop/jsonschema v0.14.0 // indirect
+	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
 	github.com/pb33f/ordered-map/v2 v2.3.1 // indirect
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect
-	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
 )
 
 ignore node_modules

@@ -8,6 +8,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/execution/github/githubtest"
+	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 
 // The verdict comes while GitHub is still broken, and the statuses follow without anyone asking.
@@ -77,8 +78,8 @@ func TestWhatRetryingCannotMendIsLeftForReport(t *testing.T) {
 			same(t, run.Passed, true)
 			p.endsWith("")
 			p.owes(run.RunID, 1, c.words)
-			says(t, p.odu(0, "status"), "1 GitHub status not posted", c.words, "odu report")
-			says(t, p.odu(1, "report"), c.words)
+			odutest.Says(t, p.odu(0, "status"), "1 GitHub status not posted", c.words, "odu report")
+			odutest.Says(t, p.odu(1, "report"), c.words)
 
 			// The debt outlives the service, and the credential is that of whoever reports.
 			p.odu(0, "web", "--stop")
@@ -97,7 +98,7 @@ func TestReportTakesOverFromACoordinatorThatStillTries(t *testing.T) {
 	p := newProject(t, goodAndBad)
 	p.hub.Break(githubtest.Down)
 	run := p.repo.Run(api.StartInput{}).RunID
-	says(t, p.odu(1, "report"), "502")
+	odutest.Says(t, p.odu(1, "report"), "502")
 	p.endsWith("")
 	p.hub.Break(nil)
 	p.odu(0, "report")
@@ -115,7 +116,7 @@ func TestDebtThatANewerRunOvertookIsDropped(t *testing.T) {
 	p.Script("check", "exit 1")
 	p.odu(1, "run", "a")
 	p.shows("a=failure")
-	says(t, p.odu(0, "report", "--run", old, "-o", "json"), `"delivered":1`, `"dropped":1`)
+	odutest.Says(t, p.odu(0, "report", "--run", old, "-o", "json"), `"delivered":1`, `"dropped":1`)
 	p.endsWith("a=failure b=success")
 	p.owes(old, 0, "")
 }

@@ -32,22 +32,22 @@ func TestADryRunListsExactlyWhatARunPosts(t *testing.T) {
 
 func TestProtectCreatesThenFollowsThePipeline(t *testing.T) {
 	p := newProject(t, goodAndBad)
-	says(t, p.odu(1, "protect"), "--create")
-	says(t, p.odu(0, "protect", "--create"), "trunk of acme/widgets", "new ruleset")
+	odutest.Says(t, p.odu(1, "protect"), "--create")
+	odutest.Says(t, p.odu(0, "protect", "--create"), "trunk of acme/widgets", "new ruleset")
 	same(t, p.hub.Rulesets()[0].Required(), []string{odutest.ID("good"), odutest.ID("bad")})
 	p.repo.Commit(map[string]string{"justfile": "[metadata('ci')]\ngood:\n  true\n"})
-	says(t, p.odu(0, "protect"), "removed  "+odutest.ID("bad"))
+	odutest.Says(t, p.odu(0, "protect"), "removed  "+odutest.ID("bad"))
 	same(t, p.hub.Rulesets()[0].Required(), []string{odutest.ID("good")})
 
 	p.Setenv("GH_TOKEN", "")
-	says(t, p.odu(1, "protect"), "no GitHub token", "gh auth login")
+	odutest.Says(t, p.odu(1, "protect"), "no GitHub token", "gh auth login")
 }
 
 func TestProtectKeepsOtherToolsChecksUnlessExact(t *testing.T) {
 	p := newProject(t, "[metadata('ci')]\nci:\n  true\n")
 	p.hub.AddRuleset(`{"name": "main", "rules": [{"type": "required_status_checks", "parameters":
 		{"strict_required_status_checks_policy": true, "required_status_checks": [{"context": "cla"}]}}]}`)
-	says(t, p.odu(0, "protect"), "kept     cla")
+	odutest.Says(t, p.odu(0, "protect"), "kept     cla")
 	same(t, p.hub.Rulesets()[0].Required(), []string{"cla", odutest.ID("ci")})
 	p.odu(0, "protect", "--exact")
 	same(t, p.hub.Rulesets()[0].Required(), []string{odutest.ID("ci")})

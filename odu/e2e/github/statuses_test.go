@@ -42,7 +42,7 @@ func TestOnlyAStrictRunOfATaggedPipelinePostsUnasked(t *testing.T) {
 	for _, flags := range []string{"--no-post", "--no-strict", "--no-snapshot", "--no-deps ci", "--root other"} {
 		p.odu(0, strings.Fields("run "+flags)...)
 	}
-	says(t, p.odu(5, "run", "--no-strict", "--post"), "cannot post")
+	odutest.Says(t, p.odu(5, "run", "--no-strict", "--post"), "cannot post")
 	p.Quiet()
 	same(t, p.hub.Requests(), nil)
 
@@ -144,7 +144,7 @@ func TestTheTokenOfGhIsUsedAndNoTokenIsStored(t *testing.T) {
 	}
 	held.Open()
 	p.Settle(run)
-	says(t, p.Log(p.Node(run, "ci").LogKey), "token ***")
+	odutest.Says(t, p.Log(p.Node(run, "ci").LogKey), "token ***")
 
 	p.Setenv("GH_TOKEN", "")
 	p.Script("gh", `test "$*" = "auth token --hostname github.com" && echo `+githubtest.Token)

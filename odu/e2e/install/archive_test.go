@@ -54,7 +54,7 @@ func checkInstallation(t *testing.T, prefix, odu, platform string) {
 	} {
 		text, err := os.ReadFile(filepath.Join(prefix, "share", file))
 		odutest.Check(t, err)
-		says(t, string(text), words...)
+		odutest.Says(t, string(text), words...)
 	}
 }
 
@@ -63,7 +63,7 @@ func checkExecutable(t *testing.T, path, platform string) *buildinfo.BuildInfo {
 	info, err := buildinfo.ReadFile(path)
 	odutest.Check(t, err)
 	arch, system, _ := strings.Cut(strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(platform), "-")
-	says(t, info.String(), "GOARCH="+arch, "GOOS="+system, "CGO_ENABLED=0")
+	odutest.Says(t, info.String(), "GOARCH="+arch, "GOOS="+system, "CGO_ENABLED=0")
 	if system == "linux" {
 		file, err := elf.Open(path)
 		odutest.Check(t, err)

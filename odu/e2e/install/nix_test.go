@@ -23,6 +23,7 @@ func TestTheFlakeOffline(t *testing.T) {
 	source, _ := publish(w, t)
 	nixDir := filepath.Join(w.Dir, "nix")
 	w.Write(filepath.Join(nixDir, "registry.json"), `{"version": 2, "flakes": []}`)
+	//nolint:misspell // Nix's own word
 	w.Write(filepath.Join(nixDir, "nix.conf"), "experimental-features = nix-command flakes\nsubstituters =\nbuild-users-group =\n"+
 		"sandbox = false\nflake-registry = "+filepath.Join(nixDir, "registry.json")+"\n")
 	w.Env = w.Env.With("NIX_REMOTE=local", "NIX_CONF_DIR="+nixDir, "NIX_STORE_DIR="+nixDir+"/store", "NIX_STATE_DIR="+nixDir+"/state", "NIX_LOG_DIR="+nixDir+"/log")
@@ -30,7 +31,7 @@ func TestTheFlakeOffline(t *testing.T) {
 		return output(t, source.Dir, w.Env, append([]string{"nix", "--offline"}, args...)...)
 	}
 	// The committed lock answers flake.nix as it stands.
-	says(t, nix("flake", "metadata", "--no-update-lock-file"), "github:NixOS/nixpkgs/")
+	odutest.Says(t, nix("flake", "metadata", "--no-update-lock-file"), "github:NixOS/nixpkgs/")
 
 	nix("flake", "lock", "--override-input", "nixpkgs", "path:"+standIn(w, t))
 	source.Commit(nil)
@@ -47,10 +48,10 @@ func TestTheFlakeOffline(t *testing.T) {
 	odutest.Check(t, os.Remove(filepath.Join(w.Bin, "just"))) // the package brings one
 	u.usesOdu(odu, sha)
 	w.Script("just", "echo the just of the user >&2; exit 1")
-	says(t, u.Run(u.command(odu, "run")).Stderr, "the just of the user")
+	odutest.Says(t, u.Run(u.command(odu, "run")).Stderr, "the just of the user")
 	odutest.Check(t, os.Remove(filepath.Join(w.Bin, "just")))
 
-	says(t, u.exits(0, "nix", "run", flake, "--", "web"), w.Origin)
+	odutest.Says(t, u.exits(0, "nix", "run", flake, "--", "web"), w.Origin)
 	w.Setenv("ODU_FLAKE", flake)
 	launcher := u.command(filepath.Join(flake, "odu/internal/agent/skill/bin/serve"))
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(), &mcp.CommandTransport{Command: launcher}, nil)

@@ -109,9 +109,9 @@ func (u user) usesOdu(odu, sha string) {
 		len(build.Commit) < 12 || !strings.HasPrefix(sha, build.Commit) || len(build.BuildID) != 16 {
 		t.Errorf("a build of %s says that it is %+v", sha, build)
 	}
-	says(t, u.exits(1, odu, "run"), "the last words")
+	odutest.Says(t, u.exits(1, odu, "run"), "the last words")
 	u.exits(0, odu, "run", "good")
-	says(t, u.exits(0, odu, "surface", "get", "service", "--json"), build.BuildID, build.OduVersion)
+	odutest.Says(t, u.exits(0, odu, "surface", "get", "service", "--json"), build.BuildID, build.OduVersion)
 
 	origin := strings.TrimSpace(u.exits(0, odu, "web"))
 	assets := regexp.MustCompile(`/assets/[^"]+`).FindAllString(u.exits(0, "curl", "-fsS", origin), -1)
@@ -124,13 +124,4 @@ func (u user) usesOdu(odu, sha string) {
 		}
 	}
 	u.exits(0, odu, "web", "--stop")
-}
-
-func says(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is not in:\n%.300s", word, text)
-		}
-	}
 }

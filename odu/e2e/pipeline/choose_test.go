@@ -47,7 +47,7 @@ func TestSelectors(t *testing.T) {
 	}
 	same(t, ends(w, repo.Run(api.StartInput{Selectors: []string{"unit"}, NoDeps: true}).RunID), "app::unit=ok")
 	for selector, words := range map[string]string{"lint": "app::lint, lib::lint", "biuld(a)": `did you mean "build(a)"`, "@riscv-linux": "not in this run"} {
-		says(t, odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{Selectors: []string{selector}})).Message, words)
+		odutest.Says(t, odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{Selectors: []string{selector}})).Message, words)
 	}
 }
 
@@ -70,7 +70,7 @@ func TestEachLaneResolvesItsOwnGraph(t *testing.T) {
 
 	got = repo.Run(api.StartInput{Selectors: []string{"near"}})
 	same(t, ends(w, got.RunID), "_ci-setup@"+other+"=errored near=ok")
-	says(t, got.Failures[0].Excerpt, `has no "near"`)
+	odutest.Says(t, got.Failures[0].Excerpt, `has no "near"`)
 
 	repo.Commit(map[string]string{"here.just": "[metadata('odu:platforms=" + odutest.Platform + "')]\nci:\n  true\n"})
 	got = repo.Run(api.StartInput{})
@@ -83,8 +83,8 @@ func TestABadJustfileIsRefusedWithItsCauseAndLeavesNothing(t *testing.T) {
 	w := odutest.New(t)
 	refused := func(repo *odutest.Repo, words ...string) {
 		t.Helper()
-		odutest.Refused(w, api.PipelineRefused, api.RunStart, repo.Input(api.StartInput{}))
-		says(t, w.Exits(5, repo.Dir, "run").Stderr, words...)
+		odutest.Says(t, odutest.Refused(w, api.PipelineRefused, api.RunStart, repo.Input(api.StartInput{})).Message, words[0])
+		odutest.Says(t, w.Exits(5, repo.Dir, "run").Stderr, words...)
 	}
 	repo := w.Repo(nil)
 	refused(repo, "no justfile", "add one")
@@ -122,7 +122,7 @@ func TestAVariableThatCannotBeEvaluatedErrsInSetup(t *testing.T) {
 	got := w.Justfile("tag := `echo no tags >&2; exit 1`\nci:\n  mark {{tag}}\n").Run(api.StartInput{})
 	same(t, got.Failures[0].Node, odutest.ID(api.SetupName))
 	same(t, got.Failures[0].Status, api.Errored)
-	says(t, got.Failures[0].Excerpt, "no tags", "justfile:1")
+	odutest.Says(t, got.Failures[0].Excerpt, "no tags", "justfile:1")
 }
 
 func TestAJustfileFromWindowsRunsAsACleanOne(t *testing.T) {

@@ -117,9 +117,9 @@ func TestWhatCannotBeSplitRunsAsOneNode(t *testing.T) {
 	got := repo.Run(api.StartInput{})
 	same(t, ends(w, got.RunID), "greeting=ok outer=ok plain=ok")
 	same(t, w.Marks(), []string{"true", "private-word", "plain"})
-	says(t, w.Exits(5, repo.Dir, "run", "asks").Stderr, `runs inside "outer"`)
+	odutest.Says(t, w.Exits(5, repo.Dir, "run", "asks").Stderr, `runs inside "outer"`)
 	// The reader learns why a recipe has no node of its own.
-	says(t, w.Log(w.Node(got.RunID, api.SetupName).LogKey), "outer", "asks calls is_dependency()")
+	odutest.Says(t, w.Log(w.Node(got.RunID, api.SetupName).LogKey), "outer", "asks calls is_dependency()")
 }
 
 func TestRecipesKnowWhereTheyRunAndReadNoInput(t *testing.T) {
@@ -139,27 +139,23 @@ func TestALaneRunsAtMostJobsRecipesAtOnce(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	most := max(8, runtime.NumCPU())
-	text := "job n:\n  gate held\n[metadata('ci')]\nci:"
+	text := "job n:\n  mark start; gate held; mark end\n[metadata('ci')]\nci:"
 	for n := range most + 2 {
 		text += fmt.Sprintf(" (job '%d')", n)
 	}
 	repo := w.Justfile(text)
 	for jobs, want := range map[int]int{0: most, 2: 2} {
-		held := w.Gate("held")
+		held, before := w.Gate("held"), len(w.Marks())
 		run := repo.Start(api.StartInput{Jobs: jobs}).RunID
 		held.Reached(want)
-		odutest.Eventually(t, "they are shown as running", func() bool { return strings.Count(ends(w, run), "=running") >= want })
-		same(t, held.Count(), want)
 		held.Open()
 		same(t, w.Settle(run).Passed, true)
-		// No later recipe started until an earlier one had ended.
-		var starts, finishes []int64
-		for _, n := range w.Frame(run).Nodes[1:] {
-			starts, finishes = append(starts, *n.StartedAt), append(finishes, *n.StartedAt+*n.DurationMs)
+		running, peak := 0, 0
+		for _, mark := range w.Marks()[before:] {
+			running += map[string]int{"start": 1, "end": -1}[mark]
+			peak = max(peak, running)
 		}
-		if slices.Sort(starts); starts[want]+1 < slices.Min(finishes) { // times are rounded
-			t.Errorf("jobs %d: starts %v, ends %v", jobs, starts, finishes)
-		}
+		same(t, peak, want)
 	}
 }
 

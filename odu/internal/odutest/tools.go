@@ -126,3 +126,13 @@ func Same[T any](t testing.TB, what string, got, want T) {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
 }
+
+// Says fails the test unless text has each of the words.
+func Says(t testing.TB, text string, words ...string) {
+	t.Helper()
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			t.Errorf("%q is not in:\n%.4000s", word, text)
+		}
+	}
+}

@@ -267,11 +267,11 @@ func numbered(prefix string, n int) string {
 // Allocations and JSON size stand in for time, which a busy machine would distort.
 func TestLargeGraphsCostNoMoreThanTheirSize(t *testing.T) {
 	for name, lines := range map[string]func(i, n int) []string{
-		"wide": func(i, n int) []string { return []string{fmt.Sprintf("a%d: end", i)} },
-		"diamonds": func(i, n int) []string {
+		"wide": func(i, _ int) []string { return []string{fmt.Sprintf("a%d: end", i)} },
+		"diamonds": func(i, _ int) []string {
 			return []string{fmt.Sprintf("a%d|: l%[1]d r%[1]d", i), fmt.Sprintf("l%d: a%d", i, i+1), fmt.Sprintf("r%d.: a%d", i, i+1)}
 		},
-		"repeats": func(i, n int) []string { return []string{fmt.Sprintf("a%d: a%d && a%[2]d", i, i+1)} },
+		"repeats": func(i, _ int) []string { return []string{fmt.Sprintf("a%d: a%d && a%[2]d", i, i+1)} },
 		"barrier": func(i, n int) []string {
 			if i == 0 {
 				return []string{"a0.: first second", "first|.: " + numbered("x", n), "second|.: " + numbered("y", n), "x0:", "y0:"}

@@ -41,9 +41,9 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func load(t *testing.T, j justfile.Just, root string) *justfile.Loaded {
+func load(t *testing.T, j justfile.Just) *justfile.Loaded {
 	t.Helper()
-	l, err := j.Load(t.Context(), root)
+	l, err := j.Load(t.Context(), "")
 	must(t, err)
 	return l
 }
@@ -66,7 +66,7 @@ func execute(ctx context.Context, j justfile.Just, argv, env []string) (string, 
 // runAll runs the pipeline one task at a time, and gives what they printed.
 func runAll(t *testing.T, j justfile.Just) string {
 	t.Helper()
-	l := load(t, j, "")
+	l := load(t, j)
 	r := runner(t, l)
 	var all strings.Builder
 	for _, task := range l.Graph.Tasks {
@@ -96,11 +96,11 @@ func shape(g *pipeline.Graph) string {
 	return strings.Join(words, " ")
 }
 
-func wantRefusal(t *testing.T, err error, code api.Code, words string) {
+func wantRefusal(t *testing.T, err error, words string) {
 	t.Helper()
 	refusal, ok := errors.AsType[*api.Refusal](err)
-	if !ok || refusal.Code != code || !strings.Contains(refusal.Message, words) {
-		t.Fatalf("got %v, want a %s refusal that says %q", err, code, words)
+	if !ok || refusal.Code != api.PipelineRefused || !strings.Contains(refusal.Message, words) {
+		t.Fatalf("got %v, want a pipeline_refused refusal that says %q", err, words)
 	}
 }
 

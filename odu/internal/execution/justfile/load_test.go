@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
@@ -45,7 +44,7 @@ func TestGraphs(t *testing.T) {
 		"other tools' metadata stays": {`[metadata("ci", "owner=me")]; all:`, "all"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := load(t, project(t, "justfile", recipes(c.headers)), "").Graph
+			g := load(t, project(t, "justfile", recipes(c.headers))).Graph
 			if got := shape(g); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
@@ -80,7 +79,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		t.Run(c.words, func(t *testing.T) {
 			_, err := project(t, "justfile", recipes(c.headers)).Load(t.Context(), c.root)
-			wantRefusal(t, err, api.PipelineRefused, c.words)
+			wantRefusal(t, err, c.words)
 		})
 	}
 }
@@ -89,7 +88,7 @@ func TestMetadataSurvivesJSON(t *testing.T) {
 	g := load(t, project(t, "justfile", recipes(`
 		[metadata("ci", "odu:platforms=x86_64-linux, aarch64-darwin", "odu:keep=node_modules/", "odu:copy=./.env")]; ci: a w.;
 		[metadata("odu:shard=4", "odu:timeout = 10m")]; [metadata("odu:lock=z", "odu:lock=db", "odu:report=out/*.xml")]; a:;
-		w: (b env("X")).; [metadata("odu:lock=db", "odu:report=b.xml")]; b v:`)), "").Graph
+		w: (b env("X")).; [metadata("odu:lock=db", "odu:report=b.xml")]; b v:`))).Graph
 	data, err := json.Marshal(g)
 	must(t, err)
 	var got pipeline.Graph
@@ -115,7 +114,7 @@ func TestSameNameInSeveralModules(t *testing.T) {
 		"app/mod.just", "mod deep\n"+recipes("build: deep::build"),
 		"app/deep.just", recipes("build:"),
 		"x/lib.just", recipes("build *a:"))
-	if got, want := shape(load(t, j, "").Graph), "app::deep::build app::build<app::deep::build build pick<build lib::build(:,b)"; got != want {
+	if got, want := shape(load(t, j).Graph), "app::deep::build app::build<app::deep::build build pick<build lib::build(:,b)"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -126,11 +125,11 @@ func TestFindingTheJustfile(t *testing.T) {
 		top := j.Dir
 		j.Env = j.Env.With("JUST_JUSTFILE=" + filepath.Join(top, "../justfile"))
 		_, err := j.Load(t.Context(), "")
-		wantRefusal(t, err, api.PipelineRefused, "no justfile")
+		wantRefusal(t, err, "no justfile")
 
 		j.Dir = filepath.Join(t.TempDir(), "link")
 		must(t, os.Symlink(filepath.Join(top, "app/src"), j.Dir))
-		if got := load(t, j, "").Path; got != filepath.Join(top, "app", name) {
+		if got := load(t, j).Path; got != filepath.Join(top, "app", name) {
 			t.Errorf("Path is %q", got)
 		}
 		if got := runAll(t, j); got != "app\n" {
@@ -143,14 +142,14 @@ func TestJustIsMissing(t *testing.T) {
 	j := project(t, "justfile", recipes("ci:"))
 	j.Env = j.Env.With("PATH=/nowhere")
 	_, err := j.Load(t.Context(), "")
-	wantRefusal(t, err, api.PipelineRefused, `PATH is "/nowhere"`)
+	wantRefusal(t, err, `PATH is "/nowhere"`)
 }
 
 func TestAnOrdinaryJustfileCostsOneCall(t *testing.T) {
 	j := project(t, "justfile", "mod m\nv := env('HOME') / os()\n"+recipes("ci: a m::a.; a:"), "m.just", recipes("a:"))
 	j.Wrap = []string{"sh", "-c", `echo call >>"$OUT"; echo '{"greeting": 1}'; "$@"; echo bye`, "sh"}
 	scratch := filepath.Join(t.TempDir(), "scratch")
-	_, err := load(t, j, "").Runner(t.Context(), scratch)
+	_, err := load(t, j).Runner(t.Context(), scratch)
 	must(t, err)
 	if calls, _ := os.ReadFile(j.Env.Get("OUT")); string(calls) != "call\n" {
 		t.Errorf("calls of just: %q", calls)
@@ -176,7 +175,7 @@ func TestDotenvFiles(t *testing.T) {
 		if want != "" {
 			files = []string{filepath.Join(j.Dir, want)}
 		}
-		if got, loaded := load(t, j, "").DotenvFiles, strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
+		if got, loaded := load(t, j).DotenvFiles, strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
 			t.Errorf("%q: found %q, and just loaded %q; want %q", settings, got, loaded, want)
 		}
 	}
@@ -187,7 +186,7 @@ func TestDotenvFiles(t *testing.T) {
 func TestANewerJustsDumpGivesTheSameGraph(t *testing.T) {
 	j := project(t)
 	must(t, os.CopyFS(j.Dir, os.DirFS("testdata/modules")))
-	installed := load(t, j, "").Graph
+	installed := load(t, j).Graph
 	want := "app::lint app::deep::lint<app::lint app::build<app::lint,app::deep::lint build(release-lto) app::deep::build<build(release-lto) preview*"
 	if got := shape(installed); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -195,7 +194,7 @@ func TestANewerJustsDumpGivesTheSameGraph(t *testing.T) {
 	dump, err := filepath.Abs("testdata/just-1.57.dump")
 	must(t, err)
 	j.Wrap = []string{"sh", "-c", `cat "$0"`, dump}
-	if diff := cmp.Diff(installed, load(t, j, "").Graph); diff != "" {
+	if diff := cmp.Diff(installed, load(t, j).Graph); diff != "" {
 		t.Error(diff)
 	}
 }

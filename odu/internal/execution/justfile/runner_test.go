@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/odu-ci/odu/odu/api"
 )
 
 func TestAVariableHasOneValue(t *testing.T) {
@@ -38,7 +36,7 @@ func TestAVariableHasOneValue(t *testing.T) {
 func TestValuesStayOutOfArgumentsFilesAndRecipes(t *testing.T) {
 	j := project(t, "justfile", "export A := `echo $FROM-a`\nb := `echo $FROM-b`\nmod m\nci: m::x\n  @env | grep secret-\n", "m.just", "x:\n  @env | grep secret-\n")
 	j.Env = j.Env.With("FROM=secret")
-	l, scratch := load(t, j, ""), t.TempDir()
+	l, scratch := load(t, j), t.TempDir()
 	r, err := l.Runner(t.Context(), scratch)
 	must(t, err)
 	for _, task := range l.Graph.Tasks {
@@ -87,16 +85,16 @@ func TestPinnedRecipesSeeWhatPlainJustShows(t *testing.T) {
 
 func TestFailuresKeepTheirPlace(t *testing.T) {
 	j := project(t, "justfile", "v := ```\n  echo a\n  echo b\n```\nci:\n  @exit 3\n")
-	l := load(t, j, "")
+	l := load(t, j)
 	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
 	if out, _ := execute(t.Context(), j, argv, env); !strings.Contains(out, "line 6 with exit code 3") {
 		t.Errorf("got %q", out)
 	}
 
 	j = project(t, "justfile", "\nv := `echo no such tag >&2; exit 1`\nci:\n  @true\n")
-	_, err := load(t, j, "").Runner(t.Context(), t.TempDir())
-	wantRefusal(t, err, api.PipelineRefused, "no such tag")
-	wantRefusal(t, err, api.PipelineRefused, "justfile:2:6")
+	_, err := load(t, j).Runner(t.Context(), t.TempDir())
+	wantRefusal(t, err, "no such tag")
+	wantRefusal(t, err, "justfile:2:6")
 }
 
 func TestLazyVariablesThatNothingUsesAreNotEvaluated(t *testing.T) {
@@ -109,7 +107,7 @@ func TestLazyVariablesThatNothingUsesAreNotEvaluated(t *testing.T) {
 
 func TestAVariableMayReadItsOwnNodesEnvironment(t *testing.T) {
 	j := project(t, "justfile", "id := uuid()\nshard := env('ODU_SHARD_INDEX', 'none')\nci:\n  @echo {{shard}}\n")
-	l := load(t, j, "")
+	l := load(t, j)
 	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
 	if out, err := execute(t.Context(), j, argv, append(env, "ODU_SHARD_INDEX=3")); out != "3\n" {
 		t.Errorf("got %q, %v", out, err)
