@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -83,16 +82,6 @@ func (b *bench) odu(dir string, args ...string) string {
 	return must(b.Run(dir, "odu", args...))
 }
 
-// oduExits runs a command that should end with this exit code.
-func (b *bench) oduExits(code int, dir string, args ...string) string {
-	out, err := b.Run(dir, "odu", args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != code {
-		check(err)
-		expect(code == 0, "odu %s exited with 0, not %d", strings.Join(args, " "), code)
-	}
-	return out
-}
-
 func (b *bench) sh(dir, script string) string {
 	check(b.ctx.Err())
 	return must(b.Run(dir, "sh", "-c", script))
@@ -103,8 +92,8 @@ func (b *bench) repo(name string, files map[string]string) string { return must(
 func (b *bench) head(dir string) string { return strings.TrimSpace(b.sh(dir, "git rev-parse HEAD")) }
 
 // start starts a run and gives its id.
-func (b *bench) start(dir string, args ...string) string {
-	return strings.TrimSpace(b.odu(dir, append([]string{"run", "--detach"}, args...)...))
+func (b *bench) start(dir string) string {
+	return strings.TrimSpace(b.odu(dir, "run", "--detach"))
 }
 
 // settle waits for the end of a run.
