@@ -94,15 +94,15 @@ func gives(t *testing.T, cases map[string]string, change ...func(*script.Script)
 	}
 }
 
-func fails(t *testing.T, code string, kind script.Kind, message string, change ...func(*script.Script)) *script.Failure {
+func fails(t *testing.T, code string, kind script.Kind, message string, change ...func(*script.Script)) script.Failure {
 	t.Helper()
 	out, err := run(t, code, change...)
 	failure, ok := errors.AsType[*script.Failure](err)
 	if !ok || failure.Kind != kind || !strings.Contains(failure.Message, message) {
 		t.Errorf("%.80q gave %.80s, %#v; want a failure of kind %s with %q", code, out.JSON, err, kind, message)
-		return &script.Failure{}
+		return script.Failure{}
 	}
-	return failure
+	return *failure
 }
 
 func TestTheTrailingExpressionIsTheResult(t *testing.T) {
