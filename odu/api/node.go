@@ -39,7 +39,7 @@ func NodeID(name, platform string) string { return name + "@" + platform }
 // the last one counts.
 func SplitNodeID(id string) (name, platform string) {
 	at := strings.LastIndexByte(id, '@')
-	if at < 0 {
+	if at < 0 || strings.HasSuffix(id, ")") { // then the @ is in a recipe's argument
 		return id, ""
 	}
 	return id[:at], id[at+1:]

@@ -46,7 +46,7 @@ func TestSelectors(t *testing.T) {
 		same(t, got.FullScope, selector[0] == '@')
 	}
 	same(t, ends(w, repo.Run(api.StartInput{Selectors: []string{"unit"}, NoDeps: true}).RunID), "app::unit=ok")
-	for selector, words := range map[string]string{"lint": "app::lint, lib::lint", "biuld(a)": `did you mean "build(a)"`, "@riscv-linux": "not in this run"} {
+	for selector, words := range map[string]string{"lint": "app::lint, lib::lint", "biuld(a)": `did you mean "build(a)"`, "build(a@)": `did you mean "build(a)"`, "@riscv-linux": "not in this run"} {
 		odutest.Says(t, odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{Selectors: []string{selector}})).Message, words)
 	}
 }

@@ -141,6 +141,60 @@ func TestRetriesOfOneParentAddUp(t *testing.T) {
 	w.Exits(1, repo.Dir, "wait", "--run", parent)
 }
 
+func TestRetriesOfOneParentTakeTurnsSoNoFailureIsMissed(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	failOnce(w)
+	w.Gate("again").Open()
+	repo := w.Justfile("[metadata(\"ci\")]\nci: one two\none:\n    gate again; mkdir ~/only-once\ntwo:\n    once two")
+	parent := repo.Run(api.StartInput{}).RunID
+	again := w.Gate("again")
+	first := w.Retry(parent, "one").EffectiveRun
+	in := api.RetryInput{RunID: parent, Request: odutest.Request(), Selector: "two"}
+	if refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry, in); !slices.Contains(refusal.Suggestion, first) {
+		t.Fatal(refusal)
+	}
+	again.Open()
+	w.Settle(first)
+	end := w.Settle(odutest.Call(w, api.RunRetry, in).EffectiveRun)
+	if !end.Passed || end.Combined.Passed {
+		t.Fatalf("%+v", end)
+	}
+	w.Exits(1, repo.Dir, "wait")
+}
+
+func TestAFinishedRetryOfAnOldRunDoesNotHideTheLiveOne(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	w.Gate("slow")
+	repo := w.Justfile("ci:\n    true")
+	old := repo.Run(api.StartInput{}).RunID
+	repo.Commit(map[string]string{"justfile": "ci:\n    gate slow\n"})
+	live := repo.Start(api.StartInput{}).RunID
+	w.Settle(w.Retry(old, "ci").EffectiveRun)
+	w.Exits(2, repo.Dir, "wait", "--timeout-ms", "0")
+	w.Exits(0, repo.Dir, "wait", "--run", "latest")
+	w.Exits(0, repo.Dir, "cancel")
+	odutest.Same(t, "outcome", *w.Settle(live).Outcome, api.OutcomeIncomplete)
+}
+
+func TestARetryOfARecipeThatTheRunLeftOutSaysSo(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Justfile("[metadata(\"ci\")]\nci: test lint\nbuild:\n    true\ntest: build\n    true\nlint:\n    true")
+	run := repo.Run(api.StartInput{Selectors: []string{"test"}, NoDeps: true}).RunID
+	for _, name := range []string{"build", "lint"} {
+		refusal := odutest.Refused(w, api.BadInput, api.RunRetry, api.RetryInput{RunID: run, Request: odutest.Request(), Selector: name})
+		if !strings.Contains(refusal.Message, "the run has no node") || !strings.Contains(refusal.Message, "it has test") {
+			t.Error(refusal)
+		}
+	}
+	w.Retry(run, "test")
+	if out := w.Exits(0, repo.Dir, "attach").Stdout; !strings.Contains(out, "a retry of a run that was not the full pipeline") {
+		t.Error(out)
+	}
+}
+
 func TestARetryWhoseContentIsGoneIsRefused(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)

@@ -192,3 +192,15 @@ func TestARunWithoutTheServiceIsFoundByALaterOne(t *testing.T) {
 		return page.Total == 3 && page.Rows[0].Passed
 	})
 }
+
+func TestACheckoutWhosePathIsNotUTF8IsRefusedForThat(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	dir := filepath.Join(t.TempDir(), "caf\xe9")
+	if err := os.Rename(w.Justfile("ci:\n    true").Dir, dir); err != nil {
+		t.Skip("this file system allows no such name:", err)
+	}
+	if out := w.Exits(5, dir, "run").Stderr; !strings.Contains(out, "not valid UTF-8; rename") {
+		t.Error(out)
+	}
+}

@@ -48,7 +48,7 @@ func (b Bridge) dir(in inCheckout) string {
 }
 
 func (b Bridge) newest(ctx context.Context, c *surface.Client, in inCheckout) (api.Row, error) {
-	return client.Resolve(ctx, c, b.dir(in), client.Latest)
+	return client.Current(ctx, c, b.dir(in))
 }
 
 func noRun(err error) bool {

@@ -126,7 +126,9 @@ func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 	remark(run.Damage != "", "The stored run is damaged: %s", run.Damage)
 	remark(run.State == api.StateOwnerLost, "The run's coordinator died, so what was unfinished has no result.")
 	remark(run.Stale, "The run's coordinator lives but does not answer, so this may be behind.")
-	remark(result.Passed && !result.FullScope && run.Mode != api.Imported, "This was not the full pipeline: only %s.",
+	partial, chain := result.Passed && !result.FullScope && run.Mode != api.Imported, combined && run.Combined != nil
+	remark(partial && chain, "This was a retry of a run that was not the full pipeline.")
+	remark(partial && !chain, "This was not the full pipeline: only %s.",
 		text.Join(" on ", strings.Join(run.Scope.Selectors, ", "), strings.Join(run.Scope.Platforms, ", ")))
 	remark(run.Mode == api.Imported, "This run was imported, and its record does not say whether it covered the full pipeline.")
 	remark(result.Passed && !client.ResultOf(run, true).Passed, "This retry passed, but other nodes of the runs before it have not.")

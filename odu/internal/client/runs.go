@@ -37,19 +37,41 @@ func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.Start
 // Label is a run's short name, <sha7>#<seq>.
 func Label(sha string, seq int) string { return sha[:min(7, len(sha))] + "#" + strconv.Itoa(seq) }
 
+// Current is the run that speaks for the checkout that holds the absolute path
+// dir: its newest live run, else its newest. A retry of an old run may begin and
+// end while the checkout's own run goes on.
+func Current(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
+	row, err := newest(ctx, c, dir)
+	if err != nil || row.State.Live() {
+		return row, err
+	}
+	live, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Live: true, Limit: 1})
+	if len(live.Rows) > 0 {
+		row = live.Rows[0]
+	}
+	return row, err
+}
+
+func newest(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
+	list, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Limit: 1})
+	if err != nil {
+		return api.Row{}, err
+	}
+	if len(list.Rows) == 0 {
+		return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
+	}
+	return list.Rows[0], nil
+}
+
 // Resolve finds the run that ref names: an id, a unique prefix of one, a Label,
-// or, for "" and Latest, the newest run of the checkout that holds the absolute
-// path dir. It refuses with unknown_run, or with bad_input when several match.
+// Latest, or for "" the Current run of the checkout that holds dir. It refuses
+// with unknown_run, or with bad_input when several match.
 func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, error) {
-	if ref == "" || ref == Latest {
-		list, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Limit: 1})
-		if err != nil {
-			return api.Row{}, err
-		}
-		if len(list.Rows) == 0 {
-			return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
-		}
-		return list.Rows[0], nil
+	switch ref {
+	case "":
+		return Current(ctx, c, dir)
+	case Latest:
+		return newest(ctx, c, dir)
 	}
 
 	in := api.ListInput{IDPrefix: ref, Limit: 5}

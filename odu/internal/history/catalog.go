@@ -28,7 +28,7 @@ const (
 	lockFile     = "lock"
 )
 
-// ErrClaimed is what Claim returns when the run already exists.
+// ErrClaimed is what Claim and Store return when the run already exists.
 var ErrClaimed = errors.New("the run id is already claimed")
 
 // Catalog is the runs under a state folder. Any number of goroutines and
@@ -81,8 +81,20 @@ func (c *Catalog) LogPath(key run.LogKey) string {
 
 // Claim creates a run and gives its only journal. The folder appears whole and
 // already locked, so whoever finds the lock free knows that the writer is gone.
-// If fill is given, it writes the run's first events before that.
-func (c *Catalog) Claim(m *run.Manifest, fill func(*Journal) error) (_ *Journal, err error) {
+func (c *Catalog) Claim(m *run.Manifest) (*Journal, error) { return c.create(m, nil) }
+
+// Store creates a run that has already ended, with the events that fill adds.
+// It appears with its summary, so nobody takes it for a run to follow.
+func (c *Catalog) Store(m *run.Manifest, fill func(*Journal) error) error {
+	j, err := c.create(m, fill)
+	if err != nil {
+		return err
+	}
+	defer j.lock.Release()
+	return j.file.Close()
+}
+
+func (c *Catalog) create(m *run.Manifest, fill func(*Journal) error) (_ *Journal, err error) {
 	staging, err := os.MkdirTemp(filepath.Join(c.root, "staging"), "")
 	if err != nil {
 		return nil, err
@@ -110,6 +122,7 @@ func (c *Catalog) Claim(m *run.Manifest, fill func(*Journal) error) (_ *Journal,
 		if err := errors.Join(fill(j), j.Flush(), j.Sync()); err != nil {
 			return nil, err
 		}
+		j.summarise()
 	}
 	if err := durable.WriteJSON(staged.path(m.ID, manifestFile), m); err != nil {
 		return nil, err

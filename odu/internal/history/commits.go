@@ -19,16 +19,6 @@ func (c *Catalog) commitPath(sha string) string { return filepath.Join(c.root, "
 
 // NextSeq numbers a new run of a commit: one more than the highest so far, and than taken.
 func (c *Catalog) NextSeq(ctx context.Context, sha, id string, taken int) (int, error) {
-	return c.record(ctx, sha, id, func(highest int) int { return max(highest, taken) + 1 })
-}
-
-// KeepSeq records the number that an imported run already has.
-func (c *Catalog) KeepSeq(ctx context.Context, sha, id string, seq int) error {
-	_, err := c.record(ctx, sha, id, func(int) int { return seq })
-	return err
-}
-
-func (c *Catalog) record(ctx context.Context, sha, id string, pick func(highest int) int) (int, error) {
 	lock, err := filelock.Wait(ctx, c.commitPath(sha))
 	if err != nil {
 		return 0, err
@@ -38,14 +28,29 @@ func (c *Catalog) record(ctx context.Context, sha, id string, pick func(highest 
 	if err != nil {
 		return 0, err
 	}
-	highest := 0
 	for _, seq := range parseCommit(text) {
-		highest = max(highest, seq)
+		taken = max(taken, seq)
 	}
-	seq := pick(highest)
+	return taken + 1, appendSeq(lock.File(), taken+1, id)
+}
+
+// KeepSeq records the number that an imported run already has.
+func (c *Catalog) KeepSeq(ctx context.Context, sha, id string, seq int) error {
+	lock, err := filelock.Wait(ctx, c.commitPath(sha))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return appendSeq(lock.File(), seq, id)
+}
+
+func appendSeq(file *os.File, seq int, id string) error {
+	if _, err := file.Seek(0, io.SeekEnd); err != nil {
+		return err
+	}
 	// The line break comes first, so that a torn line never swallows the next.
-	_, err = fmt.Fprintf(lock.File(), "\n%d %s", seq, id)
-	return seq, err
+	_, err := fmt.Fprintf(file, "\n%d %s", seq, id)
+	return err
 }
 
 func parseCommit(text []byte) map[string]int {

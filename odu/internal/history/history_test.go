@@ -43,7 +43,7 @@ func failure(random *rand.Rand) *diagnose.Diagnosis {
 // story journals a run of up to that many recipes a lane, with failures and retries.
 func story(c *Catalog, random *rand.Rand, recipes int) (m *run.Manifest, journal []byte) {
 	m = manifest([]string{"a", "b"}[:1+random.IntN(2)]...)
-	j := must(c.Claim(m, nil))
+	j := must(c.Claim(m))
 	attempt := func(id string, status api.Status) {
 		f := &run.Finished{Node: id, Status: status}
 		if status.Red() {

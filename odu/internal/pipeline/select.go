@@ -10,9 +10,10 @@ import (
 
 // Match gives the tasks that a selector names: a task id, a recipe (every call
 // of it), or a "::" suffix of either that fits one recipe only. A recipe with no
-// body stands for the tasks under it. The error is a bad_input refusal.
+// body stands for the tasks under it. It is for a run's graph, which may be only a
+// part of the pipeline. The error is a bad_input refusal.
 func (g *Graph) Match(selector string) ([]string, error) {
-	calls, err := g.find(selector)
+	calls, err := g.lookUp(selector)
 	if err != nil {
 		return nil, err
 	}
@@ -27,16 +28,18 @@ func (g *Graph) Match(selector string) ([]string, error) {
 			chosen[task] = true
 		}
 	}
-	var ids []string
+	var ids, all []string
 	for i, t := range g.Tasks {
-		if chosen[i] {
+		if all = append(all, t.ID); chosen[i] {
 			ids = append(ids, t.ID)
 		}
 	}
-	if len(ids) == 0 {
-		return nil, api.Refuse(api.BadInput, "%q runs nothing: neither it nor a dependency has a body", selector)
+	if len(ids) > 0 {
+		return ids, nil
+	} else if near := nearest(selector, all); near != "" && len(calls) == 0 {
+		return nil, api.Refuse(api.BadInput, "the run has no node %q; did you mean %q?", selector, near)
 	}
-	return ids, nil
+	return nil, api.Refuse(api.BadInput, "the run has no node %q: it has %s. To run another recipe, start a new run", selector, list(all))
 }
 
 func recipeOf(id string) string {
@@ -56,7 +59,8 @@ func names(selector, id string, suffix bool) bool {
 	return recipe != "" && (recipe == selector || suffix && strings.HasSuffix(recipe, "::"+selector))
 }
 
-func (g *Graph) find(selector string) ([]int, error) {
+// lookUp gives the calls that a selector names, which may be none.
+func (g *Graph) lookUp(selector string) ([]int, error) {
 	inside := slices.Sorted(maps.Keys(g.Inside))
 	for _, suffix := range []bool{false, true} {
 		var calls []int
@@ -82,6 +86,14 @@ func (g *Graph) find(selector string) ([]int, error) {
 			return nil, api.Refuse(api.BadInput, "%q is not a node of its own: it runs inside %q. Select that, or make it the root",
 				found[0], g.Inside[found[0]]).Suggest("odu", "run", "--root", found[0])
 		}
+	}
+	return nil, nil
+}
+
+// find is lookUp, and refuses a selector that names nothing.
+func (g *Graph) find(selector string) ([]int, error) {
+	if calls, err := g.lookUp(selector); err != nil || len(calls) > 0 {
+		return calls, err
 	}
 	var ids []string
 	for _, call := range g.Calls {

@@ -23,7 +23,7 @@ func TestARunThatEndsWhileItIsOpenedIsSeenToEnd(t *testing.T) {
 	catalog, err := history.Open(t.TempDir())
 	check(err)
 	id := run.NewID()
-	journal, err := catalog.Claim(&run.Manifest{Format: api.StorageVersion, ID: id}, nil)
+	journal, err := catalog.Claim(&run.Manifest{Format: api.StorageVersion, ID: id})
 	check(err)
 	reader, err := catalog.Read(id)
 	check(err)

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/diagnose"
 	"github.com/odu-ci/odu/odu/internal/history"
@@ -18,6 +21,9 @@ import (
 	"github.com/odu-ci/odu/odu/internal/logfile"
 	"github.com/odu-ci/odu/odu/internal/run"
 )
+
+// importsAtOnce lets the disk gather the syncs of many records into one.
+const importsAtOnce = 32
 
 func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.ImportResult, error) {
 	out := api.ImportResult{DryRun: in.DryRun}
@@ -30,32 +36,38 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 		return out, api.Refuse(api.CheckoutRefused, "the records in %s cannot be read: %v", filepath.Join(root, ".ci"), err)
 	}
 	highest := map[string]int{}
-	for _, record := range records {
+	ids := make([]string, len(records)) // of those that are imported
+	storing, unfailed := errgroup.WithContext(ctx)
+	storing.SetLimit(importsAtOnce)
+	for i, record := range records {
 		m := importedManifest(root, record)
-		if record.RunID != "" || s.Catalog.Has(m.ID) {
-			out.Skipped++
+		if record.RunID != "" || s.Catalog.Has(m.ID) || unfailed.Err() != nil {
+			continue
+		} else if ids[i] = m.ID; in.DryRun {
 			continue
 		}
-		if !in.DryRun {
-			// Each run of a commit replaces the logs of the one before.
-			if highest[record.SHA] == 0 {
-				highest[record.SHA] = legacy.HighestSeq(root, record.SHA)
-			}
-			withLogs := highest[record.SHA] == record.Seq
-			j, err := s.Catalog.Claim(m, func(j *history.Journal) error { return replayRecord(j, record, withLogs) })
+		// Each run of a commit replaces the logs of the one before.
+		if highest[record.SHA] == 0 {
+			highest[record.SHA] = legacy.HighestSeq(root, record.SHA)
+		}
+		withLogs := highest[record.SHA] == record.Seq
+		storing.Go(func() error {
+			err := s.Catalog.Store(m, func(j *history.Journal) error { return replayRecord(j, record, withLogs) })
 			if errors.Is(err, history.ErrClaimed) {
-				out.Skipped++
-				continue
+				ids[i] = ""
+				return nil
 			} else if err != nil {
-				return out, err
-			}
-			if err := errors.Join(j.Close(), s.Catalog.KeepSeq(ctx, m.SHA, m.ID, m.Seq)); err != nil {
-				return out, err
+				return err
 			}
 			s.registry.Refresh(m.ID)
-		}
-		out.Imported = append(out.Imported, m.ID)
+			return s.Catalog.KeepSeq(context.WithoutCancel(ctx), m.SHA, m.ID, m.Seq)
+		})
 	}
+	if err := cmp.Or(storing.Wait(), ctx.Err()); err != nil {
+		return out, err
+	}
+	out.Imported = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+	out.Skipped = len(records) - len(out.Imported)
 	return out, nil
 }
 

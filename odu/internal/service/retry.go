@@ -32,7 +32,12 @@ func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, er
 // run has settled. Only when it never can take it is the run relaunched.
 func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.Receipt) (out api.Retried, err error) {
 	if r.Plan != nil && r.Plan.Launch != nil {
-		return s.relaunch(ctx, r, r.Plan.Launch)
+		gate, err := s.Catalog.Gate(ctx, r.Plan.Launch.RepoRoot)
+		if err != nil {
+			return out, err
+		}
+		defer gate.Close()
+		return s.relaunch(ctx, r, r.Plan.Launch, gate)
 	}
 	target, err := s.registry.Open(in.RunID)
 	if err != nil {
@@ -48,6 +53,12 @@ func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.
 	} else if taken && e.Retry != nil {
 		return retriedLive(target.Manifest, e), nil
 	}
+	// The gate is held from before the plan, so that each retry finds the one before it.
+	gate, err := s.Catalog.Gate(ctx, target.Manifest.RepoRoot)
+	if err != nil {
+		return out, err
+	}
+	defer gate.Close()
 	m, err := s.planRelaunch(target, in)
 	if err != nil {
 		return out, err
@@ -58,7 +69,7 @@ func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.
 	if err := s.begin(ctx, r, m); err != nil {
 		return out, err
 	}
-	return s.relaunch(ctx, r, m)
+	return s.relaunch(ctx, r, m, gate)
 }
 
 func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Manifest, error) {
@@ -86,23 +97,38 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 	if err != nil {
 		return nil, err
 	}
-	// Two retries of one parent are a chain too: the second builds on the first's results.
-	if err := s.registry.Index(); err != nil {
+	if results, err = s.withLaterRetries(row, results); err != nil {
 		return nil, err
-	}
-	family, err := s.registry.List(api.ListInput{Checkout: row.RepoRoot, Related: row.RunID, Limit: 1000})
-	if err != nil {
-		return nil, err
-	}
-	newer := family.Rows[:max(0, slices.IndexFunc(family.Rows, func(r api.Row) bool { return r.RunID == row.RunID }))]
-	for _, later := range slices.Backward(newer) {
-		if sibling, err := s.registry.Open(later.RunID); err == nil && later.Settled {
-			sibling.View(func(state *history.State) { results = results.Then(state.Own()) })
-		}
 	}
 	m := retry.Relaunch(parent.Manifest, results, wanted)
 	m.ID = run.NewID()
 	return m, nil
+}
+
+// withLaterRetries lays the results of the runs after parent in its chain over its own: two
+// retries of one parent are a chain too. They take turns, since a run's combined verdict
+// would never learn how one that overlapped it had ended.
+func (s *Service) withLaterRetries(parent api.Row, results run.Results) (run.Results, error) {
+	if err := s.registry.Index(); err != nil {
+		return results, err
+	}
+	chain, err := s.registry.List(api.ListInput{Checkout: parent.RepoRoot, Related: parent.RunID, Limit: 1000})
+	if err != nil {
+		return results, err
+	}
+	newer := chain.Rows[:max(0, slices.IndexFunc(chain.Rows, func(r api.Row) bool { return r.RunID == parent.RunID }))]
+	for _, row := range slices.Backward(newer) {
+		later, err := s.registry.Open(row.RunID)
+		if err != nil || row.Damage != "" {
+			continue
+		}
+		if later.CatchUp(); later.Row().State.Live() {
+			return results, api.Refuse(api.NotReplayable, "run %s is already being retried, in run %s; wait for that to settle or cancel it, then ask again",
+				parent.RunID, row.RunID).Suggest("odu", "wait", "--settle", "--run", row.RunID)
+		}
+		later.View(func(state *history.State) { results = results.Then(state.Own()) })
+	}
+	return results, nil
 }
 
 func notReplayable(row api.Row, why string) error {
@@ -110,12 +136,7 @@ func notReplayable(row api.Row, why string) error {
 		Suggest("odu", "run", "-C", cmp.Or(row.RepoRoot, "."), "--no-strict")
 }
 
-func (s *Service) relaunch(ctx context.Context, r *receipts.Receipt, m *run.Manifest) (api.Retried, error) {
-	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
-	if err != nil {
-		return api.Retried{}, err
-	}
-	defer gate.Close()
+func (s *Service) relaunch(ctx context.Context, r *receipts.Receipt, m *run.Manifest, gate *history.Gate) (api.Retried, error) {
 	if s.Catalog.Has(m.ID) {
 		return relaunched(m), s.launched(r, m.ID)
 	}

@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/singleflight"
 
@@ -170,6 +172,12 @@ func checkoutRoot(path string) string {
 func requireAbsolute(field, path string) error {
 	if !filepath.IsAbs(path) {
 		return api.Refuse(api.BadInput, "%s must be an absolute path, since the service has no working folder of yours; got %.200q", field, path)
+	}
+	// JSON has put that character in place of each byte that it cannot carry.
+	if strings.ContainsRune(path, utf8.RuneError) {
+		if _, err := os.Stat(path); err != nil {
+			return api.Refuse(api.CheckoutRefused, "the path %.200s is not valid UTF-8; rename the folder", path)
+		}
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Recei
 	if spawnErr != nil {
 		failed := *m
 		failed.LaunchError = spawnErr.Error()
-		j, err := s.Catalog.Claim(&failed, func(j *history.Journal) error {
+		err := s.Catalog.Store(&failed, func(j *history.Journal) error {
 			for _, n := range j.Nodes {
 				j.Add(run.Event{Finished: &run.Finished{Node: n.ID, Status: api.Errored, LogComplete: true,
 					Diagnosis: diagnose.Message(failed.LaunchError)}})
@@ -108,9 +108,6 @@ func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Recei
 			j.Add(run.Event{Settled: true})
 			return nil
 		})
-		if err == nil {
-			err = j.Close()
-		}
 		if err != nil && !errors.Is(err, history.ErrClaimed) {
 			return err
 		}

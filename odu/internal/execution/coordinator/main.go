@@ -103,7 +103,7 @@ func claim(link *os.File) (*coordinator, error) {
 	if err != nil {
 		return nil, err
 	}
-	journal, err := catalog.Claim(h.Manifest, nil)
+	journal, err := catalog.Claim(h.Manifest)
 	if err != nil {
 		listener.Close()
 		return nil, err

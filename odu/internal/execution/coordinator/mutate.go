@@ -56,7 +56,8 @@ func (c *coordinator) retry(_ context.Context, in api.RetryInput) (run.Ack, erro
 func (c *coordinator) outsideThisRun(in api.RetryInput, refusal error) error {
 	if l := c.Manifest.Lineage; l != nil && in.ExpectAttempt == nil && (in.Selector != "" || len(in.Selectors) > 0) {
 		if _, err := retry.Wanted(l.Results, in); err == nil {
-			return api.Refuse(api.BadInput, "run %s retries other nodes and is still going; wait for it to settle and ask again, or retry run %s", c.Manifest.ID, l.Parent)
+			return api.Refuse(api.BadInput, "run %s retries other nodes and is still going; wait for it to settle and ask again", c.Manifest.ID).
+				Suggest("odu", "wait", "--settle", "--run", c.Manifest.ID)
 		}
 	}
 	return refusal
