@@ -19,9 +19,9 @@ import (
 
 // Limits that are the same on every link.
 const (
-	// MaxFrame is the size in bytes of the largest request, answer or stream item with its envelope.
+	// MaxFrame is the size in bytes of the largest request, answer or stream item with its envelope: 16 MiB.
 	MaxFrame = wire.MaxFrame
-	// MaxDepth is how deeply the objects and arrays of an input may nest.
+	// MaxDepth is how deeply the objects and arrays of an input may nest: 64 levels.
 	MaxDepth = schema.MaxDepth
 )
 

@@ -40,7 +40,7 @@ func (p *Procedure[In, Out]) Serve(srv *Server, handle func(context.Context, In)
 }
 
 // Call calls the procedure, at most once.
-func (p *Procedure[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, _ error) {
+func (p *Procedure[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	payload, err := encodeInput(&in)
 	if err != nil {
 		return out, err

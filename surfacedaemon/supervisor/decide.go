@@ -6,42 +6,42 @@ import (
 	"github.com/odu-ci/odu/surfacedaemon"
 )
 
-// An Observation is one look at a home.
-type Observation struct {
+// An observation is one look at a home.
+type observation struct {
 	Held  bool                 // a process holds the gate
 	PID   int                  // which one, by the kernel's word; not positive if it is out of sight
 	Hello *surfacedaemon.Hello // the answer on the socket, or nil
 }
 
-// A Decision is what to do about an [Observation].
-type Decision string
+// A decision is what to do about an observation.
+type decision string
 
 // The decisions.
 const (
-	Start        Decision = "start"        // nothing runs
-	Wait         Decision = "wait"         // a daemon is starting, stopping or wedged
-	Adopt        Decision = "adopt"        // compatible, and not known to be another build
-	OtherBuild   Decision = "other build"  // compatible: use it, and tell the user
-	Incompatible Decision = "incompatible" // refuse until the user upgrades
-	Foreign      Decision = "foreign"      // what answers is not this home's daemon: refuse, signal nothing
+	vacant       decision = "vacant"       // nothing runs
+	busy         decision = "busy"         // a daemon is starting, stopping or wedged
+	adopt        decision = "adopt"        // compatible, and not known to be another build
+	otherBuild   decision = "other build"  // compatible: use it, and tell the user
+	incompatible decision = "incompatible" // refuse until the user upgrades
+	stranger     decision = "foreign"      // what answers is not this home's daemon: refuse, signal nothing
 )
 
-// Decide is the supervisor's whole policy. No observation makes it replace a
+// decide is the supervisor's whole policy. No observation makes it replace a
 // daemon, so two builds can never take turns at ousting each other.
-func Decide(want surfacedaemon.Identity, seen Observation) Decision {
+func decide(want surfacedaemon.Identity, seen observation) decision {
 	switch hello := seen.Hello; {
 	case hello == nil && seen.Held:
-		return Wait
+		return busy
 	case hello == nil:
-		return Start
+		return vacant
 	case !seen.Held || (seen.PID > 0 && seen.PID != hello.PID):
-		return Foreign
+		return stranger
 	case !Compatible(want.SurfaceVersion, hello.SurfaceVersion):
-		return Incompatible
+		return incompatible
 	case want.BuildID != "" && want.BuildID != hello.BuildID:
-		return OtherBuild
+		return otherBuild
 	}
-	return Adopt
+	return adopt
 }
 
 // Compatible reports whether a "major.minor" version serves a client that wants

@@ -76,9 +76,9 @@ func (s *Supervisor) client() *surface.Client {
 	return surface.NewClient(s.Dial)
 }
 
-// Observe looks at the home once, and changes nothing. A daemon that has not
+// observe looks at the home once, and changes nothing. A daemon that has not
 // answered when ctx ends is reported as held, with no hello.
-func (s *Supervisor) Observe(ctx context.Context) (seen Observation, err error) {
+func (s *Supervisor) observe(ctx context.Context) (seen observation, err error) {
 	client := s.client()
 	defer client.Close()
 	if hello, err := surfacedaemon.AskHello(ctx, client); err == nil {
@@ -101,22 +101,22 @@ func (s *Supervisor) converge(parent context.Context, command func() (Spec, erro
 	defer cancel()
 	starts, foreign := 0, 0
 	for pause := newPause(); ; {
-		seen, err := s.Observe(ctx)
+		seen, err := s.observe(ctx)
 		if err != nil {
 			return Status{}, err
 		}
-		decision := Decide(s.Want, seen)
+		next := decide(s.Want, seen)
 		switch {
-		case decision == Adopt || decision == OtherBuild:
-			return Status{Hello: *seen.Hello, Started: starts > 0, OtherBuild: decision == OtherBuild}, nil
-		case decision == Incompatible:
+		case next == adopt || next == otherBuild:
+			return Status{Hello: *seen.Hello, Started: starts > 0, OtherBuild: next == otherBuild}, nil
+		case next == incompatible:
 			return Status{}, &IncompatibleError{Want: s.Want, Running: *seen.Hello}
-		case decision == Foreign:
+		case next == stranger:
 			// A daemon that exits between its answer and the look at the gate seems so once.
 			if foreign++; foreign == 3 {
 				return Status{}, fmt.Errorf("process %d answers on %s but is not the daemon of %s: stop it, or remove that socket", seen.Hello.PID, s.Home.Socket, s.Home.Dir)
 			}
-		case decision == Start && !launching:
+		case next == vacant && !launching:
 			unlock, err := s.tryLaunchLock()
 			if err != nil {
 				return Status{}, err
@@ -125,9 +125,9 @@ func (s *Supervisor) converge(parent context.Context, command func() (Spec, erro
 				defer unlock()
 				continue // another launcher may have finished since the look
 			}
-		case decision == Start && starts == 3:
+		case next == vacant && starts == 3:
 			return Status{}, fmt.Errorf("the daemon keeps exiting; see %s", s.Home.Log())
-		case decision == Start:
+		case next == vacant:
 			starts++
 			if err := s.start(ctx, command); err != nil {
 				return Status{}, err

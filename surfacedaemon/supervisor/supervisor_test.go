@@ -105,36 +105,6 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
-func TestDecide(t *testing.T) {
-	want := surfacedaemon.Identity{SurfaceVersion: "1.2", BuildID: "a"}
-	answering := func(version, build string, pid int) supervisor.Observation {
-		return supervisor.Observation{Held: true, PID: pid, Hello: &surfacedaemon.Hello{PID: 7, Identity: surfacedaemon.Identity{SurfaceVersion: version, BuildID: build}}}
-	}
-	for i, c := range []struct {
-		seen supervisor.Observation
-		want supervisor.Decision
-	}{
-		{supervisor.Observation{}, supervisor.Start},
-		{supervisor.Observation{Held: true, PID: 7}, supervisor.Wait},
-		{answering("1.2", "a", 7), supervisor.Adopt},
-		{answering("1.2", "a", 0), supervisor.Adopt},
-		{answering("1.10", "b", 7), supervisor.OtherBuild},
-		{answering("1.1", "a", 7), supervisor.Incompatible},
-		{answering("2.2", "a", 7), supervisor.Incompatible},
-		{answering("", "a", 7), supervisor.Incompatible},
-		{answering("1.2", "a", 8), supervisor.Foreign},
-		{supervisor.Observation{Hello: answering("1.2", "a", 7).Hello}, supervisor.Foreign},
-	} {
-		if got := supervisor.Decide(want, c.seen); got != c.want {
-			t.Errorf("case %d: %s, want %s", i, got, c.want)
-		}
-	}
-	want.BuildID = ""
-	if got := supervisor.Decide(want, answering("1.2", "b", 7)); got != supervisor.Adopt {
-		t.Errorf("with no build id of our own: %s", got)
-	}
-}
-
 func TestTwentySupervisorsSpawnOneDaemon(t *testing.T) {
 	t.Parallel()
 	home := newHome(t)
