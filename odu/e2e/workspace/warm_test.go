@@ -26,6 +26,18 @@ func TestKeptPathsSurviveOnlyThisCheckoutsLooseRuns(t *testing.T) {
 	same(t, "back again", output(w, repo.Dir, "--no-strict"), "3 1\n")
 }
 
+func TestADotenvFileThatARecipeWroteIsMaskedInLaterOnes(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Repo(files{"justfile": odutest.Dedent(`
+		set dotenv-load
+		fetch:
+		    @echo API_KEY=sk-live-7c41d09a >.env
+		ci: fetch
+		    @echo "key $API_KEY"`)})
+	same(t, "the log", output(w, repo.Dir), "key ***\n")
+}
+
 func TestCopiedFilesAreMaskedAndNeverStay(t *testing.T) {
 	t.Parallel()
 	const secret = "sk-live-7c41d09a"

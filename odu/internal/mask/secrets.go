@@ -4,11 +4,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/joho/godotenv"
 )
 
 // MinLength is the shortest value that is masked, in bytes.
@@ -18,11 +17,11 @@ const MinLength = 8
 // dotenv files, which need not exist. They are:
 //
 //   - the value of a variable with a secret-looking name: see secretName;
-//   - the password of a URL in any variable.
+//   - a secret inside any variable: see secretsWithin.
 //
 // Each line of a value counts by itself, also when quoted or escaped for a URL.
 // A line is left alone when it is shorter than MinLength, a well-known
-// placeholder such as "postgres", a PEM boundary, or the absolute path of a file.
+// placeholder such as "postgres" or "${NAME}", a PEM boundary, or the absolute path of a file.
 func Secrets(env []string, dotenvFiles []string) []string {
 	var secrets []string
 	add := func(value string) {
@@ -36,30 +35,26 @@ func Secrets(env []string, dotenvFiles []string) []string {
 	consider := func(name, value string) {
 		if secretName(name) {
 			add(value)
+			if scheme, token, _ := strings.Cut(value, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+				add(token)
+			}
 		}
-		for _, password := range urlPasswords(value) {
-			add(password)
-			if plain, err := url.PathUnescape(password); err == nil {
+		for _, secret := range secretsWithin(value) {
+			add(secret)
+			if plain, err := url.PathUnescape(secret); err == nil {
 				add(plain)
 			}
 		}
 	}
+	values := map[string]string{}
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
 		consider(name, value)
 	}
 	for _, path := range dotenvFiles {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			continue // then just cannot load it either
-		}
-		// Each line is also read alone: one that only just's parser accepts
-		// must not unmask the others.
-		for _, text := range append(strings.Split(string(content), "\n"), string(content)) {
-			values, _ := godotenv.Unmarshal(text)
-			for name, value := range values {
-				consider(name, value)
-			}
+		if content, err := os.ReadFile(path); err == nil { // else just cannot load it either
+			readDotenv(string(content), values, consider)
 		}
 	}
 	slices.Sort(secrets)
@@ -95,6 +90,9 @@ func ordinary(value string) bool {
 	if len(value) < MinLength || strings.HasPrefix(value, "-----") && strings.HasSuffix(value, "-----") {
 		return true
 	}
+	if strings.HasPrefix(value, "${") && strings.IndexByte(value, '}') == len(value)-1 {
+		return true
+	}
 	switch strings.ToLower(value) {
 	case "password", "postgres", "changeme", "localhost", "development", "production",
 		"disabled", "required", "optional", "undefined", "placeholder":
@@ -107,15 +105,33 @@ func ordinary(value string) bool {
 	return err == nil
 }
 
-// urlPasswords returns each password in scheme://user:password@host, as written.
-func urlPasswords(value string) (passwords []string) {
-	for _, rest := range strings.Split(value, "://")[1:] {
+// minToken is the length from which the user of a web address is taken for a token, in bytes.
+const minToken = 20
+
+var setting = regexp.MustCompile(`([\w.-]+)=([^&;\s]*)`)
+
+// secretsWithin returns, as written, each password in scheme://user:password@host,
+// token in https://token@host, and value of a secret-looking name=value, as in a
+// connection string, a query or a program's options.
+func secretsWithin(value string) (secrets []string) {
+	parts := strings.Split(value, "://")
+	for i, rest := range parts[1:] {
 		if end := strings.IndexAny(rest, "/ \n"); end >= 0 {
 			rest = rest[:end]
 		}
-		if _, password, ok := strings.Cut(rest[:max(0, strings.LastIndexByte(rest, '@'))], ":"); ok {
-			passwords = append(passwords, password)
+		user, password, _ := strings.Cut(rest[:max(0, strings.LastIndexByte(rest, '@'))], ":")
+		secrets = append(secrets, password)
+		if len(user) >= minToken && strings.HasSuffix(strings.TrimSuffix(parts[i], "s"), "http") {
+			secrets = append(secrets, user)
 		}
 	}
-	return passwords
+	if !strings.Contains(value, "=") {
+		return secrets
+	}
+	for _, found := range setting.FindAllStringSubmatch(value, -1) {
+		if secretName(found[1]) {
+			secrets = append(secrets, strings.Trim(found[2], `"'`))
+		}
+	}
+	return secrets
 }

@@ -36,8 +36,6 @@ type Loaded struct {
 	Graph *pipeline.Graph
 	// Path is the justfile.
 	Path string
-	// DotenvFiles are the existing files that just would load.
-	DotenvFiles []string
 
 	just    Just
 	top     *pipeline.Module
@@ -68,14 +66,19 @@ func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
 		return nil, err
 	}
 	l.Path = l.top.Source
+	return l, nil
+}
+
+// DotenvFiles are the files that just would load now. It is safe for concurrent use.
+func (l *Loaded) DotenvFiles() (files []string) {
 	for _, m := range l.top.All() {
 		for _, file := range dotenvFiles(m) {
-			if !slices.Contains(l.DotenvFiles, file) {
-				l.DotenvFiles = append(l.DotenvFiles, file)
+			if !slices.Contains(files, file) {
+				files = append(files, file)
 			}
 		}
 	}
-	return l, nil
+	return files
 }
 
 // ceiling is the top of the repository that holds dir, or dir if there is none.

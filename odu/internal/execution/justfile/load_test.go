@@ -175,7 +175,7 @@ func TestDotenvFiles(t *testing.T) {
 		if want != "" {
 			files = []string{filepath.Join(j.Dir, want)}
 		}
-		if got, loaded := load(t, j).DotenvFiles, strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
+		if got, loaded := load(t, j).DotenvFiles(), strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
 			t.Errorf("%q: found %q, and just loaded %q; want %q", settings, got, loaded, want)
 		}
 	}

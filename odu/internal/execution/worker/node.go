@@ -121,16 +121,16 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 	if len(job.Task.Locks) > 0 {
 		vars = append(vars, l.heldLocks(job.Task.Locks))
 	}
-	lastByte := byte('\n')
+	secrets, lastByte := l.secretsNow(), byte('\n')
 	out := mask.NewWriter(writerFunc(func(p []byte) error {
 		lastByte = p[len(p)-1]
 		_, err := log.Write(p)
 		return err
-	}), l.secrets)
+	}), secrets)
 	started := time.Now()
 	p, err := s.procs.Start(process.Command{
 		Path: l.program, Args: argv, Dir: l.just.Dir, Env: l.just.Env.With(vars...), Timeout: job.Task.Timeout(),
-		Output: out, Late: func() io.WriteCloser { return mask.NewWriter(writerFunc(l.writeLate), l.secrets) },
+		Output: out, Late: func() io.WriteCloser { return mask.NewWriter(writerFunc(l.writeLate), secrets) },
 	})
 	if err != nil {
 		return Exit{}, fmt.Errorf("start just: %w", err)
@@ -155,7 +155,7 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 	}
 	exit := Exit{Code: result.Code, Signal: result.Signal, TimedOut: result.TimedOut, Stopped: result.Stopped}
 	remark := func(format string, args ...any) {
-		line := mask.String(fmt.Sprintf("odu: "+format+"\n", args...), l.secrets)
+		line := mask.String(fmt.Sprintf("odu: "+format+"\n", args...), secrets)
 		if lastByte != '\n' {
 			line, lastByte = "\n"+line, '\n'
 		}
@@ -171,15 +171,15 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 	}
 	if len(job.Task.Reports) > 0 && !exit.Stopped && (exit.Code != 0 || exit.TimedOut) {
 		var unread error
-		if exit.Report, unread = l.report(job.Task.Reports, started); unread != nil {
+		if exit.Report, unread = l.report(job.Task.Reports, started, secrets); unread != nil {
 			remark("odu:report: %v", unread)
 		}
 	}
 	return exit, err
 }
 
-func (l *lane) report(globs []string, since time.Time) (*diagnose.Diagnosis, error) {
-	return diagnose.Reports(l.top, l.justDir, globs, since, func(s string) string { return mask.String(s, l.secrets) })
+func (l *lane) report(globs []string, since time.Time, secrets []string) (*diagnose.Diagnosis, error) {
+	return diagnose.Reports(l.top, l.justDir, globs, since, func(s string) string { return mask.String(s, secrets) })
 }
 
 // maxLaneLog caps the output of a lane's background processes.

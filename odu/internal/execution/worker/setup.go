@@ -28,13 +28,23 @@ type lane struct {
 	justDir string // the justfile's folder, from top
 	just    justfile.Just
 	runner  *justfile.Runner
-	program string // where the runner's commands start
-	secrets []string
+	program string   // where the runner's commands start
+	secrets []string // as known at set-up
+	dotenv  func() []string
 	late    atomic.Int64 // bytes offered to the lane log
 }
 
 func (l *lane) say(format string, args ...any) {
 	_ = l.send(laneEvent{Say: text(fmt.Sprintf(format, args...))}) // a lost link ends the lane anyway
+}
+
+// secretsNow reads the dotenv files again, as each call of just does: a recipe may have written one.
+func (l *lane) secretsNow() []string {
+	files := l.dotenv()
+	if len(files) == 0 {
+		return l.secrets
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append(mask.Secrets(l.just.Env, files), l.secrets...))))
 }
 
 func (s *server) open(ctx context.Context, spec Spec, send func(laneEvent) error) error {
@@ -99,9 +109,8 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 			return nil, err
 		}
 	}
-	if len(loaded.DotenvFiles) > 0 {
-		l.secrets = mask.Secrets(env, loaded.DotenvFiles)
-	}
+	l.dotenv = loaded.DotenvFiles
+	l.secrets = l.secretsNow()
 	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
 		return nil, err
 	}
@@ -212,7 +221,7 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 		return loaded, nil
 	}
 	l.say("odu:copy: copied %s", some(copied))
-	return l.just.Load(ctx, l.spec.Root) // it may now find a dotenv file to mask
+	return l.just.Load(ctx, l.spec.Root) // it may now find an optional import or module
 }
 
 func some(names []string) string {
