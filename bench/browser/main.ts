@@ -1,6 +1,8 @@
 // Times each page and action of the browser app on a small and a large input, and prints Markdown.
 //
 //   npm run --silent bench -w web -- [-quick] [-rows REGEXP]
+//
+// That script widens Node's thread pool: on some disks, removing 10,000 runs one by one takes minutes.
 
 import { execFileSync } from "node:child_process";
 import { chromium, type Page } from "@playwright/test";

@@ -3,7 +3,8 @@
 import { execFile } from "node:child_process";
 import { randomInt, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -141,7 +142,7 @@ export class World {
       await this.odu("web", "--stop");
       this.#github.close();
       this.#github.closeAllConnections();
-      rmSync(this.home, { recursive: true, maxRetries: 20 });
+      await rm(this.home, { recursive: true, maxRetries: 20 });
     }
   }
 }
