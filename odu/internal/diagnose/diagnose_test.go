@@ -53,6 +53,13 @@ func TestWhatIsNoFailureLeavesTheTail(t *testing.T) {
 	}
 }
 
+func TestAPathWithASpaceIsNoPrefix(t *testing.T) {
+	d := diagnoseText(t, "my lib.h:2:8: error: ‘totl’ undeclared\n"+counting(5000, "\n"), checkout("c/my lib.h"))
+	if len(d.Tests) != 1 || d.Tests[0].File != "c/my lib.h" || d.Tests[0].Line != 2 {
+		t.Errorf("got %+v", d.Tests)
+	}
+}
+
 func TestTheEndShowsBesideAReport(t *testing.T) {
 	d := diagnoseText(t, "a.c:1:2: error: expected by a test\n"+counting(5000, "\n")+"disk full\n", checkout("a.c"))
 	if d.Source != api.FromReporter || !strings.HasPrefix(d.Excerpt, "a.c:1:2") || !strings.HasSuffix(d.Excerpt, "disk full") {

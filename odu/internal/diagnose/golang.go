@@ -65,6 +65,28 @@ func goTest() *recogniser {
 	}
 }
 
+var goLogLine = lazy(`(?:^|\s)([^\s:]+\.go):(\d+): `)
+
+// goPackage is a test program that ended with no test failing, as after log.Fatal or os.Exit.
+func goPackage() *recogniser {
+	return &recogniser{
+		needles: []string{goPackageNeedle},
+		head:    lazy(`^FAIL\t(?P<name>\S+)\t[\d.]+s$`),
+		rank:    summary,
+		read: func(w *window, f *finding) bool {
+			f.hint = f.Name
+			// The report starts at the last line that has a place, if one is near.
+			from := 0
+			for f.File == "" && from > -maxLeadIn && w.has(from-1) && !goSpeaker.is(w.text(from-1)) {
+				from--
+				f.locate(w.places, goLogLine, w.text(from))
+			}
+			w.take(f, from, 1)
+			return true
+		},
+	}
+}
+
 // takeVerboseOutput adds what the test said under -v, which comes before its
 // verdict and among the output of parallel tests.
 func takeVerboseOutput(w *window, f *finding) {

@@ -20,13 +20,16 @@ var prefixes = lazy(`^(?:` + strings.Join([]string{
 	`(#\d+) \d+\.\d+`,               // docker build: "#8 0.345 "
 }, "|") + `)(?: |$)`)
 
+// placeLikePrefix is a place in a file whose path has a space, which looks like pnpm's label.
+var placeLikePrefix = lazy(`\.\w+(?::\d+)+: ?$`)
+
 // splitPrefix returns a line's source, if it seems to have one, and the rest.
 func splitPrefix(text string) (source, string) {
 	if from, output, ok := goEvent(text); ok {
 		return from, output
 	}
 	m := prefixes.match(text)
-	if m == nil {
+	if m == nil || placeLikePrefix.is(m[0]) {
 		return "", text
 	}
 	label := strings.TrimSuffix(m[0], " ")

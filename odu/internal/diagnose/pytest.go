@@ -95,3 +95,21 @@ func pythonTraceback() *recogniser {
 		},
 	}
 }
+
+// pythonSyntax is a script that does not parse, for which Python prints no traceback's title.
+func pythonSyntax() *recogniser {
+	return &recogniser{
+		needles: []string{"SyntaxError: ", "IndentationError: ", "TabError: "},
+		head:    lazy(`^(?P<name>(?:Syntax|Indentation|Tab)Error: .+)`),
+		rank:    crash,
+		read: func(w *window, f *finding) bool {
+			const quoted = 2 // the line, and a mark under it
+			frame := w.back(pythonFrame.is)
+			if frame < -1-quoted || !f.locate(w.places, pythonFrame, w.text(frame)) {
+				return false
+			}
+			w.take(f, frame, 1)
+			return true
+		},
+	}
+}

@@ -23,11 +23,11 @@ type recogniser struct {
 // recognisers lists them all. Of two that accept a line, the first wins.
 func recognisers() []*recogniser {
 	return []*recogniser{
-		goTest(), goPanic(), goRace(), goCompiler(), goModule(),
+		goTest(), goPanic(), goRace(), goCompiler(), goModule(), goPackage(),
 		cargoTest(), rustc(), rustPanic(),
-		pytest(), pytestConftest(), pytestSummary(), pythonTraceback(),
+		pytest(), pytestConftest(), pytestSummary(), pythonTraceback(), pythonSyntax(),
 		jest(), vitest(), tsc(), eslint(), eslintWarning(), tap(), nodeError(),
-		compiler(), linker(), cAssertion(), sanitizer(), nix(), nixBuilder(), arrow(), anyDiagnostic(),
+		compiler(), linker(), cAssertion(), sanitizer(), nix(), nixBuilder(), shell(), arrow(), anyDiagnostic(),
 	}
 }
 

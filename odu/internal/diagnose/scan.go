@@ -41,7 +41,7 @@ type scan struct {
 
 func recognise(ctx context.Context, path string, places *placer) (findings, error) {
 	s := &scan{all: recognisers(), places: places, counts: map[*recogniser]int{}}
-	needles := []string{goPackageNeedle}
+	var needles []string
 	for _, r := range s.all {
 		needles = append(needles, r.needles...)
 	}
@@ -134,7 +134,7 @@ func (s *scan) offer(text string, from source, at logfile.Position) (taken bool)
 				h.hint = name
 			}
 		}
-		return true
+		taken = true
 	}
 	for _, r := range s.wanted {
 		if m := r.head.match(text); m != nil {
