@@ -84,7 +84,7 @@ function wrap(before: string, code: string, after: string): Wrapped {
 function read(code: string): Wrapped {
   const first = ts.createScanner(ts.ScriptTarget.ES2024, true, ts.LanguageVariant.Standard, code).scan();
   if (first === ts.SyntaxKind.OpenBraceToken) {
-    const object = wrap("(", code.trimEnd().replace(/;$/, ""), ")");
+    const object = wrap("(", code.replace(/;(?=\s*(\/\/[^\n"'`]*\s*)?$)/, ""), ")");
     if (program([object.file]).getSyntacticDiagnostics(object.file).length === 0) return object;
   }
   return wrap("", code, "");

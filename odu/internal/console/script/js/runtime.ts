@@ -36,7 +36,12 @@ let outcome: object | undefined;
 function plain(_: string, value: unknown): unknown {
   if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
   if (typeof value === "function") return `[function ${value.name}]`;
-  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Map) {
+    const named = [...value.keys()].every((key) => typeof key !== "object" || key === null);
+    const object = named && Object.fromEntries(value);
+    // Other keys would all be called "[object Object]", and 1 would replace "1".
+    return object && Object.keys(object).length === value.size ? object : [...value];
+  }
   if (value instanceof Set) return [...value];
   if (value instanceof Error) return { ...value, name: value.name, message: value.message };
   if (value instanceof RegExp) return String(value);
