@@ -189,10 +189,9 @@ func TestARetryOfARecipeThatTheRunLeftOutSaysSo(t *testing.T) {
 			t.Error(refusal)
 		}
 	}
+	odutest.Says(t, w.Exits(0, repo.Dir, "status").Stdout, "only test on "+odutest.Platform+", without dependencies")
 	w.Retry(run, "test")
-	if out := w.Exits(0, repo.Dir, "attach").Stdout; !strings.Contains(out, "a retry of a run that was not the full pipeline") {
-		t.Error(out)
-	}
+	odutest.Says(t, w.Exits(0, repo.Dir, "attach").Stdout, "a retry of a run that was not the full pipeline")
 }
 
 func TestARetryWhoseContentIsGoneIsRefused(t *testing.T) {

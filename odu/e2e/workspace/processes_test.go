@@ -80,6 +80,17 @@ func TestAKilledWorkerErrorsItsLane(t *testing.T) {
 	same(t, "the retry passed", w.Settle(w.Retry(run).EffectiveRun).Combined.Passed, true)
 }
 
+func TestCancelEndsARunWhoseWorkerIsSuspended(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	run := w.Justfile("ci:\n    @sleep 600").Start(api.StartInput{}).RunID
+	awaitSleepers(w, 1)
+	w.Signal(syscall.SIGSTOP, "__worker", "--local")
+	w.Cancel(run)
+	odutest.Same(t, "sleepers", sleepers(w), 0)
+	odutest.Same(t, "status", w.Node(run, "ci").Status, api.Cancelled)
+}
+
 func TestTimeout(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -114,6 +115,14 @@ func verdictLine(run api.Row, result client.Result) string {
 		text.Join(": ", text.Duration(text.Elapsed(run)), text.Counts(result.Counts)))
 }
 
+func scopeWords(scope api.Scope) string {
+	words := cmp.Or(strings.Join(scope.Selectors, ", "), scope.Root) + " on " + strings.Join(scope.Platforms, ", ")
+	if scope.NoDeps {
+		words += ", without dependencies"
+	}
+	return words
+}
+
 // remarks are what a reader must know so as not to trust a verdict too far.
 func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 	var b strings.Builder
@@ -128,8 +137,7 @@ func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 	remark(run.Stale, "The run's coordinator lives but does not answer, so this may be behind.")
 	partial, chain := result.Passed && !result.FullScope && run.Mode != api.Imported, combined && run.Combined != nil
 	remark(partial && chain, "This was a retry of a run that was not the full pipeline.")
-	remark(partial && !chain, "This was not the full pipeline: only %s.",
-		text.Join(" on ", strings.Join(run.Scope.Selectors, ", "), strings.Join(run.Scope.Platforms, ", ")))
+	remark(partial && !chain, "This was not the full pipeline: only %s.", scopeWords(run.Scope))
 	remark(run.Mode == api.Imported, "This run was imported, and its record does not say whether it covered the full pipeline.")
 	remark(result.Passed && !client.ResultOf(run, true).Passed, "This retry passed, but other nodes of the runs before it have not.")
 	remark(len(run.Flaky) > 0, "Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))

@@ -143,6 +143,7 @@ func (l *Lane) runThere(job Job) (result ended, err error) {
 // is running, what a finished one left in the background, and one whose Run it
 // overtakes. Run then reports Stopped.
 func (l *Lane) Stop(ctx context.Context, node string, attempt int) error {
+	l.link.wake()
 	_, err := stopNode.Call(ctx, l.link.client, attempts{node, attempt})
 	return l.link.explain(err)
 }

@@ -34,7 +34,9 @@ type Link struct {
 	ctx    context.Context // ends with the link; its cause says why
 	end    context.CancelCauseFunc
 	// gone returns once the worker has ended its recipes, with its last words.
-	gone    func() error
+	gone func() error
+	// wake resumes a local worker that was suspended, and so could not hear that it is to stop.
+	wake    func()
 	closing atomic.Bool
 	writers sync.RWMutex // shared while a lane log is open
 }
@@ -80,7 +82,7 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 		_, _ = io.Copy(io.Discard, stderr)
 		lastWords <- said
 	}()
-	return connect(conn, false, func(asked bool) error {
+	link := connect(conn, false, func(asked bool) error {
 		said := <-lastWords
 		if asked && len(said) == 0 {
 			go cmd.Wait() //nolint:errcheck // no verdict need wait while the kernel frees its memory
@@ -90,7 +92,9 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 			return errors.New(strings.TrimSpace(text(err.Error() + "\n" + string(said))))
 		}
 		return nil
-	}), nil
+	})
+	link.wake = func() { _ = cmd.Process.Signal(syscall.SIGCONT) } // it may have exited
+	return link, nil
 }
 
 // NewLink connects to a remote worker whose greeting has been read. Closing
@@ -124,7 +128,7 @@ func (c onceConn) Close() error { return c.close() }
 
 func connect(conn io.ReadWriteCloser, remote bool, wait func(asked bool) error, opts ...surface.ClientOption) *Link {
 	closeConn := sync.OnceValue(conn.Close)
-	l := &Link{remote: remote}
+	l := &Link{remote: remote, wake: func() {}}
 	l.gone = sync.OnceValue(func() error {
 		_ = closeConn() // it is given up either way
 		return wait(l.closing.Load())
@@ -172,6 +176,7 @@ func (l *Link) Err() error { return context.Cause(l.ctx) }
 // its workspace is free, even if the worker was killed. Calls in flight fail.
 func (l *Link) Close() error {
 	l.closing.Store(true)
+	l.wake()
 	_ = l.client.Close() // gone says more
 	err := l.gone()
 	<-l.ctx.Done()
