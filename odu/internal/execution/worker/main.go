@@ -49,7 +49,10 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "odu worker:", err)
 		return 1
 	}
-	os.Stderr.Close() // tells Start's caller that all is done, sooner than the exit would
+	// This tells Start's caller sooner than the exit would. A guardian holds its locks until it exits.
+	if args[0] == "--local" {
+		os.Stderr.Close()
+	}
 	return 0
 }
 
