@@ -8,7 +8,8 @@ linters:
   settings:
     errcheck:
       # A failed write to a terminal, or a failed close of what was only read, has nobody to tell.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString]
+      # odutest.Refused has already checked the error that it returns.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString, github.com/odu-ci/odu/odu/internal/odutest.Refused]
     nolintlint:
       require-explanation: true
       require-specific: true
