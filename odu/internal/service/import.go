@@ -27,7 +27,7 @@ const importsAtOnce = 32
 
 func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.ImportResult, error) {
 	out := api.ImportResult{DryRun: in.DryRun}
-	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+	if err := checkPath(in.Checkout); err != nil {
 		return out, err
 	}
 	root := checkoutRoot(in.Checkout)

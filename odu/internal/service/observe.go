@@ -102,7 +102,7 @@ func (s *Service) list(_ context.Context, in api.ListInput) (api.Listing, error)
 		return api.Listing{}, api.Refuse(api.BadInput, "seq counts the runs of one commit, so give sha too")
 	}
 	if in.Checkout != "" {
-		if err := requireAbsolute("checkout", in.Checkout); err != nil {
+		if err := checkPath(in.Checkout); err != nil {
 			return api.Listing{}, err
 		}
 		in.Checkout = checkoutRoot(in.Checkout)

@@ -64,7 +64,7 @@ func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err
 }
 
 func (s *Service) protect(ctx context.Context, in api.ProtectInput) (api.Protected, error) {
-	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+	if err := checkPath(in.Checkout); err != nil {
 		return api.Protected{}, err
 	}
 	return s.Launcher.Protect(ctx, s.Environment(ctx, in.Checkout), in)

@@ -169,9 +169,10 @@ func checkoutRoot(path string) string {
 	return resolved
 }
 
-func requireAbsolute(field, path string) error {
+// checkPath refuses a checkout's path that cannot be what the caller meant.
+func checkPath(path string) error {
 	if !filepath.IsAbs(path) {
-		return api.Refuse(api.BadInput, "%s must be an absolute path, since the service has no working folder of yours; got %.200q", field, path)
+		return api.Refuse(api.BadInput, "checkout must be an absolute path, since the service has no working folder of yours; got %.200q", path)
 	}
 	// JSON has put that character in place of each byte that it cannot carry.
 	if strings.ContainsRune(path, utf8.RuneError) {

@@ -16,7 +16,7 @@ import (
 )
 
 func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, error) {
-	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+	if err := checkPath(in.Checkout); err != nil {
 		return api.Started{}, err
 	}
 	env := s.Environment(ctx, in.Checkout)
@@ -171,7 +171,7 @@ func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, ga
 }
 
 func (s *Service) pipeline(ctx context.Context, in api.PipelineInput) (api.Pipeline, error) {
-	if err := requireAbsolute("checkout", in.Checkout); err != nil {
+	if err := checkPath(in.Checkout); err != nil {
 		return api.Pipeline{}, err
 	}
 	return s.Launcher.Pipeline(ctx, s.Environment(ctx, in.Checkout), in)
