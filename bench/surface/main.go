@@ -62,7 +62,7 @@ func main() {
 	quick := flag.Bool("quick", false, "take fewer and shorter samples")
 	pattern := flag.String("rows", "", "measure only the rows that match this regular expression, in either case")
 	flag.Parse()
-	rounds, length := 5, 400*time.Millisecond
+	rounds, length := 5, 350*time.Millisecond
 	if *quick {
 		rounds, length = 1, 200*time.Millisecond
 	}

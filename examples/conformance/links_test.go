@@ -50,7 +50,6 @@ func TestWebSocketLinkOnAUnixSocket(t *testing.T) {
 func TestSSHLink(t *testing.T) {
 	t.Parallel()
 	sshd := remotetest.StartSSHD(t)
-	find := func(remote.Platform) (remote.Binary, error) { return remote.Binary{Path: self(t), ID: "test"}, nil }
 	surfacetest.TestLink(t, func(t *testing.T, srv *surface.Server, e *surface.Exposure) *surface.Client {
 		l, path := listenUnix(t)
 		served := make(chan error, 1)
@@ -58,7 +57,7 @@ func TestSSHLink(t *testing.T) {
 		t.Cleanup(func() { exampletest.Check(t, <-served) })
 		return surface.NewClient(remote.Dialer(remote.Config{
 			Host: "machine", Env: []string{"PATH=" + sshd.Path()},
-			Agent: remote.Agent{Name: "app", Args: []string{"app", "relay", path}, Find: find},
+			Agent: remote.Agent{Name: "app", Args: []string{"app", "relay", path}, Find: remote.Self},
 		}))
 	})
 }
