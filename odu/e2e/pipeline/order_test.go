@@ -211,3 +211,14 @@ func TestARetryInANewWorkspaceRerunsPrerequisites(t *testing.T) {
 	same(t, ends(w, second.RunID), "build=ok test=ok")
 	same(t, w.Marks(), []string{"build", "build"})
 }
+
+func TestARecipeThatRewritesTheJustfileChangesNoLaterNode(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Repo(map[string]string{
+		"justfile":    "mod checks\nci: rewrite checks::unit\nrewrite:\n  printf 'unit:\\n  true\\n' > checks.just\n",
+		"checks.just": "unit:\n  mark original; false\n",
+	})
+	w.Exits(1, repo.Dir, "run")
+	same(t, w.Marks(), []string{"original"})
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
@@ -19,14 +20,18 @@ const (
 	maxValuesInEnv = 256 << 10
 )
 
-// Runner makes the command for each task of one lane. Command may be called concurrently.
+// Runner makes the command for each task of one lane. Guard and Command may be called concurrently.
 type Runner struct {
-	just     Just
+	just       Just
+	loaded     *Loaded
+	scratchDir string
+	workDir    string
+	env        []string
+	envBytes   int
+
+	mu       sync.Mutex
 	justfile string // the one to run: the original or its shadow
-	workDir  string
-	env      []string
-	envBytes int
-	scratch  string // "" unless there is a shadow
+	scratch  string // "" until there is a shadow
 }
 
 // Runner evaluates, once, every variable that could differ between two calls of
@@ -34,15 +39,17 @@ type Runner struct {
 // When there is none it starts no process and writes nothing. Otherwise it keeps
 // a folder under scratchDir, which must be outside the workspace, until Close.
 func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err error) {
-	r := &Runner{just: l.just, justfile: l.Path, workDir: filepath.Dir(l.Path)}
+	r := &Runner{just: l.just, loaded: l, scratchDir: scratchDir, justfile: l.Path, workDir: filepath.Dir(l.Path)}
+	for _, m := range l.top.All() { // for Guard, before any recipe can change them
+		if _, err := l.sources.files(m); err != nil {
+			return nil, err
+		}
+	}
 	changing := l.changingVariables()
 	if len(changing) == 0 {
 		return r, nil
 	}
-	if err := os.MkdirAll(scratchDir, 0o700); err != nil {
-		return nil, err
-	}
-	if r.scratch, err = os.MkdirTemp(scratchDir, "just-"); err != nil {
+	if err := r.makeScratch(); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -77,6 +84,35 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 		s.extra[m] = unexports.String()
 	}
 	return r, s.write()
+}
+
+func (r *Runner) makeScratch() (err error) {
+	if r.scratch == "" {
+		if err = os.MkdirAll(r.scratchDir, 0o700); err == nil {
+			r.scratch, err = os.MkdirTemp(r.scratchDir, "just-")
+		}
+	}
+	return err
+}
+
+// Guard comes before each Command. Plain just reads its files once, so when a
+// recipe has changed one, later tasks get a shadow of them as they were.
+func (r *Runner) Guard() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := r.loaded
+	if r.justfile != l.Path || !l.sources.changed() {
+		return nil
+	}
+	if err := r.makeScratch(); err != nil {
+		return err
+	}
+	s := shadow{Loaded: l, dir: r.scratch}
+	if err := s.write(); err != nil {
+		return err
+	}
+	r.justfile = s.path(l.top, l.Path)
+	return nil
 }
 
 // evaluate has just print the variables, by namepath, in one call.
@@ -155,6 +191,8 @@ func (r *Runner) carry(text string, shown bool) (string, error) {
 }
 
 func (r *Runner) location() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return []string{"--justfile", r.justfile, "--working-directory", r.workDir}
 }
 

@@ -61,6 +61,18 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 	return files, nil
 }
 
+// changed reports whether any file that has been read is no longer as it was.
+func (s *sources) changed() bool {
+	for _, files := range s.modules {
+		for _, f := range files {
+			if text, err := os.ReadFile(f.path); err != nil || string(text) != f.text {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // path is the value of an import's string.
 func (s *sources) path(literal string) string {
 	path := unquote(strings.TrimLeft(literal, "xf"))

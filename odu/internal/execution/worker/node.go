@@ -113,6 +113,9 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 		return Exit{Stopped: true}, nil
 	}
 	defer s.useLocks(job.Task.Locks)()
+	if err := l.runner.Guard(); err != nil {
+		return Exit{}, err
+	}
 	argv, vars := l.runner.Command(job.Task)
 	vars = append(vars, "ODU_NODE="+job.Node, "ODU_ATTEMPT="+strconv.Itoa(job.Attempt))
 	if job.ShardTotal > 0 {
