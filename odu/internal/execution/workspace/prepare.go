@@ -177,6 +177,10 @@ func (w *Workspace) update(ctx context.Context, format string, last, want stamps
 			return err
 		}
 	}
+	how := "--reset"
+	if intact {
+		how = "-m" // git need not look at every file again
+	}
 	for i, mod := range w.modules {
 		top := filepath.Join(w.Dir, mod.Path)
 		if err := w.writeGitDir(top, format, mod); err != nil {
@@ -184,7 +188,7 @@ func (w *Workspace) update(ctx context.Context, format string, last, want stamps
 		}
 		if checkout {
 			g := w.git(mod).withEnv("GIT_INDEX_FILE=" + w.index(i)).withConfig("checkout.workers=0")
-			if _, err := g.line(ctx, "read-tree", "--reset", "-u", mod.Commit); err != nil {
+			if _, err := g.line(ctx, "read-tree", how, "-u", mod.Commit); err != nil {
 				return err
 			}
 		}

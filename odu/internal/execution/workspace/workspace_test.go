@@ -290,3 +290,16 @@ func TestChangedTrustsAnEditsTimesOnlyWhileTheyStand(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUntouchedWorkspaceFollowsEveryKindOfChange(t *testing.T) {
+	w := newWorld(t)
+	w.sh(w.app, `echo same >steady; save steady`)
+	const state = `find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; cat a src/b src 2>/dev/null || true`
+	inode := w.sh(w.tree(w.app, true), `ls -i steady`)
+	for _, script := range []string{`echo x >a`, `chmod +x a`, `rm -r src; echo file >src`, `rm src a; mkdir src; echo y >src/b; ln -s src/b a`, `git reset -q --hard`} {
+		w.sh(w.app, script)
+		tree := w.tree(w.app, true)
+		w.expect(tree, state, w.sh(w.app, state))
+		w.expect(tree, `ls -i steady`, inode)
+	}
+}
