@@ -22,8 +22,8 @@ func (b Bridge) tools() []*surface.Verb {
 		surface.NewVerb("run", "Start a new run of the checkout, as run_start does but with no SHA or request id to give. "+
 			"Use this to test new edits (no_strict if uncommitted). Then call wait_for_settle.", b.run),
 		surface.NewVerb("wait_for_settle", "Wait for the first failure or the end of the checkout's newest run, and say what broke, where and why. "+
-			"It counts each node's latest result across retries; only passed:true is green. On timed_out, call it again. "+
-			"It has no cursor: to wait past a failure, set fail_fast to false.", b.waitForSettle, surface.ReadOnly()),
+			"It counts each node's latest result across retries; CI is green only if passed and full_scope are true and checkout_changed is false. "+
+			"On timed_out, call it again. It has no cursor: to wait past a failure, set fail_fast to false.", b.waitForSettle, surface.ReadOnly()),
 		surface.NewVerb("node_rerun", "Run one node of the checkout's newest run again, with its dependants, and leave the rest alone. "+
 			"A retry tests the same content as before, not new edits: for those use run. Then call wait_for_settle.", b.nodeRerun),
 		surface.NewVerb("node_cancel", "Stop one node of the checkout's newest run. Its dependants are skipped and the rest go on.", b.nodeCancel),
