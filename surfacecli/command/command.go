@@ -218,7 +218,11 @@ func (c *Call) parse(args []string, interspersed bool) error {
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return err
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if ok && strings.IndexAny(unknown.GetSpecifiedShortnames(), "0123456789") == 0 {
+		return Usagef("-%s reads as a flag; to give it as an argument, put -- before it", unknown.GetSpecifiedShortnames())
+	}
+	if ok && unknown.GetSpecifiedShortnames() == "" {
 		flag := "--" + unknown.GetSpecifiedName()
 		var names []string
 		for _, f := range c.visibleFlags() {

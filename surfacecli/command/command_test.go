@@ -59,6 +59,7 @@ func TestCommandLines(t *testing.T) {
 	}{
 		{"-C x build a -o json b", 0, "built x json [a b]\n", ""},
 		{"build -C x -- -a", 0, "built x text [-a]\n", ""},
+		{"build -1.5", 5, "", "-1.5 reads as a flag; to give it as an argument, put -- before it"},
 		{"build", 5, "", "too few arguments"},
 		{"biuld", 2, "", `did you mean "build"?`},
 		{"zzz", 2, "", "unknown command \"zzz\"\n"},
