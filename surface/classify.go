@@ -71,7 +71,7 @@ func recognise(err error, s *Surface) *Error {
 				return encodeRefusal(e)
 			}
 			for _, t := range s.refusals {
-				if t == reflect.TypeOf(e) {
+				if got := reflect.TypeOf(e); got == t || got == reflect.PointerTo(t) || reflect.PointerTo(got) == t {
 					return encodeRefusal(e)
 				}
 			}

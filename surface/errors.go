@@ -134,8 +134,9 @@ type Refusal interface {
 	RefusalTag() string
 }
 
-// Refuses declares that handlers of s may return E. It returns s, so that it can
-// wrap [New] in a package variable. It panics if the tag is taken or E is no struct.
+// Refuses declares that handlers of s may return E, as a struct or a pointer;
+// callers get it back as E. It returns s, so that it can wrap [New] in a package
+// variable. It panics if the tag is taken or E is no struct.
 func Refuses[E Refusal](s *Surface) *Surface {
 	t := reflect.TypeFor[E]()
 	zero := reflect.New(t).Elem()

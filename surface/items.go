@@ -62,6 +62,19 @@ func (it *Items[T]) All() map[string]T {
 // Put adds or replaces an item. Subscribers are not told of one with the same JSON.
 func (it *Items[T]) Put(key string, v T) { it.Apply(Delta[T]{Upserts: []Entry[T]{{key, v}}}) }
 
+// Update stores and returns change(current), with no other write between. If
+// change fails, nothing is stored. It must not write to these items.
+func (it *Items[T]) Update(key string, change func(current T, present bool) (T, error)) (T, error) {
+	defer it.notify()
+	it.writing.Lock()
+	defer it.writing.Unlock()
+	v, err := change(it.Get(key))
+	if err != nil {
+		return v, err
+	}
+	return v, it.commit(Delta[T]{Upserts: []Entry[T]{{key, v}}}, nil)
+}
+
 // Delete removes an item, if it is there.
 func (it *Items[T]) Delete(key string) { it.Apply(Delta[T]{Removes: []string{key}}) }
 
@@ -100,6 +113,11 @@ func (it *Items[T]) write(d Delta[T], approve func() error) error {
 	defer it.notify()
 	it.writing.Lock()
 	defer it.writing.Unlock()
+	return it.commit(d, approve)
+}
+
+// commit needs it.writing held.
+func (it *Items[T]) commit(d Delta[T], approve func() error) error {
 	next := make(map[string]*stored[T], len(d.Upserts)) // nil removes
 	if d.Snapshot {
 		for key := range it.items {

@@ -59,7 +59,8 @@ func TestOnlyDeclaredRefusalsReachTheCaller(t *testing.T) {
 	wrapped := action(srv, "wrapped", func(context.Context) error {
 		return fmt.Errorf("private: %w", errors.Join(io.EOF, busy{"lunch"}))
 	})
-	c := surfacetest.NewClient(t, srv, surface.Expose(wrapped))
+	pointer := action(srv, "pointer", func(context.Context) error { return &busy{"tea"} })
+	c := surfacetest.NewClient(t, srv, surface.Expose(wrapped, pointer))
 	wantCode(t, call(t.Context(), c, wrapped), surface.Fault, surface.CodeInternal)
 
 	surface.Refuses[busy](s)
@@ -67,6 +68,8 @@ func TestOnlyDeclaredRefusalsReachTheCaller(t *testing.T) {
 	got, _ := errors.AsType[busy](err)
 	equal(t, got, busy{"lunch"})
 	equal(t, string(surface.Classify(err).JSON()), `{"_tag":"Busy","why":"lunch","message":"busy: lunch"}`)
+	got, _ = errors.AsType[busy](call(t.Context(), c, pointer))
+	equal(t, got, busy{"tea"})
 
 	surface.OnBadInput(s, func(message string) error { return busy{message} })
 	_, err = c.Call(t.Context(), wrapped.Tag(""), []byte(`{"extra":1}`))

@@ -2,11 +2,15 @@ package surface_test
 
 import (
 	"context"
+	"errors"
+	"io"
 	"iter"
 	"maps"
 	"math"
+	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -260,4 +264,21 @@ func TestDerivedStateFollowsItsSources(t *testing.T) {
 	floor.Set(3)
 	equal(t, count.Get(), 1)
 	equal(t, deltas.Next(), surface.Delta[int]{Removes: []string{"b"}})
+}
+
+func TestUpdatesOfOneItemLoseNone(t *testing.T) {
+	s, srv := newServer()
+	votes := surface.NewCollection[int](s, "votes", "").Serve(srv)
+	total := surface.NewCell[int](s, "total", "").Derive(srv, func() int { return votes.All()["a"] }, votes)
+	var voters sync.WaitGroup
+	for range 50 {
+		voters.Go(func() {
+			_, _ = votes.Update("a", func(n int, _ bool) (int, error) { runtime.Gosched(); return n + 1, nil })
+		})
+	}
+	voters.Wait()
+	_, err := votes.Update("b", func(int, bool) (int, error) { return 1, io.EOF })
+	equal(t, errors.Is(err, io.EOF), true)
+	equal(t, votes.All(), map[string]int{"a": 50})
+	equal(t, total.Get(), 50)
 }
