@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -165,4 +166,22 @@ func TestAHoldWaitsItsTurnReconnectsAndFreesItselfWhenItDies(t *testing.T) {
 
 	odutest.Check(t, syscall.Kill(holder, syscall.SIGKILL))
 	passes(w, w.Justfile("ci:\n    true").Start(api.StartInput{}).RunID)
+}
+
+// The hold has the host's only slot, so a run that gave up on borrowing it would queue for ever.
+func TestAHeldHostThatFailsIsTriedAgainAndThenFailsTheRun(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	m := newMachine(w, "a")
+	w.Script("flaky", fmt.Sprintf(`mkdir '%s/tried' 2>/dev/null && exit 1; exec on-a "$@"`, m.dir))
+	pool(w, `{"host": "a", "exec": ["flaky"]}`)
+	repo := w.Justfile("ci:\n    true")
+	holds(w, repo)
+	defer w.Exits(0, repo.Dir, "release")
+	passes(w, repo.Start(api.StartInput{}).RunID)
+
+	m.switchOff()
+	failure := w.Settle(repo.Start(api.StartInput{}).RunID).Failures[0]
+	same(t, "status", failure.Status, api.Errored)
+	says(t, failure.Excerpt, "no route to host")
 }

@@ -84,6 +84,7 @@ func (s *search) borrow(ctx context.Context, busy func([]api.SlotHolder)) (*Slot
 		return nil, errors.New("this checkout's hold has ended")
 	}
 	host := s.Pool[s.Pool.index(name)]
+	s.loan.Host = host // the search reads it only after this try's last outcome
 	s.narrate("%s: using the slot that this checkout holds", name)
 	slot, err := s.occupy(ctx, &Slot{Host: host, giveBack: giveBack}, host.Exec != nil, busy)
 	if err == nil && slot.cut != nil && host.Exec == nil {

@@ -36,6 +36,7 @@ type search struct {
 	served   bool // it has been at the head, and need not queue again
 	position int
 	hosts    []*candidate
+	loan     candidate  // the checkout's hold; its Host is set once it has been lent
 	trying   *candidate // the one whose first answer is awaited
 	outcomes chan outcome
 	tries    sync.WaitGroup
@@ -51,6 +52,10 @@ type candidate struct {
 	tries   int
 	retryAt time.Time
 	err     error
+}
+
+func (c *candidate) due() bool {
+	return !c.engaged && c.tries < maxTries && !time.Now().Before(c.retryAt)
 }
 
 // An outcome is news from a try: a slot, a fault, or neither when it has to wait.
@@ -93,9 +98,6 @@ func (s *search) run(ctx context.Context) (_ *Slot, err error) {
 	}()
 	if err := os.MkdirAll(s.dir("slots"), 0o700); err != nil {
 		return nil, err
-	}
-	if !s.forHold && s.hasHold(s.Platform) {
-		s.try(ctx, &candidate{}, s.borrow)
 	}
 	for {
 		if s.trying == nil {
@@ -153,6 +155,9 @@ func (s *search) note(o outcome) {
 		pause := time.Duration(c.tries) * time.Second
 		c.retryAt = time.Now().Add(pause)
 		time.AfterFunc(pause, func() { signal(s.watcher.changed) })
+	} else if i := s.Pool.index(c.Name); c == &s.loan && i >= 0 {
+		// It is the held host that fails, and to queue for it would be to wait for our own hold.
+		s.hosts[i].tries, s.hosts[i].err = maxTries, o.err
 	}
 }
 
@@ -164,6 +169,11 @@ func (s *search) advance(ctx context.Context) error {
 			faults = append(faults, c.err.Error())
 		}
 		return fmt.Errorf("no host for %s can be used: %s", s.Platform, strings.Join(faults, "; "))
+	}
+	if !s.forHold && s.loan.due() && s.hasHold(s.Platform) {
+		s.loan.Host = Host{}
+		s.try(ctx, &s.loan, s.borrow)
+		return nil
 	}
 	ahead := 0
 	if !s.served {
@@ -199,8 +209,7 @@ func (s *search) tryNext(ctx context.Context) (started bool, err error) {
 		for slot, more := 0, true; more; slot++ {
 			more = false
 			for _, c := range s.hosts {
-				if c.engaged || c.tries == maxTries || time.Now().Before(c.retryAt) || slot >= c.Slots ||
-					(c.tries > 0 || slices.Contains(s.Avoid, c.Name)) != avoided {
+				if !c.due() || slot >= c.Slots || (c.tries > 0 || slices.Contains(s.Avoid, c.Name)) != avoided {
 					continue
 				}
 				more = true
