@@ -2,8 +2,10 @@ package github_test
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,6 +53,22 @@ func TestOnlyAStrictRunOfATaggedPipelinePostsUnasked(t *testing.T) {
 	p.repo.Git("remote", "set-url", "origin", "git@example.invalid:acme/widgets.git")
 	p.odu(0, "run")
 	p.endsWith("other=success")
+}
+
+func TestAnSSHAliasForGitHubPosts(t *testing.T) {
+	p := newProject(t, goodAndBad)
+	ssh, err := exec.LookPath("ssh")
+	odutest.Check(t, err)
+	config := filepath.Join(p.Home, "ssh_config") // ssh takes no notice of HOME
+	p.Write(config, "Host Work\n  HostName github.com\n")
+	p.Script("ssh", fmt.Sprintf(`test "$1" = -G && exec '%s' -F '%s' "$@"`, ssh, config))
+
+	p.repo.Git("remote", "set-url", "origin", "git@elsewhere:acme/widgets.git")
+	odutest.Says(t, p.odu(5, "run", "--post"), "not on GitHub")
+	p.repo.Git("remote", "set-url", "origin", "git@Work:acme/widgets.git")
+	p.odu(1, "run")
+	p.endsWith("bad=failure good=success")
+	p.odu(0, "protect", "--create")
 }
 
 const twoHeld = `

@@ -118,7 +118,10 @@ func (l *Launcher) Prepare(ctx context.Context, env environ.Env, in api.StartInp
 		return nil, nil, err
 	}
 	m.Options = api.Options{HostPins: in.HostPins, Jobs: in.Jobs, NoWait: in.NoWait, Linger: in.Linger && m.Mode == api.InPlace}
-	if m.Options.Posts, err = posts(env, s, in, m.Mode); err != nil {
+	if m.Mode == api.Strict && !in.NoPost {
+		plan.Origin = github.ResolveOrigin(ctx, env, c.Origin)
+	}
+	if m.Options.Posts, err = posts(env, s, in, m.Mode, plan.Origin); err != nil {
 		return nil, nil, err
 	}
 	return m, func(ctx context.Context) (err error) {
@@ -223,8 +226,8 @@ func pools(s sight, in api.StartInput, m *run.Manifest) (map[string]venue.Pool, 
 }
 
 // posts decides whether a run posts statuses. Asking for that where it cannot be is refused, not ignored.
-func posts(env environ.Env, s sight, in api.StartInput, mode api.Mode) (bool, error) {
-	_, onGitHub := github.ParseOrigin(env, s.checkout.Origin)
+func posts(env environ.Env, s sight, in api.StartInput, mode api.Mode, origin string) (bool, error) {
+	_, onGitHub := github.ParseOrigin(env, origin)
 	why := ""
 	switch {
 	case in.NoPost:

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -26,33 +25,6 @@ const (
 	requestTimeout = 30 * time.Second
 )
 
-// Repo is a repository on GitHub.
-type Repo struct {
-	Host, Owner, Name string
-}
-
-func (r Repo) String() string { return r.Owner + "/" + r.Name }
-
-// ParseOrigin recognises a git URL on github.com, or on the GitHub Enterprise
-// host that env's ODU_GITHUB_API names.
-func ParseOrigin(env environ.Env, origin string) (Repo, bool) {
-	parts := regexp.MustCompile(`^(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/:]*@)?([^/:]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`).
-		FindStringSubmatch(strings.TrimSpace(origin))
-	if parts == nil {
-		return Repo{}, false
-	}
-	repo := Repo{Host: strings.ToLower(parts[1] + parts[2]), Owner: parts[3], Name: parts[4]}
-	if repo.Host == publicHost || repo.Host == "www."+publicHost || repo.Host == "ssh."+publicHost {
-		repo.Host = publicHost
-		return repo, true
-	}
-	base, err := url.Parse(env.Get("ODU_GITHUB_API"))
-	if err != nil || repo.Host != strings.TrimPrefix(strings.ToLower(base.Hostname()), "api.") {
-		return Repo{}, false
-	}
-	return repo, true
-}
-
 // client is go-github with a run's credential, API address and proxy.
 type client struct {
 	*gh.Client
@@ -66,6 +38,10 @@ func connect(ctx context.Context, env environ.Env, repo Repo) (*client, error) {
 	if err != nil || address.Host == "" || address.Scheme != "https" && (address.Scheme != "http" || !isLoopback(address.Hostname())) {
 		return nil, api.Refuse(api.NoCredential,
 			"the token is not sent to ODU_GITHUB_API: it must be an https URL, such as https://github.example.com/api/v3, or http on this machine")
+	}
+	// Someone who uses both GitHubs may have the variable set for good. On loopback it is a relay of their own.
+	if repo.Host != servedBy(address) && !isLoopback(address.Hostname()) {
+		return nil, api.Refuse(api.NoCredential, "origin is on %s, so the token is not sent to %s: unset ODU_GITHUB_API for this repository", repo.Host, address.Host)
 	}
 	token, err := findToken(ctx, env, repo.Host)
 	if err != nil {

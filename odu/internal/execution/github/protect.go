@@ -14,7 +14,7 @@ import (
 // checkout's pipeline posts. hostPlatforms gives the hosts file's platforms, and
 // is called only if neither the input nor the justfile names any. Its errors are refusals.
 func Protect(ctx context.Context, env environ.Env, in api.ProtectInput, origin string, hostPlatforms func() ([]string, error)) (api.Protected, error) {
-	repo, onGitHub := ParseOrigin(env, origin)
+	repo, onGitHub := ParseOrigin(env, ResolveOrigin(ctx, env, origin))
 	if !onGitHub && !in.DryRun {
 		return api.Protected{}, api.Refuse(api.CheckoutRefused,
 			"the remote named origin (%q) is not on GitHub. For GitHub Enterprise, set ODU_GITHUB_API", origin)
