@@ -48,6 +48,27 @@ func TestAnyCutsGiveTheSameMaskedText(t *testing.T) {
 	})
 }
 
+func TestColourHidesNoSecretAndIsKept(t *testing.T) {
+	const colour = "\x1b[01;31m"
+	rapid.Check(t, func(t *rapid.T) {
+		secrets := rapid.SliceOfN(rapid.StringMatching(`[xy]{3,6}`), 1, 3).Draw(t, "secrets")
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"x", "y", "xy", "\n", colour}), 5, 40).Draw(t, "parts"), "")
+		var out bytes.Buffer
+		w := mask.NewWriter(&out, secrets)
+		for rest := text; rest != ""; {
+			n := rapid.IntRange(1, len(rest)).Draw(t, "write")
+			_, _ = w.Write([]byte(rest[:n]))
+			rest = rest[n:]
+		}
+		_ = w.Close()
+		got, want := out.String(), mask.String(strings.ReplaceAll(text, colour, ""), secrets)
+		if strings.ReplaceAll(got, colour, "") != want || strings.Count(got, colour) != strings.Count(text, colour) ||
+			!strings.Contains(want, mask.Replacement) && got != text {
+			t.Fatalf("%q gave %q", text, got)
+		}
+	})
+}
+
 func TestOrdinaryOutputIsNotHeldBack(t *testing.T) {
 	var got bytes.Buffer
 	w := mask.NewWriter(&got, mask.Secrets([]string{"A_TOKEN=tok_12345678\nsecond-line"}, nil))
@@ -74,13 +95,13 @@ func TestRule(t *testing.T) {
 		"DATABASE_URL=postgres://app:s3cret%21pass@db/app", "SHORT_TOKEN=abc1234", "POSTGRES_PASSWORD=postgres",
 		"GOOGLE_APPLICATION_CREDENTIALS=" + dotenv, "PWD=/gone/project", "SSH_AUTH_SOCK=/gone/agent.1", "GIT_AUTHOR_NAME=some-author",
 		"TOKENIZERS_MODEL=some-model-name", "SIGNING_PUBLIC_KEY=public-12345",
-		"REMOTE=https://ghp_0123456789abcdefgh@example.com/a", "MIRROR=ssh://a-deploy-user-with-a-long-name@example.com", "AUTH_HEADER=Bearer header-1234",
+		"stripeKey=a<b&cé-1234", "REMOTE=https://ghp_0123456789abcdefgh@example.com/a", "MIRROR=ssh://a-deploy-user-with-a-long-name@example.com", "AUTH_HEADER=Bearer header-1234",
 		"DB=Server=db-server;Password=in-a-string;", "JDBC=jdbc:postgresql://db/app?user=some-user&password=in-a-query", "OPTS=-Dsonar.token=in-options -Da=b",
 	}, []string{dotenv, multiline, filepath.Join(dir, "absent")})
 	for _, text := range []string{
 		"ghp_abcdefgh", `a"b c/defg`, `a\"b c/defg`, "a%22b+c%2Fdefg", "npm_12345678", "/base64+value", "s3cret%21pass", "s3cret!pass",
 		"sk test 1234", "after-the-bad-line", "first1234", "second1234",
-		"ghp_0123456789abcdefgh", "header-1234", "in-a-string", "in-a-query", "in-options", "as it was typed",
+		`a\u003cb\u0026cé-1234`, `a<b&c\u00e9-1234`, "ghp_0123456789abcdefgh", "header-1234", "in-a-string", "in-a-query", "in-options", "as it was typed",
 	} {
 		if got := mask.String(text, secrets); got != mask.Replacement {
 			t.Errorf("%q shows as %q", text, got)

@@ -13,6 +13,12 @@ import (
 // MinLength is the shortest value that is masked, in bytes.
 const MinLength = 8
 
+var (
+	// htmlSafe escapes what Go's JSON does, beyond what it must.
+	htmlSafe  = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`)
+	camelCase = regexp.MustCompile(`[a-z][A-Z]`)
+)
+
 // Secrets returns the strings to mask, given NAME=VALUE pairs and the paths of
 // dotenv files, which need not exist. They are:
 //
@@ -27,8 +33,10 @@ func Secrets(env []string, dotenvFiles []string) []string {
 	add := func(value string) {
 		for line := range strings.Lines(value) {
 			if line = strings.TrimSpace(line); !ordinary(line) {
-				quoted := strconv.Quote(line)
-				secrets = append(secrets, line, quoted[1:len(quoted)-1], url.QueryEscape(line))
+				secrets = append(secrets, line, url.QueryEscape(line))
+				for _, quoted := range []string{strconv.Quote(line), strconv.QuoteToASCII(line), htmlSafe.Replace(strconv.Quote(line))} {
+					secrets = append(secrets, quoted[1:len(quoted)-1])
+				}
 			}
 		}
 	}
@@ -65,6 +73,7 @@ func Secrets(env []string, dotenvFiles []string) []string {
 // TOKEN, SECRET, PASSWORD and the like or is KEY, PASS, AUTH and the like,
 // unless its last word says that it only names or locates the secret.
 func secretName(name string) bool {
+	name = camelCase.ReplaceAllStringFunc(name, func(hump string) string { return hump[:1] + "_" + hump[1:] })
 	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r < 'A' || r > 'Z' })
 	if len(words) == 0 || slices.Contains(words, "PUBLIC") {
 		return false

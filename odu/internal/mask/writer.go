@@ -13,9 +13,9 @@ import (
 const Replacement = "***"
 
 // NewWriter returns a writer that passes everything to w, with Replacement for
-// each of secrets, however the writes cut them. Only an unfinished line's last
-// bytes are held back, and only while they could start a secret. Close writes
-// those out, and does not close w. The writer is not safe for concurrent use.
+// each of secrets, however writes or colour codes cut them. Only an unfinished
+// line's last bytes are held back, and only while they could start a secret. Close
+// writes those out, and does not close w. The writer is not safe for concurrent use.
 func NewWriter(w io.Writer, secrets []string) io.WriteCloser {
 	if len(secrets) == 0 {
 		return unmasked{w}
@@ -25,7 +25,7 @@ func NewWriter(w io.Writer, secrets []string) io.WriteCloser {
 		m.starting[secret[0]] = append(m.starting[secret[0]], []byte(secret))
 		m.longest = max(m.longest, len(secret))
 	}
-	return m
+	return &joiner{writer: m}
 }
 
 // String masks one whole text.
