@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -101,9 +100,6 @@ func Build(t testing.TB, name string, env ...string) Program {
 	Program{t: t, Path: "go"}.Run("build", "-ldflags=-s -w", "-o", path, ".")
 	return Program{t, path, env}
 }
-
-// With returns p with more in its environment.
-func (p Program) With(env ...string) Program { return Program{p.t, p.Path, slices.Concat(p.Env, env)} }
 
 // At describes an executable that exists already.
 func At(t testing.TB, path string, env ...string) Program { return Program{t, path, env} }

@@ -38,8 +38,8 @@ func TestTheExamplesOfTheHostsPage(t *testing.T) {
 		odutest.Check(t, err)
 	}
 	run := passes(w, w.Justfile(codeIn(t, "docs/hosts.md", "just")[0]).Start(api.StartInput{}).RunID).RunID
-	same(t, "the dependant's log", logOf(w, run, "report"), "cat results\npart 0 of 4\n")
-	same(t, "a repeated prerequisite", w.Node(run, "e2e[2-of-4]::build").Status, api.OK)
+	odutest.Same(t, "the dependant's log", logOf(w, run, "report"), "cat results\npart 0 of 4\n")
+	odutest.Same(t, "a repeated prerequisite", w.Node(run, "e2e[2-of-4]::build").Status, api.OK)
 }
 
 func TestTheCodeOfTheServingPageIsThatOfTheExamples(t *testing.T) {

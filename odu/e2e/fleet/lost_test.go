@@ -46,9 +46,9 @@ func TestALaneThatLosesItsLinkMovesAndWakesNobody(t *testing.T) {
 			if first := w.Wait(run, ""); !first.Passed || len(first.Flaky) > 0 {
 				t.Fatalf("%+v", first)
 			}
-			same(t, "test", attempts(w, run, "test"), "errored on ci-1, ok on ci-2")
-			same(t, "its prerequisite", attempts(w, run, "build"), "ok on ci-1, ok on ci-2")
-			same(t, "what had passed", attempts(w, run, "lint"), "ok on ci-1")
+			odutest.Same(t, "test", attempts(w, run, "test"), "errored on ci-1, ok on ci-2")
+			odutest.Same(t, "its prerequisite", attempts(w, run, "build"), "ok on ci-1, ok on ci-2")
+			odutest.Same(t, "what had passed", attempts(w, run, "lint"), "ok on ci-1")
 			b.idle()
 			w.Quiet()
 		})
@@ -66,13 +66,13 @@ func TestALaneMovesAtMostTwice(t *testing.T) {
 		b.signalNewestSSH(syscall.SIGKILL)
 	}
 	final := w.Settle(run)
-	same(t, "attempts", attempts(w, run, "test"), "errored on ci-1, errored on ci-1, errored on ci-1")
+	odutest.Same(t, "attempts", attempts(w, run, "test"), "errored on ci-1, errored on ci-1, errored on ci-1")
 	if f := final.Failures[0]; final.Passed || f.ExitCode != nil || f.LogComplete {
 		t.Errorf("%+v", final)
 	}
-	says(t, final.Failures[0].Excerpt, "the link to ci-1 was lost")
+	odutest.Says(t, final.Failures[0].Excerpt, "the link to ci-1 was lost")
 	b.idle()
-	same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueFree)
+	odutest.Same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueFree)
 }
 
 func TestARetryAfterAMoveRepeatsThePrerequisitesThatStayedBehind(t *testing.T) {
@@ -97,7 +97,7 @@ func TestARetryAfterAMoveRepeatsThePrerequisitesThatStayedBehind(t *testing.T) {
 	w.Retry(run)
 	held.Open()
 	passes(w, run)
-	same(t, "the prerequisite", attempts(w, run, "build"), "ok on a, ok on b")
+	odutest.Same(t, "the prerequisite", attempts(w, run, "build"), "ok on a, ok on b")
 }
 
 func TestALaneWithNowhereToMoveEndsErrored(t *testing.T) {
@@ -109,7 +109,7 @@ func TestALaneWithNowhereToMoveEndsErrored(t *testing.T) {
 	a.switchOff()
 	a.killWorker()
 	setupFails(w, run, "no route to host")
-	same(t, "attempts", attempts(w, run, "test"), "errored on a, skipped")
+	odutest.Same(t, "attempts", attempts(w, run, "test"), "errored on a, skipped")
 }
 
 func TestADeadCoordinatorLeavesNothingOnTheHost(t *testing.T) {
@@ -119,7 +119,7 @@ func TestADeadCoordinatorLeavesNothingOnTheHost(t *testing.T) {
 	pool(w, `"ci-1"`)
 	run, held := startHeld(w)
 	w.Signal(syscall.SIGKILL, "__coordinator", run)
-	same(t, "reason", w.Settle(run).Reason, api.ReasonOwnerLost)
+	odutest.Same(t, "reason", w.Settle(run).Reason, api.ReasonOwnerLost)
 	b.idle()
 	held.Open()
 	passes(w, w.Retry(run).EffectiveRun)

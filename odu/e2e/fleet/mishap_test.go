@@ -51,7 +51,7 @@ func TestShardedRunsSurviveRandomMishaps(t *testing.T) {
 			}
 			passed := func() bool {
 				final := w.Settle(run)
-				if same(t, "reason", final.Reason, api.ReasonSettled); slices.ContainsFunc(final.Failures, func(f api.Failure) bool { return f.Status == api.Failed }) {
+				if odutest.Same(t, "reason", final.Reason, api.ReasonSettled); slices.ContainsFunc(final.Failures, func(f api.Failure) bool { return f.Status == api.Failed }) {
 					t.Fatalf("a recipe is blamed: %+v", final.Failures)
 				}
 				return final.Passed && (final.Combined == nil || final.Combined.Passed)
@@ -61,7 +61,7 @@ func TestShardedRunsSurviveRandomMishaps(t *testing.T) {
 					t.Fatalf("the retry has %v", w.Statuses(run))
 				}
 			}
-			same(t, "shards that ran to their end", slices.Compact(slices.Sorted(slices.Values(w.Marks()))), []string{"0/3", "1/3", "2/3"})
+			odutest.Same(t, "shards that ran to their end", slices.Compact(slices.Sorted(slices.Values(w.Marks()))), []string{"0/3", "1/3", "2/3"})
 		})
 	}
 }

@@ -42,8 +42,8 @@ func TestTwoServicesNeverHoldTheSameSlot(t *testing.T) {
 			queued(user, runs[i])
 		}
 	}
-	says(t, logOf(w, runs[2], api.SetupName), "in the queue for ci-1", "tester@", "colleague@")
-	says(t, w.Exits(0, w.Dir, "hosts").Stdout, "ci-1", "busy", "2/2", "tester@", "colleague@")
+	odutest.Says(t, logOf(w, runs[2], api.SetupName), "in the queue for ci-1", "tester@", "colleague@")
+	odutest.Says(t, w.Exits(0, w.Dir, "hosts").Stdout, "ci-1", "busy", "2/2", "tester@", "colleague@")
 	held.Open()
 	for i, user := range users {
 		passes(user, runs[i])
@@ -67,16 +67,16 @@ func TestAPoolPassesOverBusyAndDeadHostsAndAPinReplacesIt(t *testing.T) {
 	held := w.Gate("held")
 	first := w.Justfile(heldJustfile).Start(api.StartInput{}).RunID
 	held.Reached(1)
-	says(t, logOf(w, first, api.SetupName), "dead: ", "no route to host")
+	odutest.Says(t, logOf(w, first, api.SetupName), "dead: ", "no route to host")
 	quick := w.Justfile("ci:\n    true")
-	same(t, "beside a busy host", attempts(w, passes(w, quick.Start(api.StartInput{}).RunID).RunID, "ci"), "ok on b")
+	odutest.Same(t, "beside a busy host", attempts(w, passes(w, quick.Start(api.StartInput{}).RunID).RunID, "ci"), "ok on b")
 
 	pin := []string{odutest.Platform + "=a"}
 	setupFails(w, quick.Start(api.StartInput{HostPins: pin, NoWait: true}).RunID, "every slot is taken on a")
 	pinned := quick.Start(api.StartInput{HostPins: pin}).RunID
 	queued(w, pinned)
 	held.Open()
-	same(t, "pinned", attempts(w, passes(w, pinned).RunID, "ci"), "ok on a")
+	odutest.Same(t, "pinned", attempts(w, passes(w, pinned).RunID, "ci"), "ok on a")
 }
 
 func TestCancellingARunWithdrawsItsQueuedJob(t *testing.T) {
@@ -88,7 +88,7 @@ func TestCancellingARunWithdrawsItsQueuedJob(t *testing.T) {
 	run := w.Justfile("ci:\n    true").Start(api.StartInput{}).RunID
 	queue.Reached(1)
 	w.Cancel(run)
-	same(t, "jobs", len(w.Processes("flock")), 0)
+	odutest.Same(t, "jobs", len(w.Processes("flock")), 0)
 }
 
 func hold(w *odutest.World, repo *odutest.Repo) api.Hold {
@@ -117,26 +117,26 @@ func TestAHoldOutlivesTheServiceAndServesOnlyItsCheckout(t *testing.T) {
 	holder := holds(w, mine).HolderPID
 	w.Exits(0, w.Dir, "web", "--stop")
 
-	says(t, other.Exits(1, theirs.Dir, "lease", "--no-wait").Stdout, "busy", "tester@", "a hold")
+	odutest.Says(t, other.Exits(1, theirs.Dir, "lease", "--no-wait").Stdout, "busy", "tester@", "a hold")
 	waiting := theirs.Start(api.StartInput{}).RunID
 	queued(other, waiting)
 	held := w.Gate("held")
 	held.Open()
 	run := passes(w, mine.Start(api.StartInput{}).RunID).RunID
-	says(t, logOf(w, run, api.SetupName), "using the slot that this checkout holds")
-	same(t, "the holder afterwards", holds(w, mine).HolderPID, holder)
+	odutest.Says(t, logOf(w, run, api.SetupName), "using the slot that this checkout holds")
+	odutest.Same(t, "the holder afterwards", holds(w, mine).HolderPID, holder)
 
 	// A release lets the run that is using the slot finish.
 	held = w.Gate("held")
 	run = mine.Start(api.StartInput{}).RunID
 	held.Reached(1)
-	says(t, w.Exits(0, mine.Dir, "release").Stdout, "Released "+odutest.Platform)
+	odutest.Says(t, w.Exits(0, mine.Dir, "release").Stdout, "Released "+odutest.Platform)
 	held.Open()
 	passes(w, run)
 	passes(other, waiting)
-	same(t, "order", strings.Join(w.Marks(), " "), "in out in out theirs")
+	odutest.Same(t, "order", strings.Join(w.Marks(), " "), "in out in out theirs")
 	w.Quiet()
-	says(t, w.Exits(0, mine.Dir, "release").Stdout, "Nothing was held")
+	odutest.Says(t, w.Exits(0, mine.Dir, "release").Stdout, "Nothing was held")
 }
 
 func TestAHoldWaitsItsTurnReconnectsAndFreesItselfWhenItDies(t *testing.T) {
@@ -162,7 +162,7 @@ func TestAHoldWaitsItsTurnReconnectsAndFreesItselfWhenItDies(t *testing.T) {
 	odutest.Check(t, syscall.Kill(clients[1], syscall.SIGKILL))
 	odutest.Eventually(t, "the hold connects again", func() bool { return len(b.Clients()) > len(clients) })
 	holder := holds(w, repo).HolderPID
-	same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueBusy)
+	odutest.Same(t, "state", odutest.Call(w, api.VenueProbe, api.ProbeInput{}).Hosts[0].State, api.VenueBusy)
 
 	odutest.Check(t, syscall.Kill(holder, syscall.SIGKILL))
 	passes(w, w.Justfile("ci:\n    true").Start(api.StartInput{}).RunID)
@@ -182,6 +182,6 @@ func TestAHeldHostThatFailsIsTriedAgainAndThenFailsTheRun(t *testing.T) {
 
 	m.switchOff()
 	failure := w.Settle(repo.Start(api.StartInput{}).RunID).Failures[0]
-	same(t, "status", failure.Status, api.Errored)
-	says(t, failure.Excerpt, "no route to host")
+	odutest.Same(t, "status", failure.Status, api.Errored)
+	odutest.Says(t, failure.Excerpt, "no route to host")
 }

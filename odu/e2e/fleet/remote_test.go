@@ -64,12 +64,12 @@ func runStreamCancelAndRetry(t *testing.T, w *odutest.World, host, proof string,
 	if failure.Host != host || failure.Status != api.Failed || *failure.ExitCode != 3 || !strings.Contains(failure.Excerpt, "not yet") {
 		t.Fatalf("%+v\n%s", failure, logOf(w, unpushed, api.SetupName))
 	}
-	says(t, logOf(w, unpushed, api.SetupName), host+": installing the worker", host+": holding slot 1", "sending the host what it lacks")
+	odutest.Says(t, logOf(w, unpushed, api.SetupName), host+": installing the worker", host+": holding slot 1", "sending the host what it lacks")
 	streams(unpushed, "committed")
-	same(t, "mode", w.Retry(unpushed).Mode, api.RetryLive)
+	odutest.Same(t, "mode", w.Retry(unpushed).Mode, api.RetryLive)
 	w.Await(unpushed, "second-time", api.OK)
 	w.Cancel(unpushed)
-	same(t, "statuses", w.Statuses(unpushed), statuses{"slow": api.Cancelled, "second-time": api.OK})
+	odutest.Same(t, "statuses", w.Statuses(unpushed), statuses{"slow": api.Cancelled, "second-time": api.OK})
 	idle()
 
 	repo.Write("word", "edited")
@@ -84,7 +84,7 @@ func runStreamCancelAndRetry(t *testing.T, w *odutest.World, host, proof string,
 	held.Open()
 	again := w.Retry(dirty).EffectiveRun
 	passes(w, again)
-	same(t, "the retried log", logOf(w, again, "slow"), "edited and new")
+	odutest.Same(t, "the retried log", logOf(w, again, "slow"), "edited and new")
 	idle()
 }
 
@@ -98,8 +98,8 @@ func TestOnlyPassEnvReachesTheHostAndItIsMasked(t *testing.T) {
 	pool(w, `{"host": "ci-1", "passEnv": ["NPM_TOKEN"], "wrap": ["env", "WRAPPED=yes"]}`)
 	run := w.Justfile("ci:\n    @echo $NPM_TOKEN ${#NPM_TOKEN} ${GH_TOKEN-unset} ${LOCAL_ONLY-unset} $WRAPPED $HOME").Start(api.StartInput{}).RunID
 	passes(w, run)
-	same(t, "log", logOf(w, run, "ci"), "*** 20 unset unset yes "+b.Home+"\n")
-	same(t, "files with a token", w.Run(w.Command(w.Dir, "grep", "-rlE", "(npm|ghp)_0123456789abcdef", b.Home, w.State)).Stdout, "")
+	odutest.Same(t, "log", logOf(w, run, "ci"), "*** 20 unset unset yes "+b.Home+"\n")
+	odutest.Same(t, "files with a token", w.Run(w.Command(w.Dir, "grep", "-rlE", "(npm|ghp)_0123456789abcdef", b.Home, w.State)).Stdout, "")
 }
 
 func TestASubmoduleWithLFSReachesAHostThatCannotFetchIt(t *testing.T) {
@@ -112,13 +112,13 @@ func TestASubmoduleWithLFSReachesAHostThatCannotFetchIt(t *testing.T) {
 	library.Git("lfs", "install", "--skip-repo")
 	library.Git("lfs", "track", "*.bin")
 	library.Commit(map[string]string{"image.bin": "from the library"})
-	says(t, library.Git("show", "HEAD:image.bin"), "oid sha256:")
+	odutest.Says(t, library.Git("show", "HEAD:image.bin"), "oid sha256:")
 	repo.Git("submodule", "add", "-q", "file://"+library.Dir, "lib")
 	repo.Commit(nil)
 	odutest.Check(t, os.RemoveAll(library.Dir))
 	run := repo.Start(api.StartInput{}).RunID
 	passes(w, run)
-	same(t, "log", logOf(w, run, "ci"), "from the library")
+	odutest.Same(t, "log", logOf(w, run, "ci"), "from the library")
 }
 
 func setupFails(w *odutest.World, run string, words ...string) {
@@ -127,7 +127,7 @@ func setupFails(w *odutest.World, run string, words ...string) {
 	if len(final.Failures) != 1 || final.Failures[0].Status != api.Errored || !strings.HasPrefix(final.Failures[0].Node, api.SetupName) {
 		w.T.Fatalf("%+v", final)
 	}
-	says(w.T, final.Failures[0].Excerpt, words...)
+	odutest.Says(w.T, final.Failures[0].Excerpt, words...)
 }
 
 func TestAHostThatCannotServeIsAFaultOfTheLaneWithItsWayOut(t *testing.T) {
@@ -146,8 +146,8 @@ func TestAHostThatCannotServeIsAFaultOfTheLaneWithItsWayOut(t *testing.T) {
 	tries := len(b.Clients())
 	w.Write(b.AuthorizedKeys, "")
 	setupFails(w, repo.Start(api.StartInput{}).RunID, "Permission denied", "ssh ci-1 true")
-	same(t, "connections for a refused key", len(b.Clients())-tries, 1)
-	says(t, w.Exits(0, repo.Dir, "hosts").Stdout, "unreachable", "Permission denied")
+	odutest.Same(t, "connections for a refused key", len(b.Clients())-tries, 1)
+	odutest.Says(t, w.Exits(0, repo.Dir, "hosts").Stdout, "unreachable", "Permission denied")
 
 	_ = odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{HostPins: []string{odutest.Platform + "=-v"}}))
 	_ = odutest.Refused(w, api.NoVenue, api.RunStart, repo.Input(api.StartInput{Platforms: []string{"s390x-linux"}}))
@@ -169,9 +169,9 @@ func TestAnotherPlatformUsesItsOwnRunner(t *testing.T) {
 
 	w.Script("odu-runner", `exec odu __worker "$@"`)
 	run := repo.Start(api.StartInput{}).RunID
-	same(t, "full scope", passes(w, run).FullScope, true)
-	same(t, "log", logOf(w, run, "ci@s390x-linux"), "s390x-linux\n")
-	same(t, "here", attempts(w, run, "ci"), "ok on localhost")
-	same(t, "there", attempts(w, run, "ci@s390x-linux"), "ok on mainframe")
-	same(t, "one platform is the full scope", repo.Run(api.StartInput{Platforms: []string{odutest.Platform}}).FullScope, false)
+	odutest.Same(t, "full scope", passes(w, run).FullScope, true)
+	odutest.Same(t, "log", logOf(w, run, "ci@s390x-linux"), "s390x-linux\n")
+	odutest.Same(t, "here", attempts(w, run, "ci"), "ok on localhost")
+	odutest.Same(t, "there", attempts(w, run, "ci@s390x-linux"), "ok on mainframe")
+	odutest.Same(t, "one platform is the full scope", repo.Run(api.StartInput{Platforms: []string{odutest.Platform}}).FullScope, false)
 }

@@ -57,16 +57,16 @@ func TestShardsRunSideBySideOverSSHAndADependantSeesTheFirstsWorkspace(t *testin
 	w.Script("shard", "gate all")
 	run := repo.Start(api.StartInput{}).RunID
 	all.Reached(3)
-	same(t, "the dependant", w.Node(run, "report").Status, api.Pending)
+	odutest.Same(t, "the dependant", w.Node(run, "report").Status, api.Pending)
 	all.Open()
-	same(t, "full scope", passes(w, run).FullScope, true)
-	same(t, "statuses", w.Statuses(run), statuses{
+	odutest.Same(t, "full scope", passes(w, run).FullScope, true)
+	odutest.Same(t, "statuses", w.Statuses(run), statuses{
 		"build": api.OK, "e2e": api.OK, "report": api.OK, "other": api.OK,
 		"e2e[1-of-3]": api.OK, "e2e[2-of-3]": api.OK, "e2e[3-of-3]": api.OK, "e2e[2-of-3]::build": api.OK, "e2e[3-of-3]::build": api.OK,
 	})
-	same(t, "the third's log", logOf(w, run, "e2e[3-of-3]"), "2/3\n")
-	same(t, "the dependant's log", logOf(w, run, "report"), "0/3\n")
-	says(t, logOf(w, run, "e2e"), odutest.ID("e2e[2-of-3]")+": ok on ci-1")
+	odutest.Same(t, "the third's log", logOf(w, run, "e2e[3-of-3]"), "2/3\n")
+	odutest.Same(t, "the dependant's log", logOf(w, run, "report"), "0/3\n")
+	odutest.Says(t, logOf(w, run, "e2e"), odutest.ID("e2e[2-of-3]")+": ok on ci-1")
 }
 
 func TestShardsDoNotWaitInASchedulersQueueBehindTheirOwnRun(t *testing.T) {
@@ -74,8 +74,8 @@ func TestShardsDoNotWaitInASchedulersQueueBehindTheirOwnRun(t *testing.T) {
 	w := odutest.New(t)
 	cluster := onCluster(t, w, 6) // of which it can run 4
 	run := passes(w, w.Justfile("[metadata(\"odu:shard=6\")]\nci:\n    @mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL").Start(api.StartInput{}).RunID).RunID
-	same(t, "shards", sortedMarks(w), "0/4 1/4 2/4 3/4")
-	says(t, logOf(w, run, api.SetupName), "ci: shards: 4, slots: 4")
+	odutest.Same(t, "shards", sortedMarks(w), "0/4 1/4 2/4 3/4")
+	odutest.Says(t, logOf(w, run, api.SetupName), "ci: shards: 4, slots: 4")
 	odutest.Eventually(t, "the cluster has no job", func() bool { return cluster.Jobs() == 0 })
 }
 
@@ -86,7 +86,7 @@ func TestTheTotalIsFixedFromTheFreeSlots(t *testing.T) {
 	for taken, want := range []string{"0/2\n", "0/1\n"} {
 		w.Justfile(heldJustfile).Start(api.StartInput{})
 		held.Reached(taken + 1)
-		same(t, "index and total", logOf(w, passes(w, repo.Start(api.StartInput{}).RunID).RunID, "report"), want)
+		odutest.Same(t, "index and total", logOf(w, passes(w, repo.Start(api.StartInput{}).RunID).RunID, "report"), want)
 	}
 }
 
@@ -98,20 +98,20 @@ func TestALiveRetryOfOneShardKeepsThePartitionAndTheOthers(t *testing.T) {
 	mend := failWhileBroken(w, 1)
 	run := repo.Start(api.StartInput{}).RunID
 	w.Await(run, "report", api.Skipped)
-	same(t, "the recipe", w.Node(run, "e2e").Status, api.Failed)
+	odutest.Same(t, "the recipe", w.Node(run, "e2e").Status, api.Failed)
 	failures := w.Wait(run, "").Failures
 	if len(failures) != 1 || failures[0].Node != odutest.ID("e2e[2-of-3]") {
 		t.Fatalf("%+v", failures)
 	}
 
 	mend(1)
-	same(t, "mode", w.Retry(run, "e2e[2-of-3]").Mode, api.RetryLive)
+	odutest.Same(t, "mode", w.Retry(run, "e2e[2-of-3]").Mode, api.RetryLive)
 	w.Await(run, "report", api.OK)
 	live.Open()
 	passes(w, run)
-	same(t, "starts", sortedMarks(w), "0/3 1/3 1/3 2/3")
-	same(t, "attempts", attempts(w, run, "e2e[2-of-3]"), "failed on localhost, ok on localhost")
-	same(t, "another's log", logOf(w, run, "e2e[3-of-3]"), "2/3\n")
+	odutest.Same(t, "starts", sortedMarks(w), "0/3 1/3 1/3 2/3")
+	odutest.Same(t, "attempts", attempts(w, run, "e2e[2-of-3]"), "failed on localhost, ok on localhost")
+	odutest.Same(t, "another's log", logOf(w, run, "e2e[3-of-3]"), "2/3\n")
 }
 
 func TestFinishedRetriesKeepThePartitionOnFewerSlots(t *testing.T) {
@@ -132,14 +132,14 @@ func TestFinishedRetriesKeepThePartitionOnFewerSlots(t *testing.T) {
 	if second.Combined.Passed || w.Node(second.RunID, "e2e").Status == api.OK {
 		t.Fatalf("one shard of three made the recipe pass: %v", w.Statuses(second.RunID))
 	}
-	same(t, "the retried shard", logOf(w, second.RunID, "e2e[2-of-3]"), "1/3\n")
+	odutest.Same(t, "the retried shard", logOf(w, second.RunID, "e2e[2-of-3]"), "1/3\n")
 	third := w.Settle(w.Retry(second.RunID).EffectiveRun)
 	if !third.Combined.Passed || !third.Combined.FullScope || w.Node(third.RunID, "report").Status != api.OK {
 		t.Fatalf("%+v: %v", third.Combined, w.Statuses(third.RunID))
 	}
-	same(t, "starts", sortedMarks(w), "0/3 0/3 1/3 1/3 2/3 2/3")
-	says(t, logOf(w, third.RunID, "e2e"), odutest.ID("e2e[2-of-3]")+": ok on localhost in an earlier run")
-	says(t, attempts(w, first, "e2e[3-of-3]")+": "+logOf(w, first, "e2e[3-of-3]"), "failed on localhost: 2/3\n")
+	odutest.Same(t, "starts", sortedMarks(w), "0/3 0/3 1/3 1/3 2/3 2/3")
+	odutest.Says(t, logOf(w, third.RunID, "e2e"), odutest.ID("e2e[2-of-3]")+": ok on localhost in an earlier run")
+	odutest.Says(t, attempts(w, first, "e2e[3-of-3]")+": "+logOf(w, first, "e2e[3-of-3]"), "failed on localhost: 2/3\n")
 }
 
 func TestALiveRetryWithNoFreeSlotRunsTheShardOnTheMainLane(t *testing.T) {
@@ -156,7 +156,7 @@ func TestALiveRetryWithNoFreeSlotRunsTheShardOnTheMainLane(t *testing.T) {
 	w.Retry(run)
 	live.Open()
 	passes(w, run)
-	same(t, "the main workspace", logOf(w, run, "report"), "0/2\n1/2\n")
+	odutest.Same(t, "the main workspace", logOf(w, run, "report"), "0/2\n1/2\n")
 }
 
 func TestAShardWaitsForItsPrerequisiteWhenThatIsRetried(t *testing.T) {
@@ -171,7 +171,7 @@ func TestAShardWaitsForItsPrerequisiteWhenThatIsRetried(t *testing.T) {
 	rebuild.Reached(1)
 	shards.Open()
 	w.Await(run, "e2e[2-of-2]", api.OK)
-	same(t, "the main lane's shard", attempts(w, run, "e2e[1-of-2]"), "cancelled on localhost, pending")
+	odutest.Same(t, "the main lane's shard", attempts(w, run, "e2e[1-of-2]"), "cancelled on localhost, pending")
 	rebuild.Open()
 	passes(w, run)
 }
@@ -184,8 +184,8 @@ func TestARecipeNeverPassesWithoutEveryShard(t *testing.T) {
 	run := repo.Start(api.StartInput{}).RunID
 	stuck.Reached(1)
 	odutest.Call(w, api.RunCancel, api.CancelInput{RunID: run, Request: odutest.Request(), Scope: api.CancelScope{Kind: api.CancelNode, Node: odutest.ID("e2e[3-of-3]")}})
-	same(t, "outcome with a cancelled shard", *w.Settle(run).Outcome, api.OutcomeIncomplete)
-	same(t, "the recipe", attempts(w, run, "e2e")+"; "+attempts(w, run, "report"), "cancelled on localhost; skipped")
+	odutest.Same(t, "outcome with a cancelled shard", *w.Settle(run).Outcome, api.OutcomeIncomplete)
+	odutest.Same(t, "the recipe", attempts(w, run, "e2e")+"; "+attempts(w, run, "report"), "cancelled on localhost; skipped")
 
 	run = repo.Start(api.StartInput{}).RunID
 	stuck.Reached(2)
@@ -219,8 +219,8 @@ func TestAShardThatLosesItsHostRunsOnTheMainLane(t *testing.T) {
 	b.killWorker()
 	odutest.Eventually(t, "the shard has a new attempt", func() bool { return w.Node(run, "e2e[2-of-2]").Attempt.Attempt == 2 })
 	shards.Open()
-	same(t, "the first answer passes", w.Wait(run, "").Passed, true)
-	same(t, "attempts", attempts(w, run, "e2e[2-of-2]"), "errored on b, ok on a")
+	odutest.Same(t, "the first answer passes", w.Wait(run, "").Passed, true)
+	odutest.Same(t, "attempts", attempts(w, run, "e2e[2-of-2]"), "errored on b, ok on a")
 }
 
 func TestAMainLaneThatLosesItsHostMovesToItsShardsSlot(t *testing.T) {
@@ -237,7 +237,7 @@ func TestAMainLaneThatLosesItsHostMovesToItsShardsSlot(t *testing.T) {
 	building.Reached(2)
 	building.Open()
 	passes(w, run)
-	same(t, "shards", attempts(w, run, "e2e[1-of-2]")+"; "+attempts(w, run, "e2e[2-of-2]"), "ok on b; ok on b")
+	odutest.Same(t, "shards", attempts(w, run, "e2e[1-of-2]")+"; "+attempts(w, run, "e2e[2-of-2]"), "ok on b; ok on b")
 }
 
 func TestAMovedMainLaneRepeatsOnlyTheShardThatItsDependantNeeds(t *testing.T) {
@@ -254,8 +254,8 @@ func TestAMovedMainLaneRepeatsOnlyTheShardThatItsDependantNeeds(t *testing.T) {
 	odutest.Eventually(t, "the lane has moved", func() bool { return w.Node(run, api.SetupName).Attempt.Attempt == 2 })
 	second.Open()
 	passes(w, run)
-	same(t, "the dependant's log", logOf(w, run, "report"), "0/2\n")
-	same(t, "the other shard", attempts(w, run, "e2e[2-of-2]"), "ok on b")
+	odutest.Same(t, "the dependant's log", logOf(w, run, "report"), "0/2\n")
+	odutest.Same(t, "the other shard", attempts(w, run, "e2e[2-of-2]"), "ok on b")
 }
 
 func TestTwoShardedRecipesDivideTheSlots(t *testing.T) {
@@ -271,5 +271,5 @@ func TestTwoShardedRecipesDivideTheSlots(t *testing.T) {
 		e2e:
 		    @mark e2e $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL`).Start(api.StartInput{}).RunID
 	passes(w, run)
-	same(t, "shards", sortedMarks(w), "e2e 0/2 e2e 1/2 unit 0/3 unit 1/3 unit 2/3")
+	odutest.Same(t, "shards", sortedMarks(w), "e2e 0/2 e2e 1/2 unit 0/3 unit 1/3 unit 2/3")
 }

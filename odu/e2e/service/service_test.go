@@ -25,15 +25,6 @@ const heldJustfile = `
 	ci:
 	    @mark ran; echo before; gate held; echo after`
 
-func says(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
-}
-
 func passes(w *odutest.World, run string) {
 	w.T.Helper()
 	if final := w.Settle(run); !final.Passed {
@@ -75,10 +66,10 @@ func TestTwentyLaunchersLeaveOneServiceThatOutlivesTheirShells(t *testing.T) {
 	if got := strings.Join(w.Marks(), " ") + " "; got != strings.Repeat(w.Origin+" ", 20) {
 		t.Errorf("they printed %s", got)
 	}
-	says(t, w.Exits(0, w.Dir, "surface", "--origin", w.Origin, "get", "service", "--json").Stdout, fmt.Sprintf(`"pid":%d`, pid), `"ready"`)
+	odutest.Says(t, w.Exits(0, w.Dir, "surface", "--origin", w.Origin, "get", "service", "--json").Stdout, fmt.Sprintf(`"pid":%d`, pid), `"ready"`)
 
-	says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "Stopped")
-	says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "not running")
+	odutest.Says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "Stopped")
+	odutest.Says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "not running")
 	w.Exits(3, w.Dir, "surface", "--origin", w.Origin, "get", "service")
 }
 
@@ -91,7 +82,7 @@ func TestAnotherProgramOnThePortIsLeftAlone(t *testing.T) {
 	repo := w.Justfile("ci:\n    mark ran")
 	for _, args := range [][]string{{"web"}, {"web", "--upgrade"}, {"web", "--foreground"}, {"run"}} {
 		result := w.Odu(repo.Dir, args...)
-		if says(t, result.Stderr, other.URL, "in use by another program", "ODU_WEB_ORIGIN"); result.Code == 0 || result.Stdout != "" {
+		if odutest.Says(t, result.Stderr, other.URL, "in use by another program", "ODU_WEB_ORIGIN"); result.Code == 0 || result.Stdout != "" {
 			t.Errorf("%s: %v", args, result)
 		}
 	}
@@ -112,8 +103,8 @@ func TestAStateFolderTooLongForASocket(t *testing.T) {
 	queuedAt(w, second, 1)
 	w.Cancel(first)
 	passes(w, second)
-	says(t, w.Exits(0, repo.Dir, "lease").Stdout, "held")
-	says(t, w.Exits(0, repo.Dir, "release").Stdout, "Released")
+	odutest.Says(t, w.Exits(0, repo.Dir, "lease").Stdout, "held")
+	odutest.Says(t, w.Exits(0, repo.Dir, "release").Stdout, "Released")
 }
 
 func TestForeignHostsAndOriginsAreRefusedOnEveryRoute(t *testing.T) {
@@ -154,7 +145,7 @@ func TestPrivateMembersCannotBeCalledOverThePort(t *testing.T) {
 	_, prune := api.CatalogPrune.Call(w.Context(), client, api.PruneInput{DryRun: true})
 	_, imported := api.CatalogImport.Call(w.Context(), client, api.ImportInput{Checkout: w.Dir})
 	for _, err := range []error{prune, imported, surfacedaemon.AskDrain(w.Context(), client)} {
-		says(t, strings.ToLower(fmt.Sprint(err)), "unknown")
+		odutest.Says(t, strings.ToLower(fmt.Sprint(err)), "unknown")
 	}
 	if theService(w) != pid {
 		t.Error("the service was replaced")
@@ -179,7 +170,7 @@ func TestAnotherUserIsRefusedUnlessLoopbackIsTrusted(t *testing.T) {
 	overPort := []string{"surface", "--origin", w.Origin, "run_list"}
 	for want, args := range map[string][]string{"belongs to another user": overPort, "permission denied": {"surface", "run_list"}} {
 		result := asNobody(args...)
-		if says(t, result.Stderr, want); result.Code != 3 {
+		if odutest.Says(t, result.Stderr, want); result.Code != 3 {
 			t.Error(result)
 		}
 	}
@@ -202,7 +193,7 @@ func TestAMistypedSettingIsNamedAndStopsNoService(t *testing.T) {
 	} {
 		result := w.Run(w.Command(w.Dir, "env", setting, "odu", "web", "--upgrade"))
 		name, _, _ := strings.Cut(setting, "=")
-		if says(t, result.Stderr, name); result.Code == 0 || theService(w) != pid {
+		if odutest.Says(t, result.Stderr, name); result.Code == 0 || theService(w) != pid {
 			t.Errorf("%s: %v", setting, result)
 		}
 	}

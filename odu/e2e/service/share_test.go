@@ -32,7 +32,7 @@ func TestRunsQueueInOrderAndOneThatDiesGivesUpItsPlace(t *testing.T) {
 		queuedAt(w, runs[i], i+1)
 	}
 	impatient := w.Odu(w.Justfile("ci:\n    mark impatient").Dir, "run", "--no-wait")
-	if says(t, impatient.Stdout, "every slot is taken"); impatient.Code != 1 {
+	if odutest.Says(t, impatient.Stdout, "every slot is taken"); impatient.Code != 1 {
 		t.Error(impatient)
 	}
 
@@ -45,7 +45,7 @@ func TestRunsQueueInOrderAndOneThatDiesGivesUpItsPlace(t *testing.T) {
 	if order := strings.Join(w.Marks(), " "); order != "ran 1 3" {
 		t.Error(order)
 	}
-	says(t, w.Log(w.Node(runs[3], api.SetupName).LogKey), "number 4 in the queue for localhost")
+	odutest.Says(t, w.Log(w.Node(runs[3], api.SetupName).LogKey), "number 4 in the queue for localhost")
 }
 
 func TestFiveWorktreesShareTheJobBudgetAndNoneStarves(t *testing.T) {

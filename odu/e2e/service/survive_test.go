@@ -157,7 +157,7 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 
 	for _, args := range [][]string{{"web"}, {"status"}, {"surface", "run_list"}} {
 		refusal := w.Run(w.Command(repo.Dir, next, args...))
-		if says(t, refusal.Stderr, "incompatible", "odu web --upgrade"); refusal.Code == 0 || theService(w) != old {
+		if odutest.Says(t, refusal.Stderr, "incompatible", "odu web --upgrade"); refusal.Code == 0 || theService(w) != old {
 			t.Fatalf("%s: %v", args, refusal)
 		}
 	}
@@ -166,7 +166,7 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 	}
 	upgraded := theService(w)
 	for _, args := range [][]string{{"web"}, {"status"}} {
-		says(t, w.Exits(0, repo.Dir, args...).Stderr, "another build", "odu web --upgrade")
+		odutest.Says(t, w.Exits(0, repo.Dir, args...).Stderr, "another build", "odu web --upgrade")
 	}
 	if upgraded == old || theService(w) != upgraded {
 		t.Fatalf("the service was %d, then %d, and is %d", old, upgraded, theService(w))
@@ -182,7 +182,7 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 	for _, end := range []func() error{ran, waited, followed} {
 		odutest.Check(t, end())
 	}
-	if says(t, verdict(), `"passed"`); log() != "before\nafter\n" || len(w.Marks()) != 1 {
+	if odutest.Says(t, verdict(), `"passed"`); log() != "before\nafter\n" || len(w.Marks()) != 1 {
 		t.Errorf("log %q, marks %v, progress:\n%s", log(), w.Marks(), progress())
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
@@ -19,13 +17,6 @@ type (
 	files    = map[string]string
 	statuses = map[string]api.Status
 )
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func contains(t *testing.T, what, text string, parts ...string) {
 	t.Helper()

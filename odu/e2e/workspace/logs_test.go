@@ -19,7 +19,7 @@ func TestALongLineDoesNotEndTheLog(t *testing.T) {
 		t.Errorf("odu run printed %d bytes", len(shown))
 	}
 	log := w.Exits(0, repo.Dir, "logs").Stdout
-	same(t, "the log is whole", strings.HasPrefix(log, strings.Repeat("x", 5_000_000)+"\nEND\n"), true)
+	odutest.Same(t, "the log is whole", strings.HasPrefix(log, strings.Repeat("x", 5_000_000)+"\nEND\n"), true)
 }
 
 func TestLogsAreBytesAndPagesAreText(t *testing.T) {
@@ -28,14 +28,14 @@ func TestLogsAreBytesAndPagesAreText(t *testing.T) {
 	repo := w.Justfile(ci(`printf 'a\377b🙂🙂\n'; exit 1`))
 	f := repo.Run(api.StartInput{}).Failures[0]
 	contains(t, "the excerpt", f.Excerpt, "a\uFFFDb🙂🙂")
-	same(t, "piped bytes", w.Exits(0, repo.Dir, "logs", "--limit", "12").Stdout, "a\xffb🙂🙂\n")
+	odutest.Same(t, "piped bytes", w.Exits(0, repo.Dir, "logs", "--limit", "12").Stdout, "a\xffb🙂🙂\n")
 
 	var pages []string
 	for offset := int64(0); offset < 12; {
 		page := odutest.Call(w, api.LogRead, api.LogInput{Key: f.LogKey, Offset: offset, Limit: 5})
 		pages, offset = append(pages, *page.Text), page.NextOffset
 	}
-	same(t, "pages", pages, []string{"a\uFFFDb", "🙂", "🙂\n"})
+	odutest.Same(t, "pages", pages, []string{"a\uFFFDb", "🙂", "🙂\n"})
 }
 
 func TestLastWordsAreInTheLogBeforeTheFailureIsTold(t *testing.T) {
@@ -54,9 +54,9 @@ func TestLastWordsAreInTheLogBeforeTheFailureIsTold(t *testing.T) {
 			if !seen[f.Node] {
 				seen[f.Node] = true
 				want := "fatal " + f.Node[len("die("):strings.IndexByte(f.Node, ')')]
-				same(t, f.Node, []any{strings.TrimSpace(f.Excerpt), w.Log(f.LogKey), f.LogComplete}, []any{want, want, true})
+				odutest.Same(t, f.Node, []any{strings.TrimSpace(f.Excerpt), w.Log(f.LogKey), f.LogComplete}, []any{want, want, true})
 			}
 		}
 	}
-	same(t, "failures", len(seen), recipes)
+	odutest.Same(t, "failures", len(seen), recipes)
 }

@@ -25,8 +25,8 @@ func TestABackgroundChildDoesNotHoldTheVerdict(t *testing.T) {
 	awaitSleepers(w, 1)
 
 	next.Open()
-	same(t, "passed", w.Settle(run).Passed, true)
-	same(t, "sleepers at the verdict", sleepers(w), 0)
+	odutest.Same(t, "passed", w.Settle(run).Passed, true)
+	odutest.Same(t, "sleepers at the verdict", sleepers(w), 0)
 }
 
 func TestCancelEndsChildrenThatIgnoreTerm(t *testing.T) {
@@ -36,8 +36,8 @@ func TestCancelEndsChildrenThatIgnoreTerm(t *testing.T) {
 	run := repo.Start(api.StartInput{}).RunID
 	awaitSleepers(w, 2)
 	w.Exits(0, repo.Dir, "cancel")
-	same(t, "sleepers when cancel returns", sleepers(w), 0)
-	same(t, "statuses", w.Statuses(run), statuses{"ci": api.Cancelled})
+	odutest.Same(t, "sleepers when cancel returns", sleepers(w), 0)
+	odutest.Same(t, "statuses", w.Statuses(run), statuses{"ci": api.Cancelled})
 }
 
 func TestNothingWaitsForInput(t *testing.T) {
@@ -49,7 +49,7 @@ func TestNothingWaitsForInput(t *testing.T) {
 		`echo url=https://example.invalid | git credential fill 2>/dev/null || echo no prompt`))
 	// The caller has a terminal, and starts the service from it.
 	sh(w, repo.Dir, "script -qec 'odu run --progress plain' /dev/null")
-	same(t, "the log", w.Exits(0, repo.Dir, "logs", "ci").Stdout, "Change the files\nno terminal\nno prompt\n")
+	odutest.Same(t, "the log", w.Exits(0, repo.Dir, "logs", "ci").Stdout, "Change the files\nno terminal\nno prompt\n")
 }
 
 func TestAKilledWorkerErrorsItsLane(t *testing.T) {
@@ -68,16 +68,16 @@ func TestAKilledWorkerErrorsItsLane(t *testing.T) {
 	w.Signal(syscall.SIGKILL, "__worker", "--local")
 
 	final := w.Settle(run)
-	same(t, "sleepers at the verdict", sleepers(w), 0)
-	same(t, "statuses", w.Statuses(run), statuses{"build": api.OK, "hang": api.Errored})
+	odutest.Same(t, "sleepers at the verdict", sleepers(w), 0)
+	odutest.Same(t, "statuses", w.Statuses(run), statuses{"build": api.OK, "hang": api.Errored})
 	f := final.Failures[0]
 	contains(t, "the excerpt", f.Excerpt, "worker died")
-	same(t, "exit code", f.ExitCode, nil)
-	same(t, "log complete", f.LogComplete, false)
-	same(t, "the log", w.Log(f.LogKey), "so far\n")
+	odutest.Same(t, "exit code", f.ExitCode, nil)
+	odutest.Same(t, "log complete", f.LogComplete, false)
+	odutest.Same(t, "the log", w.Log(f.LogKey), "so far\n")
 
 	w.Setenv("HANG", "")
-	same(t, "the retry passed", w.Settle(w.Retry(run).EffectiveRun).Combined.Passed, true)
+	odutest.Same(t, "the retry passed", w.Settle(w.Retry(run).EffectiveRun).Combined.Passed, true)
 }
 
 func TestCancelEndsARunWhoseWorkerIsSuspended(t *testing.T) {
@@ -104,10 +104,10 @@ func TestTimeout(t *testing.T) {
 		quick:
 		    @true`)
 	final := repo.Run(api.StartInput{})
-	same(t, "statuses", w.Statuses(final.RunID), statuses{"hang": api.Failed, "quick": api.OK})
-	same(t, "timed out", final.Failures[0].TimedOut, true)
+	odutest.Same(t, "statuses", w.Statuses(final.RunID), statuses{"hang": api.Failed, "quick": api.OK})
+	odutest.Same(t, "timed out", final.Failures[0].TimedOut, true)
 	contains(t, "the excerpt", final.Failures[0].Excerpt, "200ms", "odu:timeout")
-	same(t, "sleepers", sleepers(w), 0)
+	odutest.Same(t, "sleepers", sleepers(w), 0)
 }
 
 func TestALockHasOneHolderAcrossRuns(t *testing.T) {
@@ -128,12 +128,12 @@ func TestALockHasOneHolderAcrossRuns(t *testing.T) {
 	for i := range waiting {
 		waiting[i] = w.Justfile(justfile).Start(api.StartInput{}).RunID
 		w.Await(waiting[i], "other", api.OK)
-		same(t, "a node that waits for the lock", w.Node(waiting[i], "migrate").Status, api.Pending)
+		odutest.Same(t, "a node that waits for the lock", w.Node(waiting[i], "migrate").Status, api.Pending)
 	}
 	w.Cancel(waiting[0])
 	db.Open()
-	same(t, "both passed", w.Settle(first).Passed && w.Settle(waiting[1]).Passed, true)
-	same(t, "the order", w.Marks(), []string{"in", "out", "in", "out"})
+	odutest.Same(t, "both passed", w.Settle(first).Passed && w.Settle(waiting[1]).Passed, true)
+	odutest.Same(t, "the order", w.Marks(), []string{"in", "out", "in", "out"})
 }
 
 func TestAReportNamesTheFailedTests(t *testing.T) {
@@ -150,10 +150,10 @@ func TestAReportNamesTheFailedTests(t *testing.T) {
 		green:
 		    @cp suite b.xml`)})
 	final := repo.Run(api.StartInput{})
-	same(t, "statuses", w.Statuses(final.RunID), statuses{"red": api.Failed, "green": api.OK})
+	odutest.Same(t, "statuses", w.Statuses(final.RunID), statuses{"red": api.Failed, "green": api.OK})
 	f := final.Failures[0]
 	contains(t, "the excerpt", f.Excerpt, "3 is not 4")
-	same(t, "the test", slices.ContainsFunc(f.Tests, func(test api.FailedTest) bool {
+	odutest.Same(t, "the test", slices.ContainsFunc(f.Tests, func(test api.FailedTest) bool {
 		return strings.HasSuffix(test.Name, "total") && test.File == "cart_test.py"
 	}), true)
 }

@@ -18,14 +18,14 @@ func TestARunFromAHookLeavesTheRepositoryAlone(t *testing.T) {
 	w.Write(filepath.Join(repo.Dir, ".git/hooks/pre-push"), "#!/bin/sh\ntest -n \"$GIT_DIR\" && exec odu run\n")
 	// The hook starts the service too.
 	sh(w, linked, "git push -q origin HEAD")
-	same(t, "the log", w.Exits(0, linked, "logs", "ci").Stdout, "mine\n0\n")
+	odutest.Same(t, "the log", w.Exits(0, linked, "logs", "ci").Stdout, "mine\n0\n")
 
 	w.Write(filepath.Join(repo.Dir, ".git/hooks/pre-commit"), "#!/bin/sh\nexec odu run --no-strict\n")
 	sh(w, linked, "echo new >file; git add file; echo newer >file; git commit -qam second")
-	same(t, "the repository", sh(w, linked, "git config core.bare; git log --all --format=%s | sort; git show :file; git status --porcelain"),
+	odutest.Same(t, "the repository", sh(w, linked, "git config core.bare; git log --all --format=%s | sort; git show :file; git status --porcelain"),
 		"false\nChange the files\nmine\nsecond\nnewer\n")
 	// Another checkout's run gets nothing of the hook's through the service.
-	same(t, "another checkout's log", output(w, repo.Dir), "Change the files\n0\n")
+	odutest.Same(t, "another checkout's log", output(w, repo.Dir), "Change the files\n0\n")
 }
 
 func TestKindsOfCheckout(t *testing.T) {
@@ -53,7 +53,7 @@ func TestKindsOfCheckout(t *testing.T) {
 			repo := w.Repo(files{"justfile": ci(show), "data": "one\n"})
 			repo.Commit(files{"data": "two\n"})
 			sh(w, repo.Dir, c.make)
-			same(t, "the log", output(w, filepath.Join(w.Dir, c.dir)), c.want)
+			odutest.Same(t, "the log", output(w, filepath.Join(w.Dir, c.dir)), c.want)
 		})
 	}
 }
@@ -64,7 +64,7 @@ func TestAnIgnoredJustfileIsNotReplacedByTheOneAbove(t *testing.T) {
 	repo := w.Repo(files{"justfile": ci("mark outer"), "sub/justfile": ci("mark inner"), "sub/.gitignore": "justfile\n"})
 	contains(t, "the failure", w.Exits(1, filepath.Join(repo.Dir, "sub"), "run").Stdout, "sub/justfile", "--no-snapshot")
 	w.Exits(0, filepath.Join(repo.Dir, "sub"), "run", "--no-snapshot")
-	same(t, "what ran", w.Marks(), []string{"inner"})
+	odutest.Same(t, "what ran", w.Marks(), []string{"inner"})
 }
 
 func TestEachWorkspaceHasItsCommitsSubmodules(t *testing.T) {
@@ -73,15 +73,15 @@ func TestEachWorkspaceHasItsCommitsSubmodules(t *testing.T) {
 	lib, fork := w.Repo(files{"name": "lib\n"}), w.Repo(files{"name": "fork\n"})
 	repo := w.Justfile(ci("cat vendor/name 2>/dev/null || ls"))
 	sh(w, repo.Dir, "git submodule -q add "+lib.Dir+" vendor; git commit -qm add")
-	same(t, "added", output(w, repo.Dir), "lib\n")
+	odutest.Same(t, "added", output(w, repo.Dir), "lib\n")
 	repo.Write("vendor/name", "edited\n")
 	contains(t, "the refusal", w.Exits(5, repo.Dir, "run").Stderr, "vendor", "--no-strict")
-	same(t, "edited", output(w, repo.Dir, "--no-strict"), "edited\n")
+	odutest.Same(t, "edited", output(w, repo.Dir, "--no-strict"), "edited\n")
 
 	sh(w, repo.Dir, "git submodule -q set-url vendor "+fork.Dir+"; cd vendor; git fetch -q origin; git checkout -qf origin/main; cd ..; git commit -qam repoint")
-	same(t, "repointed", output(w, repo.Dir), "fork\n")
+	odutest.Same(t, "repointed", output(w, repo.Dir), "fork\n")
 	sh(w, repo.Dir, "git rm -qf vendor; git commit -qm remove")
-	same(t, "removed", output(w, repo.Dir), "justfile\n")
+	odutest.Same(t, "removed", output(w, repo.Dir), "justfile\n")
 }
 
 func TestLFSInASubmodule(t *testing.T) {
@@ -92,7 +92,7 @@ func TestLFSInASubmodule(t *testing.T) {
 	art := w.Repo(files{".gitattributes": "*.png filter=lfs diff=lfs merge=lfs -text\n", "logo.png": "PNG\x00pixels"})
 	repo := w.Justfile(ci("cat art/logo.png"))
 	sh(w, repo.Dir, "git submodule -q add "+art.Dir+" art; git commit -qm art")
-	same(t, "the image", output(w, repo.Dir), "PNG\x00pixels")
+	odutest.Same(t, "the image", output(w, repo.Dir), "PNG\x00pixels")
 
 	// A pointer must never stand in for the content.
 	sh(w, w.Dir, "GIT_LFS_SKIP_SMUDGE=1 git clone -q --recurse-submodules "+repo.Dir+" pointers")
@@ -106,7 +106,7 @@ func TestEachRunHasItsCallersEnvironment(t *testing.T) {
 	w.Setenv("COLOUR", "first")
 	const justfile = `echo "${COLOUR:-none}"; newtool 2>/dev/null || echo no tool`
 	one, two, unseen := w.Justfile(ci(justfile)), w.Justfile(ci(justfile)), w.Justfile(ci(justfile))
-	same(t, "the service's starter", output(w, one.Dir), "first\nno tool\n")
+	odutest.Same(t, "the service's starter", output(w, one.Dir), "first\nno tool\n")
 
 	// The service has never seen this PATH, which also has another just.
 	tools := filepath.Join(w.Dir, "tools")
@@ -115,12 +115,12 @@ func TestEachRunHasItsCallersEnvironment(t *testing.T) {
 	w.Write(filepath.Join(tools, "newtool"), "#!/bin/sh\necho tool via $VIA\n")
 	w.Write(filepath.Join(tools, "just"), "#!/bin/sh\nVIA=shim exec "+just+` "$@"`+"\n")
 	w.Env = original.With("PATH="+tools+":"+original.Get("PATH"), "COLOUR=second")
-	same(t, "a later caller", output(w, two.Dir), "second\ntool via shim\n")
+	odutest.Same(t, "a later caller", output(w, two.Dir), "second\ntool via shim\n")
 
 	// Over the port, as from a browser, a run gets its checkout's last environment.
 	w.Env = original.With("COLOUR=unsent")
-	same(t, "over the port", output(w, one.Dir, "--origin", w.Origin), "first\nno tool\n")
-	same(t, "over the port, in a new checkout", output(w, unseen.Dir, "--origin", w.Origin), "none\nno tool\n")
+	odutest.Same(t, "over the port", output(w, one.Dir, "--origin", w.Origin), "first\nno tool\n")
+	odutest.Same(t, "over the port, in a new checkout", output(w, unseen.Dir, "--origin", w.Origin), "none\nno tool\n")
 }
 
 func TestARunLeavesNoTrace(t *testing.T) {
@@ -141,14 +141,14 @@ func TestARunLeavesNoTrace(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--no-strict"}, {"--no-strict", "--no-service"}} {
 		before := fingerprint()
 		contains(t, "the log", output(w, repo.Dir, flags...), "***\n")
-		same(t, "the checkout and its .git", fingerprint(), before)
+		odutest.Same(t, "the checkout and its .git", fingerprint(), before)
 		sh(w, repo.Dir, "echo more >>edited; rm -f deleted; echo staged >new; git add new; echo untracked >loose")
 	}
-	same(t, "a retry passed", w.Settle(w.Retry(repo.Run(api.StartInput{NoStrict: true}).RunID, "ci").EffectiveRun).Passed, true)
+	odutest.Same(t, "a retry passed", w.Settle(w.Retry(repo.Run(api.StartInput{NoStrict: true}).RunID, "ci").EffectiveRun).Passed, true)
 	w.Quiet()
-	same(t, "temporary files", sh(w, w.Dir, "ls -A tmp"), "")
+	odutest.Same(t, "temporary files", sh(w, w.Dir, "ls -A tmp"), "")
 	// The environment travels in base64, at any of three alignments.
 	for _, text := range []string{"plain-value-5e0c", "secret-value-91b7", "cGxhaW4tdmFsdWUt", "bGFpbi12YWx1ZS01", "YWluLXZhbHVlLTVl"} {
-		same(t, "files that hold "+text, holding(w, text), nil)
+		odutest.Same(t, "files that hold "+text, holding(w, text), nil)
 	}
 }

@@ -16,14 +16,14 @@ func TestKeptPathsSurviveOnlyThisCheckoutsLooseRuns(t *testing.T) {
 		[metadata("ci", "odu:keep=cache")]
 		ci:
 		    @mkdir -p cache other; echo >>cache/runs; echo >>other/runs; echo $(wc -l <cache/runs) $(wc -l <other/runs)`)})
-	same(t, "first", output(w, repo.Dir, "--no-strict"), "1 1\n")
+	odutest.Same(t, "first", output(w, repo.Dir, "--no-strict"), "1 1\n")
 	repo.Write("edit", "")
-	same(t, "after an edit", output(w, repo.Dir, "--no-strict"), "2 1\n")
+	odutest.Same(t, "after an edit", output(w, repo.Dir, "--no-strict"), "2 1\n")
 	repo.Commit(nil)
-	same(t, "strict", output(w, repo.Dir), "1 1\n")
+	odutest.Same(t, "strict", output(w, repo.Dir), "1 1\n")
 	repo.Git("worktree", "add", "-q", "../linked")
-	same(t, "another checkout", output(w, filepath.Join(w.Dir, "linked"), "--no-strict"), "1 1\n")
-	same(t, "back again", output(w, repo.Dir, "--no-strict"), "3 1\n")
+	odutest.Same(t, "another checkout", output(w, filepath.Join(w.Dir, "linked"), "--no-strict"), "1 1\n")
+	odutest.Same(t, "back again", output(w, repo.Dir, "--no-strict"), "3 1\n")
 }
 
 func TestADotenvFileThatARecipeWroteIsMaskedInLaterOnes(t *testing.T) {
@@ -35,7 +35,7 @@ func TestADotenvFileThatARecipeWroteIsMaskedInLaterOnes(t *testing.T) {
 		    @echo API_KEY=sk-live-7c41d09a >.env
 		ci: fetch
 		    @echo "key $API_KEY"`)})
-	same(t, "the log", output(w, repo.Dir), "key ***\n")
+	odutest.Same(t, "the log", output(w, repo.Dir), "key ***\n")
 }
 
 func TestCopiedFilesAreMaskedAndNeverStay(t *testing.T) {
@@ -48,16 +48,16 @@ func TestCopiedFilesAreMaskedAndNeverStay(t *testing.T) {
 		ci:
 		    @echo "key ${API_KEY:-unset}"; gate copied`)})
 	w.Gate("copied").Open()
-	same(t, "strict", output(w, repo.Dir), "key unset\n")
-	same(t, "loose", output(w, repo.Dir, "--no-strict"), "key ***\n")
-	same(t, "copies after the run", holding(w, secret, repo.Dir), nil)
+	odutest.Same(t, "strict", output(w, repo.Dir), "key unset\n")
+	odutest.Same(t, "loose", output(w, repo.Dir, "--no-strict"), "key ***\n")
+	odutest.Same(t, "copies after the run", holding(w, secret, repo.Dir), nil)
 
 	copied := w.Gate("copied")
 	before := copied.Count()
 	run := repo.Start(api.StartInput{NoStrict: true}).RunID
 	copied.Reached(before + 1)
-	same(t, "copies during a run", len(holding(w, secret, repo.Dir)), 1)
+	odutest.Same(t, "copies during a run", len(holding(w, secret, repo.Dir)), 1)
 	w.Signal(syscall.SIGKILL, "__worker", "--local")
 	w.Settle(run)
-	same(t, "copies after the worker was killed", holding(w, secret, repo.Dir), nil)
+	odutest.Same(t, "copies after the worker was killed", holding(w, secret, repo.Dir), nil)
 }

@@ -111,9 +111,6 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	return nil
 }
 
-// Index makes the runs collection whole, for a Service that does not Reconcile.
-func (s *Service) Index() error { return s.registry.Index() }
-
 // reconcile answers a pending receipt whose request the journals show was carried out.
 func (s *Service) reconcile(r *receipts.Receipt) {
 	if m := r.Plan.Launch; m != nil {
