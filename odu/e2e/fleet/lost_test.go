@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"slices"
 	"syscall"
 	"testing"
 
@@ -33,6 +34,7 @@ func TestALaneThatLosesItsLinkMovesAndWakesNobody(t *testing.T) {
 	for name, lose := range map[string]func(*box){
 		"a frozen link":   func(b *box) { b.signalNewestSSH(syscall.SIGSTOP) },
 		"a killed ssh":    func(b *box) { b.signalNewestSSH(syscall.SIGKILL) },
+		"an ended worker": func(b *box) { b.login.Signal(syscall.SIGTERM, "__worker", "--remote") },
 		"a killed worker": func(b *box) { b.login.Signal(syscall.SIGKILL, "__worker", "--remote") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -123,4 +125,24 @@ func TestADeadCoordinatorLeavesNothingOnTheHost(t *testing.T) {
 	b.idle()
 	held.Open()
 	passes(w, w.Retry(run).EffectiveRun)
+}
+
+// Slurm signals every process of a job, and a test runner may answer that with an exit of its own.
+func TestAJobThatTheSchedulerEndsBlamesNoRecipe(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	cluster := onCluster(t, w, 1)
+	held := w.Gate("held")
+	w.Script("runner", "trap 'exit 1' TERM; gate held & wait $! || exit 1")
+	run := w.Justfile("[metadata('ci')]\nci: a b c\na:\n  runner\nb:\n  runner\nc:\n  gate held").Start(api.StartInput{}).RunID
+	held.Reached(3)
+	odutest.Check(t, cluster.Command("scancel", "--partition", "ci").Run())
+	odutest.Eventually(t, "every first attempt has ended", func() bool {
+		return !slices.ContainsFunc(w.Frame(run).Nodes, func(n api.Node) bool { return !n.Attempts[0].Status.Done() })
+	})
+	held.Open()
+	w.Settle(run)
+	for _, node := range []string{"a", "b", "c"} {
+		odutest.Same(t, node, attempts(w, run, node), "errored on cluster, ok on cluster")
+	}
 }

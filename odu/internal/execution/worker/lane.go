@@ -95,7 +95,9 @@ func (l *Lane) Run(ctx context.Context, job Job) (Exit, error) {
 		run = l.runThere
 	}
 	result, err := run(job)
-	if err == nil && result.Fault != "" {
+	if err == nil && result.Ending {
+		err = fmt.Errorf("%w: %s", ErrLost, result.Fault)
+	} else if err == nil && result.Fault != "" {
 		err = errors.New(result.Fault)
 	}
 	if err != nil {

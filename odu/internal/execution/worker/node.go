@@ -96,9 +96,11 @@ func (s *server) runToStream(_ context.Context, job Job, send func([]byte) error
 	return send(append([]byte{endedItem}, last...))
 }
 
+var errEnding = errors.New("the worker was told to end")
+
 func end(exit Exit, fault error) ended {
 	if fault != nil {
-		return ended{exit, text(fault.Error())}
+		return ended{Exit: exit, Fault: text(fault.Error()), Ending: errors.Is(fault, errEnding)}
 	}
 	return ended{Exit: exit}
 }
@@ -147,14 +149,16 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 	}
 	// The lane's own end kills recipes, which is no failure of theirs. When a
 	// scheduler or a shutdown signals every process, ours may come a moment later.
-	if sig := syscall.Signal(result.Code - 128); !result.Stopped && !result.TimedOut && (sig == syscall.SIGTERM || sig == syscall.SIGKILL || sig == syscall.SIGHUP) {
+	// On a host that is routine, and a test runner may turn the signal into any exit.
+	sig := syscall.Signal(result.Code - 128)
+	if !result.Stopped && !result.TimedOut && (sig == syscall.SIGTERM || sig == syscall.SIGKILL || sig == syscall.SIGHUP || s.remote && result.Code != 0) {
 		select {
 		case <-s.ctx.Done():
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
 	if s.ctx.Err() != nil {
-		err = errors.New("the worker was told to end")
+		err = errEnding
 	}
 	exit := Exit{Code: result.Code, Signal: result.Signal, TimedOut: result.TimedOut, Stopped: result.Stopped}
 	remark := func(format string, args ...any) {

@@ -81,6 +81,8 @@ type ready struct {
 type ended struct {
 	Exit  Exit   `json:"exit"`
 	Fault string `json:"fault,omitzero"`
+	// Ending says that the fault is the end of the whole worker, so the link is about to close.
+	Ending bool `json:"ending,omitzero"`
 }
 
 // The first byte of an item of node.stream says what the rest is.
