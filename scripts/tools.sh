@@ -53,9 +53,10 @@ provide_just() {
     missing+=("just 1.48 or later (https://just.systems)")
 }
 
+# conda-forge's build reports no version, so this asks for a command that is new in version 2.
 provide_golangci_lint() {
-  at_least golangci-lint 2.12 || from_conda golangci-lint golangci-lint ||
-    GOBIN=$tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 || missing+=("golangci-lint 2.12 or later")
+  golangci-lint fmt --help >/dev/null 2>&1 || from_conda golangci-lint golangci-lint ||
+    GOBIN=$tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 || missing+=("golangci-lint 2")
 }
 
 # provide_node also installs the npm workspace, whenever its lock file has changed.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -156,7 +157,9 @@ func TestSoak(t *testing.T) {
 		time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
 		role := []string{"__service", "__coordinator", "__worker"}[random.IntN(3)]
 		// A guardian is what cleans up after a killed worker, and shares its arguments.
-		victims := slices.DeleteFunc(w.Processes(role), func(p odutest.Process) bool { return p.Args[1] != role || slices.Contains(p.Args, "--guard") })
+		victims := slices.DeleteFunc(w.Processes(role), func(p odutest.Process) bool {
+			return p.Args[1] != role || slices.Contains(p.Args, "--guard") || onlyForked(p.PID)
+		})
 		if len(victims) > 0 && syscall.Kill(victims[random.IntN(len(victims))].PID, syscall.SIGKILL) == nil {
 			killed++
 			s.note(func() { s.counts["killed "+role]++ })
@@ -170,6 +173,19 @@ func TestSoak(t *testing.T) {
 	}
 	s.audit()
 	t.Logf("seed %d: %v", *seed, s.counts)
+}
+
+// onlyForked reports a child that still has its parent's arguments, and is about to become git or a recipe.
+func onlyForked(pid int) bool {
+	const forkNoExec = 0x40 // PF_FORKNOEXEC, in the ninth field
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // it may have become that meanwhile
+	fields := strings.Fields(string(stat))
+	if len(fields) < 9 || !strings.Contains(string(line), "odu\x00__") {
+		return true
+	}
+	flags, _ := strconv.Atoi(fields[8])
+	return flags&forkNoExec != 0
 }
 
 func (s *witness) audit() {

@@ -43,7 +43,7 @@ type Registry struct {
 // date, and calls ended after each run that it followed has lost its writer.
 func New(ctx context.Context, catalog *history.Catalog, window Window, ended func()) *Registry {
 	r := &Registry{ctx: ctx, catalog: catalog, ended: ended, open: map[string]*Run{}}
-	r.Board.init(window)
+	r.init(window)
 	r.Index = sync.OnceValue(r.index)
 	return r
 }

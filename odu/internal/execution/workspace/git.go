@@ -12,6 +12,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -110,6 +111,12 @@ func (e *gitError) Error() string {
 }
 
 func (e *gitError) Unwrap() error { return e.cause }
+
+// killed reports whether a signal ended git, which says nothing of the repository.
+func killed(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && !exit.Exited()
+}
 
 // records splits output that git ended with -z.
 func records(out string) []string {

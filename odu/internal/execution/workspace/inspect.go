@@ -85,6 +85,8 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 		return Checkout{}, context.Cause(ctx)
 	case errors.Is(statusErr, exec.ErrNotFound):
 		return Checkout{}, api.Refuse(api.CheckoutRefused, "Odu needs git; install it: %v", errors.Unwrap(statusErr))
+	case killed(statusErr):
+		return Checkout{}, api.Refuse(api.CheckoutRefused, "git was ended while it read %s (%v); try again", dir, statusErr)
 	case statusErr != nil:
 		return Checkout{}, api.Refuse(api.CheckoutRefused, "%s is not a usable git checkout (%v). Run Odu inside a git repository's working tree; `git init` makes one", dir, statusErr)
 	case errors.Is(err, errNoCommit):
