@@ -61,6 +61,7 @@ func Eventually(t testing.TB, what string, done func() bool) {
 }
 
 // Binary is odu with its crash points, and with the race detector if the test has it.
+// ODU_TEST_BIN names another, such as an installed release, which has no crash points.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
@@ -69,6 +70,9 @@ func Binary(t testing.TB) string {
 }
 
 var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("ODU_TEST_BIN"); path != "" {
+		return filepath.Abs(path)
+	}
 	flags := []string{"-tags=crashpoints"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		// Instrumented, the JavaScript engine is too slow for the console's limits.
