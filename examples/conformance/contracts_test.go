@@ -154,13 +154,17 @@ func TestContractAFaceThatIsLeftOutIsNotLinked(t *testing.T) {
 func TestContractAStalledFaceCostsBoundedMemoryAndLosesNoOrder(t *testing.T) {
 	a := newApp(t, full)
 	stalled := surfacetest.Follow(t, lines(a.command("get", "pages", "--follow")))
-	// The producer must come to rest, having sent the window of 8 MiB and little more.
+	// The producer must come to rest, having sent the window of 8 MiB and little more. Each chunk
+	// costs the window up to 200 bytes beside its items, and how many items share one varies.
 	const itemSize, most = len("1000000000000001,"), 10 << 20
 	var sent int64
+	still := 0
 	exampletest.Eventually(t, "the producer to be held up", func() bool {
-		before := sent
-		sent = a.sent.Load()
-		return sent > most/int64(itemSize) || sent == before && sent > 8<<20/int64(itemSize+1)
+		if now := a.sent.Load(); now != sent {
+			sent, still = now, 0
+		}
+		still++
+		return sent > most/int64(itemSize) || still > 30 && sent > 8<<20/int64(itemSize+200)
 	})
 	if sent > most/int64(itemSize) {
 		t.Fatalf("%d items were sent to a face that does not read", sent)
