@@ -102,3 +102,18 @@ func TestTheStateFolderIsPrivate(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestARetryIsRefusedWhenAnEarlierOneOfItsChainIsDamaged(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	parent := w.Justfile("[metadata(\"ci\")]\nci: one two\none:\n    test ! -e $HOME/flip\ntwo:\n    test -e $HOME/flip").Run(api.StartInput{}).RunID
+	w.Write(filepath.Join(w.Home, "flip"), "")
+	sibling := w.Settle(w.Retry(parent, "one").EffectiveRun)
+	odutest.Same(t, "the sibling passed", sibling.Passed, false)
+	w.Quiet()
+	w.Exits(0, w.Dir, "web", "--stop")
+	w.Write(filepath.Join(w.State, "runs", sibling.RunID, "events"), "nonsense\n")
+
+	refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry, api.RetryInput{RunID: parent, Request: odutest.Request(), Selector: "two"})
+	odutest.Same(t, "the refusal names the damaged run", strings.Contains(refusal.Message, sibling.RunID), true)
+}

@@ -119,8 +119,9 @@ func (s *Service) withLaterRetries(parent api.Row, results run.Results) (run.Res
 	newer := chain.Rows[:max(0, slices.IndexFunc(chain.Rows, func(r api.Row) bool { return r.RunID == parent.RunID }))]
 	for _, row := range slices.Backward(newer) {
 		later, err := s.registry.Open(row.RunID)
-		if err != nil || row.Damage != "" {
-			continue
+		if err != nil || later.Row().Damage != "" {
+			// It may hold a failure that the combined verdict must not forget.
+			return results, notReplayable(parent, "was retried in run "+row.RunID+", whose results cannot be read")
 		}
 		if later.CatchUp(); later.Row().State.Live() {
 			return results, api.Refuse(api.NotReplayable, "run %s is already being retried, in run %s; wait for that to settle or cancel it, then ask again",
