@@ -4,6 +4,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/.tools
 mkdir -p "$tools/bin"
 export PATH=$tools/bin:$PATH:/usr/sbin
+# golangci-lint finds cached issues by a file's content, but reads their //nolint comments from the
+# path where it first saw them. So each checkout has its own cache, and a new one if it moves.
+export GOLANGCI_LINT_CACHE=$tools/lint-cache$root
 missing=()
 
 have() { command -v "$1" >/dev/null; }
