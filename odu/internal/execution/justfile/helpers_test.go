@@ -56,6 +56,14 @@ func runner(t *testing.T, l *justfile.Loaded) *justfile.Runner {
 	return r
 }
 
+func command(t interface{ Fatal(...any) }, r *justfile.Runner, task pipeline.Task) (argv, env []string) {
+	argv, env, err := r.Command(task)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return argv, env
+}
+
 func execute(ctx context.Context, j justfile.Just, argv, env []string) (string, error) {
 	cmd := j.Env.With(env...).Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir = j.Dir
@@ -70,7 +78,7 @@ func runAll(t *testing.T, j justfile.Just) string {
 	r := runner(t, l)
 	var all strings.Builder
 	for _, task := range l.Graph.Tasks {
-		argv, env := r.Command(task)
+		argv, env := command(t, r, task)
 		out, err := execute(t.Context(), j, argv, env)
 		if err != nil {
 			t.Fatalf("%q: %v\n%s", argv, err, out)

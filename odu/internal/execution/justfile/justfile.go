@@ -153,6 +153,9 @@ func (j Just) argv(args ...string) []string {
 	return slices.Concat(unset, j.Wrap, []string{"just"}, args)
 }
 
+// Program is where each call of just starts: in just itself, or in what goes before it.
+func (j Just) Program() (string, error) { return j.Env.LookPath(j.argv()[0]) }
+
 // output runs just to its end. If it fails, the error holds its last words.
 func (j Just) output(ctx context.Context, args ...string) ([]byte, error) {
 	argv := j.argv(append([]string{"--color", "never"}, args...)...)

@@ -53,7 +53,7 @@ func TestGeneratedJustfilesRunAsUnderJust(t *testing.T) {
 				break
 			}
 			i := rapid.IntRange(0, len(ready)-1).Draw(t, "next")
-			argv, env := r.Command(tasks[ready[i]])
+			argv, env := command(t, r, tasks[ready[i]])
 			out, err := execute(t.Context(), j, argv, env)
 			if lines := justtest.ReadTrace(trace); !anyWhole && !model.Step(lines[len(lines)-1]) {
 				t.Fatalf("%q ran too early, or again: %s", lines, out)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -20,31 +21,32 @@ const (
 	maxValuesInEnv = 256 << 10
 )
 
-// Runner makes the command for each task of one lane. Guard and Command may be called concurrently.
+// Runner makes the command for each task of one lane. Command may be called concurrently.
 type Runner struct {
 	just       Just
-	loaded     *Loaded
 	scratchDir string
-	workDir    string
 	env        []string
 	envBytes   int
+	slices     slicing
 
-	mu       sync.Mutex
-	justfile string // the one to run: the original or its shadow
-	scratch  string // "" until there is a shadow
+	mu      sync.Mutex
+	pinned  shadow         // what each shadow is made from
+	written map[int]shadow // by slice; 0 has every recipe
+	scratch string         // "" until there is a shadow
 }
 
 // Runner evaluates, once, every variable that could differ between two calls of
 // just, such as a backtick or uuid(), so that all tasks see the same value.
-// When there is none it starts no process and writes nothing. Otherwise it keeps
-// a folder under scratchDir, which must be outside the workspace, until Close.
+// When there is none it starts no process. What it writes is in a folder under
+// scratchDir, which must be outside the workspace, until Close.
 func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err error) {
-	r := &Runner{just: l.just, loaded: l, scratchDir: scratchDir, justfile: l.Path, workDir: filepath.Dir(l.Path)}
-	for _, m := range l.top.All() { // for Guard, before any recipe can change them
+	r := &Runner{just: l.just, scratchDir: scratchDir, pinned: shadow{Loaded: l}, written: map[int]shadow{}}
+	for _, m := range l.top.All() { // before any recipe can change them
 		if _, err := l.sources.files(m); err != nil {
 			return nil, err
 		}
 	}
+	r.slices = l.slice()
 	changing := l.changingVariables()
 	if len(changing) == 0 {
 		return r, nil
@@ -61,7 +63,7 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 	if err != nil {
 		return nil, err
 	}
-	s := shadow{l, r.scratch, map[*pipeline.Module]map[string]string{}, map[*pipeline.Module]string{}}
+	s := shadow{Loaded: l, expressions: map[*pipeline.Module]map[string]string{}, extra: map[*pipeline.Module]string{}}
 	for m, names := range changing {
 		s.expressions[m] = map[string]string{}
 		for _, name := range names {
@@ -83,7 +85,9 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 	for _, m := range l.top.All() {
 		s.extra[m] = unexports.String()
 	}
-	return r, s.write()
+	r.pinned = s
+	_, err = r.justfile(0) // so that what cannot be pinned fails the set-up, and no recipe
+	return r, err
 }
 
 func (r *Runner) makeScratch() (err error) {
@@ -95,32 +99,35 @@ func (r *Runner) makeScratch() (err error) {
 	return err
 }
 
-// Guard comes before each Command. Plain just reads its files once, so when a
-// recipe has changed one, later tasks get a shadow of them as they were.
-func (r *Runner) Guard() error {
+// justfile gives the file to run a slice's recipes from, or with 0 any recipe.
+// Plain just reads its files once, so when a recipe has changed one, later tasks
+// get a shadow of them as they were.
+func (r *Runner) justfile(slice int) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l := r.loaded
-	if r.justfile != l.Path || !l.sources.changed() {
-		return nil
+	s, written := r.written[slice]
+	if written {
+		return s.path(s.top, s.Path), s.linkDotenv() // a recipe may have written one
+	}
+	if s = r.pinned; slice == 0 && s.expressions == nil && !s.sources.changed() {
+		return s.Path, nil
 	}
 	if err := r.makeScratch(); err != nil {
-		return err
+		return "", err
 	}
-	s := shadow{Loaded: l, dir: r.scratch}
+	s.dir, s.slices, s.only = filepath.Join(r.scratch, strconv.Itoa(slice)), r.slices, slice
 	if err := s.write(); err != nil {
-		return err
+		return "", err
 	}
-	r.justfile = s.path(l.top, l.Path)
-	return nil
+	r.written[slice] = s
+	return s.path(s.top, s.Path), nil
 }
 
 // evaluate has just print the variables, by namepath, in one call.
 func (r *Runner) evaluate(ctx context.Context, l *Loaded, changing map[*pipeline.Module][]string) (map[string]string, error) {
 	const recipe, mark = "_odu_values", "odu-value "
 	s := shadow{Loaded: l, dir: r.scratch, extra: map[*pipeline.Module]string{}}
-	r.justfile = s.path(l.top, l.Path)
-	args := r.location()
+	args := l.location(s.path(l.top, l.Path))
 	for _, m := range l.top.All() {
 		if len(changing[m]) == 0 {
 			continue
@@ -190,20 +197,23 @@ func (r *Runner) carry(text string, shown bool) (string, error) {
 	return "read(" + quote(f.Name()) + ")", errors.Join(err, f.Close())
 }
 
-func (r *Runner) location() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return []string{"--justfile", r.justfile, "--working-directory", r.workDir}
+// location has just run a justfile in the original's place.
+func (l *Loaded) location(justfile string) []string {
+	return []string{"--justfile", justfile, "--working-directory", filepath.Dir(l.Path)}
 }
 
-// Command is what runs t, in Just.Dir, with extraEnv added to the environment.
-// extraEnv may hold secrets; argv never does.
-func (r *Runner) Command(t pipeline.Task) (argv, extraEnv []string) {
-	args := r.location()
-	if !t.Whole {
-		args = append(args, "--no-deps")
+// Command is what runs t now, in Just.Dir, with extraEnv added to the
+// environment. extraEnv may hold secrets; argv never does.
+func (r *Runner) Command(t pipeline.Task) (argv, extraEnv []string, err error) {
+	slice, flags := r.slices[t.Recipe], []string{"--no-deps", "--"}
+	if t.Whole {
+		slice, flags = 0, []string{"--"}
 	}
-	return r.just.argv(slices.Concat(args, []string{"--", t.Recipe}, t.Args)...), slices.Clone(r.env)
+	justfile, err := r.justfile(slice)
+	if err != nil {
+		return nil, nil, err
+	}
+	return r.just.argv(slices.Concat(r.pinned.location(justfile), flags, []string{t.Recipe}, t.Args)...), slices.Clone(r.env), nil
 }
 
 // Close removes what the Runner wrote. Its commands must have ended.

@@ -40,7 +40,7 @@ func TestValuesStayOutOfArgumentsFilesAndRecipes(t *testing.T) {
 	r, err := l.Runner(t.Context(), scratch)
 	must(t, err)
 	for _, task := range l.Graph.Tasks {
-		argv, env := r.Command(task)
+		argv, env := command(t, r, task)
 		if out, err := execute(t.Context(), j, argv, env); out != "A=secret-a\n" || strings.Contains(strings.Join(argv, " "), "secret") {
 			t.Errorf("%q saw %q (%v)", argv, out, err)
 		}
@@ -86,7 +86,7 @@ func TestPinnedRecipesSeeWhatPlainJustShows(t *testing.T) {
 func TestFailuresKeepTheirPlace(t *testing.T) {
 	j := project(t, "justfile", "v := ```\n  echo a\n  echo b\n```\nci:\n  @exit 3\n")
 	l := load(t, j)
-	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
+	argv, env := command(t, runner(t, l), l.Graph.Tasks[0])
 	if out, _ := execute(t.Context(), j, argv, env); !strings.Contains(out, "line 6 with exit code 3") {
 		t.Errorf("got %q", out)
 	}
@@ -108,7 +108,7 @@ func TestLazyVariablesThatNothingUsesAreNotEvaluated(t *testing.T) {
 func TestAVariableMayReadItsOwnNodesEnvironment(t *testing.T) {
 	j := project(t, "justfile", "id := uuid()\nshard := env('ODU_SHARD_INDEX', 'none')\nci:\n  @echo {{shard}}\n")
 	l := load(t, j)
-	argv, env := runner(t, l).Command(l.Graph.Tasks[0])
+	argv, env := command(t, runner(t, l), l.Graph.Tasks[0])
 	if out, err := execute(t.Context(), j, argv, append(env, "ODU_SHARD_INDEX=3")); out != "3\n" {
 		t.Errorf("got %q, %v", out, err)
 	}
@@ -141,5 +141,15 @@ func TestNewerSettings(t *testing.T) {
 	}
 	if got := runAll(t, j); got != want {
 		t.Errorf("got\n%s\nplain just gives\n%s", got, want)
+	}
+}
+
+func TestADotenvFileThatARecipeWritesReachesLaterRecipes(t *testing.T) {
+	files := []string{"justfile", "set dotenv-load\nmod sub\nci: write show sub::show\nwrite:\n  @echo A=top >.env; echo B=sub >sub/.env\nshow:\n  @echo ${A:-none}\n",
+		"sub/mod.just", "set dotenv-load\nshow:\n  @echo ${B:-none}\n"}
+	want := runAll(t, project(t, files...))
+	files[1] += "pinned := uuid()\n"
+	if got := runAll(t, project(t, files...)); got != want || !strings.HasPrefix(got, "top\n") {
+		t.Errorf("got %q, and with no variable to pin %q", got, want)
 	}
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // shadow is a copy of the justfile's sources, outside the workspace, in which
-// some variables have another expression. just can override a variable only on
-// its command line, which every user of the machine can read.
+// some variables have another expression, or most recipes are left out. just can
+// override a variable only on its command line, which every user of the machine can read.
 //
 // The copy keeps its line numbers, and whatever depends on where a file is
 // (imports, modules, working directories, dotenv files, justfile_directory() and
@@ -25,6 +25,9 @@ type shadow struct {
 	expressions map[*pipeline.Module]map[string]string
 	// extra goes at the end of a module's own file.
 	extra map[*pipeline.Module]string
+	// only, unless it is 0, is the one slice whose recipes are kept.
+	slices slicing
+	only   int
 }
 
 // path is where m's copy of a file goes. Two modules may share a file, but not its variables.
@@ -41,6 +44,9 @@ func (s shadow) write() error {
 		replaced := map[string]bool{}
 		for _, f := range files {
 			text := s.rewrite(m, f, replaced)
+			if s.only != 0 {
+				text = strings.TrimRight(text, "\n") + "\n" // even empty lines take just some time
+			}
 			if f == files[0] {
 				text += "\n\n" + s.extra[m]
 				if m != s.top { // whose directory is given on the command line
@@ -57,6 +63,13 @@ func (s shadow) write() error {
 					"cannot find where the variable %s%s is set, to give it one value for all recipes: import its file by a plain path", m.Path, name)
 			}
 		}
+	}
+	return s.linkDotenv()
+}
+
+// linkDotenv shows the copy the dotenv files that there are now.
+func (s shadow) linkDotenv() error {
+	for _, m := range s.top.All() {
 		for _, file := range dotenvFiles(m) {
 			link := s.path(m, file)
 			if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
@@ -80,6 +93,9 @@ func writeFile(path, text string) error {
 // rewrite gives the text of m's copy of f, and notes the variables that it replaced.
 func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) string {
 	var edits []token // text replaces what is from start to end
+	if s.only != 0 {
+		edits = s.slices.cuts(m, f, s.only)
+	}
 	for literal, imported := range f.imports {
 		edits = append(edits, token{text: quote(s.path(m, imported)), start: literal.start, end: literal.end})
 	}
@@ -99,13 +115,14 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 		assign := slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" })
 		name, _, isRecipe := header(statement)
 		switch {
+		case isRecipe && s.only != 0 && s.slices[m.Path+name] != s.only:
 		case isRecipe:
 			// `set no-cd` cannot stand beside the directory that the copy needs, so each
 			// recipe says it for itself. Only here do line numbers move.
 			if r := m.Recipes[name]; m != s.top && m.Settings.NoCD && r != nil && len(r.Attribute("no-cd"))+len(r.Attribute("working-directory")) == 0 {
 				edits = append(edits, token{text: "[no-cd]\n", start: first.start, end: first.start})
 			}
-		case first.text == "alias" && assign > 1:
+		case isAlias(statement):
 		case first.text == "set" && assign != 1:
 			// These become idle variables, since an attribute above one needs an item to belong to.
 			if setting := statement[1]; m != s.top && setting.text == "working-directory" {
@@ -142,7 +159,7 @@ func apply(text string, edits []token) string {
 			continue
 		}
 		out.WriteString(text[at:edit.start])
-		if lines := strings.Count(text[edit.start:edit.end], "\n"); lines > 0 {
+		if lines := strings.Count(text[edit.start:edit.end], "\n"); lines > strings.Count(edit.text, "\n") {
 			edit.text = "(" + strings.Repeat("\n", lines) + edit.text + ")" // only an expression spans lines
 		}
 		out.WriteString(edit.text)

@@ -17,6 +17,8 @@ type file struct {
 	path    string
 	imports map[token]string // the file that each import's string names
 	headers map[string][]int // where each recipe name is among the statements
+	// lostImport says that just found an import that we did not.
+	lostImport bool
 }
 
 // sources reads the text of modules, when first asked. It is a pipeline.Source.
@@ -37,7 +39,7 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 		if err != nil {
 			return nil, api.Refuse(api.PipelineRefused, "cannot read a file of the justfile: %v", err)
 		}
-		f := &file{scan(string(text)), path, map[token]string{}, map[string][]int{}}
+		f := &file{scanner: scan(string(text)), path: path, imports: map[token]string{}, headers: map[string][]int{}}
 		files = append(files, f)
 		for i, statement := range f.statements {
 			last := statement[len(statement)-1]
@@ -46,7 +48,8 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() {
 				imported := resolve(filepath.Dir(path), s.path(last.text))
 				if _, err := os.Stat(imported); err != nil {
-					continue // an optional import
+					f.lostImport = f.lostImport || statement[1].text != "?"
+					continue
 				}
 				if f.imports[last] = imported; !slices.Contains(paths, imported) {
 					paths = append(paths, imported)
@@ -91,16 +94,21 @@ func (s *sources) path(literal string) string {
 	return path
 }
 
+// colon is where a recipe's dependencies begin. Other statements have none.
+func colon(statement []token) int {
+	return slices.IndexFunc(statement, func(t token) bool { return t.text == ":" && t.depth == 0 })
+}
+
 // header splits a recipe's first line into its name and its dependencies' names.
 func header(statement []token) (name string, dependencies []string, ok bool) {
-	colon := slices.IndexFunc(statement, func(t token) bool { return t.text == ":" && t.depth == 0 })
-	if colon < 1 {
+	at := colon(statement)
+	if at < 1 {
 		return "", nil, false
 	}
 	if name = statement[0].text; name == "@" {
 		name = statement[1].text
 	}
-	for i := colon + 1; i < len(statement); i++ {
+	for i := at + 1; i < len(statement); i++ {
 		t, previous := statement[i], statement[i-1]
 		switch {
 		case !isNameByte(t.text[0]):

@@ -115,10 +115,10 @@ func (s *server) run(job Job, log io.Writer) (Exit, error) {
 		return Exit{Stopped: true}, nil
 	}
 	defer s.useLocks(job.Task.Locks)()
-	if err := l.runner.Guard(); err != nil {
+	argv, vars, err := l.runner.Command(job.Task)
+	if err != nil {
 		return Exit{}, err
 	}
-	argv, vars := l.runner.Command(job.Task)
 	vars = append(vars, "ODU_NODE="+job.Node, "ODU_ATTEMPT="+strconv.Itoa(job.Attempt))
 	if job.ShardTotal > 0 {
 		vars = append(vars, "ODU_SHARD_INDEX="+strconv.Itoa(job.ShardIndex), "ODU_SHARD_TOTAL="+strconv.Itoa(job.ShardTotal))

@@ -111,14 +111,11 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	}
 	l.dotenv = loaded.DotenvFiles
 	l.secrets = l.secretsNow()
-	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
+	if l.program, err = l.just.Program(); err != nil {
 		return nil, err
 	}
-	if tasks := loaded.Graph.Tasks; len(tasks) > 0 {
-		argv, _ := l.runner.Command(tasks[0])
-		if l.program, err = l.just.Env.LookPath(argv[0]); err != nil {
-			return nil, errors.Join(err, l.runner.Close())
-		}
+	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
+		return nil, err
 	}
 	s.lane.Store(l)
 	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0)}, nil

@@ -1,0 +1,71 @@
+package justfile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+// Each call of just parses every recipe, so one call for each would take
+// quadratic time. A justfile with more than sliceAbove recipes is therefore run
+// from shadows that hold sliceSize of them. Below that, parsing costs too little to matter.
+var sliceAbove, sliceSize = 100, 32
+
+// slicing numbers the slices from 1, by namepath. A name's variants are in the same one.
+type slicing map[string]int
+
+// slice gives nothing for a justfile that is to be run whole.
+func (l *Loaded) slice() slicing {
+	// A wrapper costs more than the parsing, and may not see the scratch folder.
+	if len(l.just.Wrap) > 0 {
+		return nil
+	}
+	numbers := slicing{}
+	for _, m := range l.top.All() {
+		for _, f := range l.sources.modules[m] {
+			if f.lostImport {
+				return nil
+			}
+			for _, statement := range f.statements {
+				if name, _, ok := header(statement); ok && numbers[m.Path+name] == 0 {
+					numbers[m.Path+name] = 1 + len(numbers)/sliceSize
+				}
+			}
+		}
+	}
+	if len(numbers) <= sliceAbove {
+		return nil
+	}
+	return numbers
+}
+
+// cuts are the edits that leave f with the recipes of one slice, and with
+// nothing that names another: no dependency and no alias.
+func (s slicing) cuts(m *pipeline.Module, f *file, number int) (edits []token) {
+	blank := func(start, end int, line string) {
+		edits = append(edits, token{text: strings.Repeat(line, strings.Count(f.text[start:end], "\n")), start: start, end: end})
+	}
+	top := 0 // of the item's attributes
+	for i, statement := range f.statements {
+		if statement[0].text == "[" {
+			continue
+		}
+		end := len(f.text)
+		if i+1 < len(f.statements) {
+			end = f.statements[i+1][0].start
+		}
+		switch name, _, isRecipe := header(statement); {
+		case isRecipe && s[m.Path+name] == number:
+			blank(statement[colon(statement)].end, statement[len(statement)-1].end, " \\\n")
+		case isRecipe || isAlias(statement):
+			blank(f.statements[top][0].start, end, "\n")
+		}
+		top = i + 1
+	}
+	return edits
+}
+
+func isAlias(statement []token) bool {
+	return statement[0].text == "alias" && slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" }) > 1
+}
