@@ -187,6 +187,10 @@ func (w *Workspace) update(ctx context.Context, format string, last, want stamps
 			return err
 		}
 		if checkout {
+			// Git leaves this behind when it is killed, as by a cancellation.
+			if err := removeAll(w.index(i) + ".lock"); err != nil {
+				return err
+			}
 			g := w.git(mod).withEnv("GIT_INDEX_FILE=" + w.index(i)).withConfig("checkout.workers=0")
 			if _, err := g.line(ctx, "read-tree", how, "-u", mod.Commit); err != nil {
 				return err

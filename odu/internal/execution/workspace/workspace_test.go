@@ -303,3 +303,10 @@ func TestAnUntouchedWorkspaceFollowsEveryKindOfChange(t *testing.T) {
 		w.expect(tree, `ls -i steady`, inode)
 	}
 }
+
+func TestAWorkspaceOutlivesAGitThatWasKilledInIt(t *testing.T) {
+	w := newWorld(t)
+	w.sh(w.tree(w.app, false), `touch ../../index-0.lock; test -f ../../index-0`)
+	w.sh(w.app, `echo later >a; save a`)
+	w.expect(w.tree(w.app, false), `cat a`, "later")
+}
