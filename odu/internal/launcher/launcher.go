@@ -32,7 +32,8 @@ type Launcher struct {
 	// Origin is where the runs' pages are.
 	Origin string
 
-	expected sync.Map // of process, by run id
+	mu    sync.Mutex
+	spare *spare
 }
 
 // Pin keeps the content of the run that m retries for m too.

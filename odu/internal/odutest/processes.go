@@ -18,10 +18,15 @@ import (
 type Process struct {
 	PID  int
 	Args []string
+	// Run is the id of the run that a coordinator has claimed.
+	Run string
+	// Spare is true of a coordinator that waits to be told its run, and of its worker.
+	Spare bool
 }
 
 // Processes lists the processes that have the world's home and all of these
-// arguments, such as "__coordinator" and a run's id. It needs Linux's /proc.
+// arguments, such as "__coordinator" and a run's id. Spare ones are listed only
+// when there is no argument. It needs Linux's /proc.
 func (w *World) Processes(args ...string) (found []Process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -34,12 +39,36 @@ func (w *World) Processes(args ...string) (found []Process) {
 			continue
 		}
 		line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
-		p := Process{pid, strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")}
-		if !slices.ContainsFunc(args, func(arg string) bool { return !slices.Contains(p.Args, arg) }) {
+		p := Process{PID: pid, Args: strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")}
+		if slices.Contains(p.Args, "__coordinator") {
+			p.Run, p.Spare = coordinated(entry.Name())
+		} else if slices.Contains(p.Args, "--local") {
+			status, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "status"))
+			_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+			parent, _, _ := strings.Cut(rest, "\n")
+			if line, _ := os.ReadFile(filepath.Join("/proc", parent, "cmdline")); bytes.Contains(line, []byte("__coordinator")) {
+				_, p.Spare = coordinated(parent)
+			}
+		}
+		if !slices.ContainsFunc(args, func(arg string) bool { return p.Spare || arg != p.Run && !slices.Contains(p.Args, arg) }) {
 			found = append(found, p)
 		}
 	}
 	return found
+}
+
+// coordinated tells from a coordinator's open files what it is doing.
+func coordinated(pid string) (run string, spare bool) {
+	files, _ := filepath.Glob(filepath.Join("/proc", pid, "fd", "*"))
+	spare = true
+	for _, file := range files {
+		path, _ := os.Readlink(file)
+		if dir := filepath.Dir(path); filepath.Base(path) == "lock" && filepath.Base(filepath.Dir(dir)) == "runs" {
+			return filepath.Base(dir), false
+		}
+		spare = spare && !strings.HasSuffix(path, ".gate")
+	}
+	return "", spare
 }
 
 // Signal sends a signal to the world's processes that have these arguments, of which there must be some.
@@ -59,7 +88,7 @@ func (w *World) Quiet() {
 	w.T.Helper()
 	Eventually(w.T, "only the service is left", func() bool {
 		return !slices.ContainsFunc(w.Processes(), func(p Process) bool {
-			return len(p.Args) < 2 || (p.Args[1] != "__service" && !strings.HasPrefix(p.Args[1], "__console"))
+			return len(p.Args) < 2 || (!p.Spare && p.Args[1] != "__service" && !strings.HasPrefix(p.Args[1], "__console"))
 		})
 	})
 }
@@ -123,7 +152,11 @@ func (w *World) close() {
 		patience = time.Second
 	}
 	// A service is told to stop for as long as there is one, since a client that redials starts another.
-	for start := time.Now(); len(w.Processes()) > 0 && time.Since(start) < patience; time.Sleep(20 * time.Millisecond) {
+	// It takes two looks to be sure, since a process has no environment while it starts.
+	for start, empty := time.Now(), 0; empty < 2 && time.Since(start) < patience; time.Sleep(20 * time.Millisecond) {
+		if empty++; len(w.Processes()) > 0 {
+			empty = 0
+		}
 		for _, p := range w.Processes("__service") {
 			_ = syscall.Kill(p.PID, syscall.SIGTERM)
 		}

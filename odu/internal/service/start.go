@@ -41,12 +41,11 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 	if r.Plan != nil {
 		m = r.Plan.Launch
 	} else {
-		id := run.NewID()
-		defer s.Launcher.Expect(id)()
+		s.Launcher.Expect()
 		if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
 			return out, err
 		}
-		m.ID = id
+		m.ID = run.NewID()
 	}
 	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
 	if err != nil {

@@ -59,7 +59,7 @@ func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *his
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
 	c.broker = &venue.Broker{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
 		Label: fmt.Sprintf("%s#%d", legacy.Short(m.SHA), m.Seq), Checkout: m.RepoRoot,
-		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock().File()}
+		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock()}
 	c.statuses = newStatuses(c)
 	c.files = sync.OnceValue(func() []string {
 		files, _ := Store(h.Folders).Files(c.ctx, h.Env, plan.Content) // without them, paths stay as the log has them

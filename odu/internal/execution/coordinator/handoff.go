@@ -2,6 +2,8 @@ package coordinator
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"os"
 	"syscall"
@@ -36,42 +38,33 @@ type Handoff struct {
 	URL string `json:"url"`
 }
 
-// Send gives a coordinator the gate's locks, and then h. A lock that is on its
-// way stays held, also if the sender dies.
+// ErrGone is Send's error when the coordinator had exited, and so got nothing.
+var ErrGone = errors.New("the coordinator has exited")
+
+// Send gives a coordinator the gate's locks, and then h.
 func (h Handoff) Send(link *net.UnixConn, gate *history.Gate) error {
-	locks := []int{int(gate.Turn.File().Fd())}
-	if gate.Live != nil {
-		locks = append(locks, int(gate.Live.File().Fd()))
-	}
-	_, _, err := link.WriteMsgUnix([]byte{0}, syscall.UnixRights(locks...), nil)
-	if err == nil {
+	err := filelock.Send(link, gate.Turn, gate.Live)
+	if errors.Is(err, syscall.EPIPE) {
+		return ErrGone
+	} else if err == nil {
 		err = json.MarshalWrite(link, h, jsontext.AllowInvalidUTF8(true))
 	}
 	return errors.Join(err, link.CloseWrite())
 }
 
-var errNoRun = errors.New("the run was not started after all")
+var errNoRun = errors.New("no run was started after all")
 
 // receiveGate waits for the start of what Send sends.
 func receiveGate(link *os.File) (*history.Gate, error) {
-	control := make([]byte, syscall.CmsgSpace(2*4))
-	n, controlLen, _, _, err := syscall.Recvmsg(int(link.Fd()), make([]byte, 1), control, 0)
-	if err != nil {
-		return nil, os.NewSyscallError("recvmsg", err)
-	} else if n == 0 {
+	locks, err := filelock.Receive(link)
+	if errors.Is(err, io.EOF) {
 		return nil, errNoRun
+	} else if err != nil {
+		return nil, fmt.Errorf("take the checkout's lock: %w", err)
 	}
-	var locks []int
-	messages, err := syscall.ParseSocketControlMessage(control[:controlLen])
-	if len(messages) == 1 {
-		locks, err = syscall.ParseUnixRights(&messages[0])
-	}
-	if len(locks) == 0 {
-		return nil, errors.Join(errors.New("the checkout's lock did not arrive"), err)
-	}
-	gate := &history.Gate{Turn: filelock.Inherit(locks[0])}
+	gate := &history.Gate{Turn: locks[0]}
 	if len(locks) > 1 {
-		gate.Live = filelock.Inherit(locks[1])
+		gate.Live = locks[1]
 	}
 	return gate, nil
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -18,7 +20,9 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/crashpoint"
+	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/execution/venue"
+	"github.com/odu-ci/odu/odu/internal/execution/worker"
 	"github.com/odu-ci/odu/odu/internal/execution/workspace"
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/run"
@@ -54,10 +58,15 @@ func Store(f state.Folders) workspace.Store {
 	return workspace.Store{Mirrors: f.Mirrors(), Workspaces: f.Workspaces}
 }
 
-// Main is the coordinator process.
+// Main is the coordinator process. It may wait a long time to be told its run.
 func Main() int {
 	syscall.CloseOnExec(handoffFD)
 	link := os.NewFile(handoffFD, "handoff")
+	// Most runs have a lane here, and its worker can load meanwhile. If it cannot, that lane says why.
+	var spare *worker.Link
+	if self, err := os.Executable(); err == nil {
+		spare, _ = worker.Start(self, environ.Current())
+	}
 	c, err := claim(link)
 	if errors.Is(err, errNoRun) {
 		return 0
@@ -68,6 +77,7 @@ func Main() int {
 	crashpoint.At("coordinator.claimed")
 	io.WriteString(link, Claimed) // the service may be gone; the run goes on
 	link.Close()
+	c.broker.Offer(spare, slices.Collect(maps.Values(c.plan.Pools)))
 	if err := c.serve(); err != nil {
 		slog.Error("the coordinator gives up", "run", c.Manifest.ID, "error", err)
 		return 1

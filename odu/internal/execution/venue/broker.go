@@ -14,10 +14,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/execution/worker"
+	"github.com/odu-ci/odu/odu/internal/filelock"
 )
 
 // ErrBusy is in the error of a request with NoWait when every slot is taken.
@@ -34,8 +36,9 @@ type Broker struct {
 	// Nested is a run started by another's recipe. It takes no local slot or job
 	// token, since its parent holds those and waits for it.
 	Nested  bool
-	RunLock *os.File // passed on to local workers
+	RunLock *filelock.Lock // shared with local workers
 
+	spare  atomic.Pointer[worker.Link]
 	logins sync.Map // by host name: a channel with an item for each ssh login under way
 }
 
@@ -81,11 +84,37 @@ func (b *Broker) Acquire(ctx context.Context, req Request) (slot *Slot, err erro
 	if !b.Nested {
 		slot.budget = b.dir("jobs")
 	}
-	if slot.Link, err = worker.Start(ctx, b.Self, b.Env, b.RunLock); err != nil {
+	if slot.Link, err = b.localWorker(ctx); err != nil {
 		slot.Release()
 		return nil, err
 	}
 	return slot, nil
+}
+
+// Offer hands over a local worker, or nil, for the first local lane. It is closed if no pool has such a host.
+func (b *Broker) Offer(spare *worker.Link, pools []Pool) {
+	if slices.ContainsFunc(slices.Concat(pools...), Host.Local) {
+		b.spare.Store(spare)
+	} else if spare != nil {
+		go spare.Close()
+	}
+}
+
+func (b *Broker) localWorker(ctx context.Context) (link *worker.Link, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// A spare may have been killed while it waited.
+	if link = b.spare.Swap(nil); link != nil && link.Share(b.RunLock) == nil {
+		return link, nil
+	}
+	if link, err = worker.Start(b.Self, environ.Current()); err != nil {
+		return nil, err
+	}
+	if err := link.Share(b.RunLock); err != nil {
+		return nil, cmp.Or(link.Close(), err)
+	}
+	return link, nil
 }
 
 // Jobs returns the lane's gate; call it once. limit is the run's own number of

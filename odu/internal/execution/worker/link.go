@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -31,6 +33,7 @@ var ErrLost = errors.New("lost the worker")
 type Link struct {
 	client *surface.Client
 	remote bool
+	locks  *net.UnixConn   // to a local worker
 	ctx    context.Context // ends with the link; its cause says why
 	end    context.CancelCauseFunc
 	// gone returns once the worker has ended its recipes, with its last words.
@@ -41,17 +44,20 @@ type Link struct {
 	writers sync.RWMutex // shared while a lane log is open
 }
 
-// Start starts a worker on this machine. self is the odu binary. The worker
-// shares runLock, which may be nil, for as long as it can write to the run's logs.
-func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) (*Link, error) {
-	if err := ctx.Err(); err != nil {
+// Start starts a worker on this machine. self is the odu binary, and env the
+// worker's own environment: recipes get that of the lane's Spec.
+func Start(self string, env environ.Env) (_ *Link, err error) {
+	locks, theirs, err := filelock.Channel()
+	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if theirs.Close(); err != nil {
+			locks.Close()
+		}
+	}()
 	cmd := exec.Command(self, "__worker", "--local")
-	if runLock != nil {
-		cmd.Args, cmd.ExtraFiles = append(cmd.Args, "3"), []*os.File{runLock}
-	}
-	cmd.Dir, cmd.Env = "/", env.WithoutGit()
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", env, []*os.File{theirs}
 	// Its own session has no terminal, and is spared by signals to ours.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, input, err := os.Pipe()
@@ -83,6 +89,7 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 		lastWords <- said
 	}()
 	link := connect(conn, false, func(asked bool) error {
+		locks.Close()
 		said := <-lastWords
 		if asked && len(said) == 0 {
 			go cmd.Wait() //nolint:errcheck // no verdict need wait while the kernel frees its memory
@@ -94,8 +101,12 @@ func Start(ctx context.Context, self string, env environ.Env, runLock *os.File) 
 		return nil
 	})
 	link.wake = func() { _ = cmd.Process.Signal(syscall.SIGCONT) } // it may have exited
+	link.locks = locks
 	return link, nil
 }
+
+// Share has a local worker hold the run's lock for as long as it can write to the run's logs.
+func (l *Link) Share(runLock *filelock.Lock) error { return filelock.Send(l.locks, runLock) }
 
 // NewLink connects to a remote worker whose greeting has been read. Closing
 // conn should end the worker's input, and wait for a while for it to exit.

@@ -26,7 +26,7 @@ import (
 // close, then ends its recipes. args are the last of os.Args:
 //
 //	--remote        on a host: greet first, and use the host's own environment and folders
-//	--local [FD]    for Start, with the run's lock on that descriptor
+//	--local         for Start
 //	--guard ...     the guardian's work, after a worker was killed
 func Main(args []string) int {
 	var err error
@@ -34,8 +34,7 @@ func Main(args []string) int {
 	case slices.Equal(args, []string{"--remote"}):
 		err = serve(args, true, nil)
 	case slices.Equal(args, []string{"--local"}):
-		err = serve(args, false, nil)
-	case slices.Equal(args, []string{"--local", "3"}):
+		// The run's lock is never read from this channel, so closing the channel drops it.
 		err = serve(args, false, filelock.Inherit(3))
 	case len(args) == 3 && args[0] == "--guard":
 		if err = process.EndOrphans(args[2]); args[1] != "" {

@@ -191,7 +191,7 @@ func TestLocksOutlastAStubbornRecipeInTheRightOrder(t *testing.T) {
 	p := newProject(t, "ci:\n  @trap '' TERM; echo $$ >\"$OUT/recipe\"; while :; do echo x; sleep 0.02; done\n")
 	runLock, err := filelock.Try(p.path("run.lock"))
 	p.must(err)
-	link := p.start(runLock.File())
+	link := p.start(runLock)
 	runLock.Drop()
 	lane := p.open(link)
 	job := p.job(lane, "ci")

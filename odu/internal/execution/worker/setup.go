@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +156,7 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 		return s.procs.Guard(append(slices.Clone(s.self), "--guard", home), scratch, held)
 	}
 	if spec.InPlace {
-		scratch = os.TempDir()
+		scratch = cmp.Or(env.Get("TMPDIR"), os.TempDir())
 		l.say("running in the checkout itself: %s", spec.Checkout)
 		if l.top, err = filepath.EvalSymlinks(spec.Checkout); err != nil {
 			return "", err

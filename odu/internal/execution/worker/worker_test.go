@@ -18,6 +18,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/execution/workspace"
+	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
@@ -77,9 +78,12 @@ func (p *project) sh(script string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func (p *project) start(runLock *os.File) *Link {
-	link, err := Start(p.Context(), p.self, p.spec.Env, runLock)
+func (p *project) start(runLock *filelock.Lock) *Link {
+	link, err := Start(p.self, p.spec.Env)
 	p.must(err)
+	if runLock != nil {
+		p.must(link.Share(runLock))
+	}
 	p.Cleanup(func() { link.Close() })
 	return link
 }
