@@ -158,16 +158,26 @@ func (s Store) Files(ctx context.Context, env environ.Env, c Content) ([]string,
 type treeEntry struct{ mode, oid, path string }
 
 func (m *mirror) listTree(ctx context.Context, commit string) ([]treeEntry, error) {
+	if entries, ok := m.listed[commit]; ok {
+		return entries, nil
+	}
 	out, err := m.git().run(ctx, "", "ls-tree", "-r", "-z", commit)
-	if err != nil {
-		return nil, err
+	return parseEntries(out, 2), err
+}
+
+// parseEntries reads a listing of git's whose records have three fields, a tab
+// and a path. The mode is first, and oid says which field names the object.
+func parseEntries(listing string, oid int) []treeEntry {
+	all := records(listing)
+	entries := make([]treeEntry, len(all))
+	for i, record := range all {
+		var fields [3]string
+		fields[0], record, _ = strings.Cut(record, " ")
+		fields[1], record, _ = strings.Cut(record, " ")
+		fields[2], record, _ = strings.Cut(record, "\t")
+		entries[i] = treeEntry{fields[0], fields[oid], record}
 	}
-	var entries []treeEntry
-	for _, record := range records(out) {
-		meta, name, _ := strings.Cut(record, "\t") // mode type oid
-		entries = append(entries, treeEntry{meta[:6], meta[strings.LastIndexByte(meta, ' ')+1:], name})
-	}
-	return entries, nil
+	return entries
 }
 
 func (s *source) module(commit string) module {

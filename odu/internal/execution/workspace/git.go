@@ -120,7 +120,7 @@ func killed(err error) bool {
 
 // records splits output that git ended with -z.
 func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(record string) bool { return record == "" })
 }
 
 // terminated joins items, each followed by end.

@@ -25,12 +25,15 @@ import (
 //	pins/RUN       a symlink to the KEY that a run needs
 //	tips/GROUP     revisions whose objects are all here (see group)
 //	lfs/objects    LFS files, laid out as git-lfs does
+//	indexes/COMMIT git's index of a commit, to start snapshots from
 //
 // Whoever writes to it holds its lock. Readers need only a pin.
 type mirror struct {
 	dir  string
 	env  environ.Env
 	lock *filelock.Lock
+	// listed has the entries of the snapshots that were taken under this lock.
+	listed map[string][]treeEntry
 }
 
 // manifest describes one content. Its first module is the repository itself,
@@ -106,7 +109,7 @@ func lockMirror(ctx context.Context, env environ.Env, dir string) (*mirror, erro
 		}
 		lock, err := filelock.Wait(ctx, filepath.Join(dir, "lock"))
 		if !errors.Is(err, os.ErrNotExist) { // else it was pruned while we waited
-			return &mirror{dir, env, lock}, err
+			return &mirror{dir, env, lock, map[string][]treeEntry{}}, err
 		}
 	}
 }

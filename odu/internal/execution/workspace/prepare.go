@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/odu-ci/odu/odu/internal/environ"
 	"github.com/odu-ci/odu/odu/internal/filelock"
@@ -145,9 +146,9 @@ func (w *Workspace) Prepare(ctx context.Context) error {
 	for _, mod := range mf.Modules {
 		layout, commits = append(layout, mod.Path, mod.Attributes), append(commits, mod.Commit)
 	}
-	want := stamps{layout: digest(layout...), commits: digest(commits...)}
+	want := stamps{layout: digest(layout...), commits: commits}
 	last := readStamps(w.path("stamps"))
-	if last.layout == want.layout {
+	if last.layout == want.layout && len(last.commits) == len(commits) {
 		if w.update(ctx, mf.Format, last, want) == nil {
 			return nil
 		}
@@ -171,15 +172,22 @@ func (w *Workspace) update(ctx context.Context, format string, last, want stamps
 	if err != nil {
 		return err
 	}
-	checkout := !intact || last.commits != want.commits
+	checkout := !intact || !slices.Equal(last.commits, want.commits)
 	if checkout {
 		if err := removeAll(w.path("stamps")); err != nil {
 			return err
 		}
 	}
 	how := "--reset"
+	var changed difference
+	var comparing errgroup.Group
+	defer comparing.Wait() //nolint:errcheck // asked again where it matters
 	if intact {
-		how = "-m" // git need not look at every file again
+		how = "-m" // neither git nor the stamps need look at every file again
+		comparing.Go(func() (err error) {
+			changed, err = w.differ(ctx, last.commits)
+			return err
+		})
 	}
 	for i, mod := range w.modules {
 		top := filepath.Join(w.Dir, mod.Path)
@@ -203,7 +211,13 @@ func (w *Workspace) update(ctx context.Context, format string, last, want stamps
 	if !checkout {
 		return nil
 	}
-	return want.write(w.path("stamps"), w.Dir)
+	// The last commits may have been pruned since.
+	if want.files = last.files; !intact || comparing.Wait() != nil || changed.restamp(w.Dir, want.files) != nil {
+		if want.files, err = stampAll(w.Dir); err != nil {
+			return err
+		}
+	}
+	return want.write(w.path("stamps"))
 }
 
 // git works on one module of the tree, and takes LFS files from the mirror.

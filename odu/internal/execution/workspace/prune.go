@@ -33,7 +33,7 @@ func (s Store) prune(ctx context.Context, env environ.Env, retained func(string)
 	for _, dir := range repositories(s.Mirrors) {
 		lock, err := filelock.Try(filepath.Join(dir, "lock"))
 		if err == nil {
-			errs = append(errs, (&mirror{dir, env, lock}).prune(ctx, retained, pinFor, idleFor))
+			errs = append(errs, (&mirror{dir: dir, env: env, lock: lock}).prune(ctx, retained, pinFor, idleFor))
 			lock.Release()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -70,7 +71,7 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 	} else {
 		users, add = users.withConfig("lfs.storage="+scratch), append(add, "--info-only")
 	}
-	if _, err := own.line(ctx, "read-tree", src.head); err != nil {
+	if err := m.readTree(ctx, src.head, filepath.Join(scratch, "index")); err != nil {
 		return "", err
 	}
 	if listed := append(removals, entries...); len(listed) > 0 {
@@ -82,6 +83,16 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 		if _, err := users.run(ctx, terminated(paths, "\x00"), append(add, "-z", "--stdin")...); err != nil {
 			return "", api.Refuse(api.CheckoutRefused, "cannot take a snapshot of %s: %v", src.git.dir, err)
 		}
+	}
+	// The index has what describe will ask of the commit, and can say so meanwhile.
+	var listing string
+	var lister errgroup.Group
+	defer lister.Wait() //nolint:errcheck // asked again where it matters
+	if store {
+		lister.Go(func() (err error) {
+			listing, err = own.run(ctx, "", "ls-files", "--stage", "-z")
+			return err
+		})
 	}
 	tree, err := own.line(ctx, "write-tree", "--missing-ok")
 	if err != nil || tree == src.tree {
@@ -99,7 +110,33 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 			return "", err
 		}
 	}
+	if err := lister.Wait(); err != nil {
+		return "", err
+	}
+	m.listed[commit] = parseEntries(listing, 1)
 	return commit, nil
+}
+
+// maxIndexes is how many commits' indexes a mirror keeps.
+const maxIndexes = 4
+
+// readTree makes an index of a commit. One edit follows another on the same
+// HEAD, so it is kept. A link serves, since git replaces an index to change it.
+func (m *mirror) readTree(ctx context.Context, commit, index string) error {
+	kept := m.path("indexes", commit)
+	if os.Link(kept, index) == nil {
+		return nil
+	}
+	if _, err := m.git().withEnv("GIT_INDEX_FILE="+index).withConfig("core.fsync=index").line(ctx, "read-tree", commit); err != nil {
+		return err
+	}
+	// Without any of this, the next snapshot only takes longer.
+	if len(children(m.path("indexes"))) >= maxIndexes {
+		_ = os.RemoveAll(m.path("indexes"))
+	}
+	_ = os.Mkdir(m.path("indexes"), 0o700)
+	_ = os.Link(index, kept)
+	return nil
 }
 
 // editStamp stays the same only while the changed files do, which spares taking

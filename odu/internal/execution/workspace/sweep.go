@@ -5,77 +5,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-// stamps record a tree just after its checkout. Unlike git's index they cover
-// folders and permissions, and no recipe has reason to touch them.
-type stamps struct {
-	layout, commits string
-	files           map[string]string // by path
-	taken           time.Time         // by the file system's clock
-}
-
-// stamp changes whenever the file does: nobody can set a change time back.
-func stamp(st *unix.Stat_t) string {
-	b := strconv.AppendUint(make([]byte, 0, 48), uint64(st.Mode), 36)
-	if !isDir(st) {
-		for _, n := range []int64{st.Size, int64(st.Ino), st.Mtim.Nano(), st.Ctim.Nano()} {
-			b = strconv.AppendInt(append(b, ' '), n, 36)
-		}
-	}
-	return string(b)
-}
-
-func isDir(st *unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFDIR }
-
-const stampsEnd = "end"
-
-// readStamps gives no stamps if the file is missing or cut short.
-func readStamps(file string) stamps {
-	info, err := os.Stat(file)
-	if err != nil {
-		return stamps{}
-	}
-	data, _ := os.ReadFile(file)
-	fields := strings.Split(string(data), "\x00")
-	if len(fields) < 3 || len(fields)%2 == 0 || fields[len(fields)-1] != stampsEnd {
-		return stamps{}
-	}
-	s := stamps{fields[0], fields[1], make(map[string]string, len(fields)/2), info.ModTime()}
-	for i := 2; i+1 < len(fields); i += 2 {
-		s.files[fields[i]] = fields[i+1]
-	}
-	return s
-}
-
-// write stamps the tree at top as it is now.
-func (s stamps) write(file, top string) error {
-	fields := []string{s.layout, s.commits}
-	var mu sync.Mutex
-	err := walkWide(top, func(rel string, st *unix.Stat_t) (bool, error) {
-		if path.Base(rel) == ".git" {
-			return false, nil
-		}
-		now := stamp(st)
-		mu.Lock()
-		defer mu.Unlock()
-		fields = append(fields, rel, now)
-		return true, nil
-	})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, []byte(terminated(fields, "\x00")+stampsEnd), 0o600)
-}
 
 // sweep removes whatever is not as the stamps say, but first moves kept paths
 // aside. It reports whether every stamped file is certainly still there.

@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -296,11 +297,16 @@ func TestAnUntouchedWorkspaceFollowsEveryKindOfChange(t *testing.T) {
 	w.sh(w.app, `echo same >steady; save steady`)
 	const state = `find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; cat a src/b src 2>/dev/null || true`
 	inode := w.sh(w.tree(w.app, true), `ls -i steady`)
-	for _, script := range []string{`echo x >a`, `chmod +x a`, `rm -r src; echo file >src`, `rm src a; mkdir src; echo y >src/b; ln -s src/b a`, `git reset -q --hard`} {
+	for _, script := range []string{`echo x >a`, `chmod +x a`, `rm -r src; echo file >src`, `rm src a; mkdir src; echo y >src/b; ln -s src/b a`, `mkdir -p n/e/w; touch n/e/w/f`, `rm -r n; ln -s src n`, `git reset -q --hard`} {
 		w.sh(w.app, script)
 		tree := w.tree(w.app, true)
 		w.expect(tree, state, w.sh(w.app, state))
 		w.expect(tree, `ls -i steady`, inode)
+		// The stamps that follow a change are those that a look at every file gives.
+		stamped, whole := workspace.Stamps(w.T, tree)
+		if !maps.Equal(stamped, whole) {
+			t.Errorf("after %q the stamps are %q, not %q", script, stamped, whole)
+		}
 	}
 }
 
