@@ -21,11 +21,8 @@ type joiner struct {
 	codes   []code
 }
 
-// A code is an escape sequence that was taken out of text before index at.
-type code struct {
-	at   int
-	data []byte
-}
+// A code is the escape sequence from start to end of the data, which was taken out of text before index at.
+type code struct{ at, start, end int }
 
 func (j *joiner) Write(p []byte) (int, error) {
 	data := p
@@ -73,40 +70,37 @@ func (j *joiner) join(data []byte) (_ []byte, upTo int) {
 		from = start + 1
 	}
 	if moved {
-		data = make([]byte, 0, len(data))
-		done := 0
+		joined, done := make([]byte, 0, len(data)), 0
 		for _, c := range j.codes {
-			data, done = append(append(data, j.text[done:c.at]...), c.data...), c.at
+			joined, done = append(append(joined, j.text[done:c.at]...), data[c.start:c.end]...), c.at
 		}
-		data = append(data, j.text[done:]...)
+		data = append(joined, j.text[done:]...)
 	}
 	open := j.undecided(j.text)
-	upTo = open
-	for _, c := range j.codes {
-		if c.at <= open {
-			upTo += len(c.data)
-		}
+	upTo = len(data) - (len(j.text) - open)
+	for i := len(j.codes) - 1; i >= 0 && j.codes[i].at > open; i-- {
+		upTo -= j.codes[i].end - j.codes[i].start
 	}
 	return data, upTo
 }
 
 // split sets text and codes. A code that data cuts short counts as one.
 func (j *joiner) split(data []byte) {
-	j.text, j.codes = j.text[:0], j.codes[:0]
-	for {
-		start := bytes.IndexByte(data, escape)
-		if start < 0 {
-			j.text = append(j.text, data...)
+	text, codes := slices.Grow(j.text[:0], len(data)), j.codes[:0]
+	for from := 0; ; {
+		n := bytes.IndexByte(data[from:], escape)
+		if n < 0 {
+			j.text, j.codes = append(text, data[from:]...), codes
 			return
 		}
-		end := start + 1
+		start, end := from+n, from+n+1
 		if end < len(data) && data[end] == '[' {
 			for end++; end < len(data) && data[end] >= ' ' && data[end] < '@'; {
 				end++
 			}
 			end = min(end+1, len(data))
 		}
-		j.text = append(j.text, data[:start]...)
-		j.codes, data = append(j.codes, code{len(j.text), data[start:end]}), data[end:]
+		text = append(text, data[from:start]...)
+		codes, from = append(codes, code{len(text), start, end}), end
 	}
 }

@@ -15,14 +15,9 @@ import (
 	"github.com/odu-ci/odu/odu/internal/environ"
 )
 
-const (
-	// drain is how long the output stays open after the command's exit, for
-	// helpers such as `> >(tee log)` to pass on its last words.
-	drain = 250 * time.Millisecond
-	// buffer is also the usual size of a pipe.
-	buffer     = 64 << 10
-	wideBuffer = 512 << 10
-)
+// drain is how long the output stays open after the command's exit, for
+// helpers such as `> >(tee log)` to pass on its last words.
+const drain = 250 * time.Millisecond
 
 // Command is a program to run with empty input and no terminal.
 type Command struct {
@@ -171,73 +166,4 @@ func (p *Process) Wait() (Result, error) {
 	}
 	result.Leftovers = output.leftovers
 	return result, errors.Join(output.err, err)
-}
-
-var buffers = sync.Pool{New: func() any { return new([buffer]byte) }}
-
-func (p *Process) copy(c Command) {
-	defer p.pipe.Close()
-	pooled := buffers.Get().(*[buffer]byte)
-	defer buffers.Put(pooled)
-	buf := pooled[:]
-
-	// After the deadline, owed counts the bytes that were in the pipe at that
-	// moment. They belong to Output however slowly it takes them.
-	var done copied
-	for owed := -1; owed != 0 && done.err == nil; {
-		chunk := buf
-		if owed > 0 {
-			chunk = buf[:min(owed, len(buf))]
-		}
-		n, err := p.pipe.Read(chunk)
-		switch {
-		case errors.Is(err, io.EOF):
-			p.copied <- done
-			return
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			p.control(func(fd uintptr) { owed, err = unix.IoctlGetInt(int(fd), unreadRequest) })
-			done.err = errors.Join(err, p.pipe.SetReadDeadline(time.Time{}))
-		case err != nil:
-			done.err = err
-		default:
-			_, done.err = c.Output.Write(chunk[:n])
-			if owed > 0 {
-				owed -= n
-			} else if n == buffer && len(buf) == buffer {
-				p.control(widen)
-				buf = make([]byte, wideBuffer/2)
-			}
-		}
-	}
-	if done.err != nil {
-		p.pipe.Close()
-		_ = p.Stop() // Wait reports it
-		p.copied <- done
-		return
-	}
-	p.control(func(fd uintptr) {
-		poll := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-		_, _ = unix.Poll(poll, 0)
-		done.leftovers = poll[0].Revents != unix.POLLHUP
-	})
-	if p.copied <- done; !done.leftovers {
-		return
-	}
-	// Closing the pipe would kill the leftovers with SIGPIPE.
-	late := c.Late()
-	defer late.Close()
-	for {
-		n, err := p.pipe.Read(pooled[:])
-		if err != nil {
-			p.s.forgetIfEmpty(p.id)
-			return
-		}
-		_, _ = late.Write(pooled[:n])
-	}
-}
-
-func (p *Process) control(use func(fd uintptr)) {
-	if raw, err := p.pipe.SyscallConn(); err == nil {
-		_ = raw.Control(use) // only copy closes the pipe
-	}
 }
