@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/registry"
@@ -30,8 +32,11 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 	}
 	deadline := time.NewTimer(time.Duration(patience) * time.Millisecond)
 	defer deadline.Stop()
+	var early glance
 	for due := patience == 0; ; {
+		ending := false
 		changed := target.View(func(state *history.State) {
+			ending = state.Unfinished() == 0
 			reason := state.Reason(after)
 			if reason == api.ReasonFailure && in.Settle {
 				reason = api.ReasonStillRunning
@@ -44,6 +49,9 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 		if due {
 			break
 		}
+		if ending && !early.fresh() { // git can work while the lanes close
+			early = s.glance(ctx, target.Manifest)
+		}
 		select {
 		case <-changed:
 		case <-deadline.C:
@@ -55,17 +63,34 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 		}
 	}
 	if out.Reason.Final() && out.Damage == "" {
-		out.CheckoutChanged = new(s.changed(ctx, target.Manifest))
+		if !early.fresh() {
+			early = s.glance(ctx, target.Manifest)
+		}
+		out.CheckoutChanged = new(early.changed())
 	}
 	return out, nil
 }
 
-// changed asks git once for all who ask at the same time: a settlement wakes every waiter.
-func (s *Service) changed(ctx context.Context, m *run.Manifest) bool {
-	answer, _, _ := s.changes.Do(m.ID, func() (any, error) {
+// A glance is a look at whether a run's checkout has changed, which may still be under way.
+type glance struct {
+	began  time.Time
+	answer <-chan singleflight.Result
+}
+
+// glance asks git once for all who ask at the same time: a settlement wakes every waiter.
+func (s *Service) glance(ctx context.Context, m *run.Manifest) glance {
+	return glance{time.Now(), s.changes.DoChan(m.ID, func() (any, error) {
 		return s.Launcher.Changed(context.WithoutCancel(ctx), s.Environment(ctx, m.RepoRoot), m), nil
-	})
-	return answer.(bool)
+	})}
+}
+
+// fresh reports whether g is recent enough to speak for the present.
+func (g glance) fresh() bool { return time.Since(g.began) < 20*time.Millisecond }
+
+func (g glance) changed() bool { return (<-g.answer).Val.(bool) }
+
+func (s *Service) changed(ctx context.Context, m *run.Manifest) bool {
+	return s.glance(ctx, m).changed()
 }
 
 // position is the event that a cursor points at.
