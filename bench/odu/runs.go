@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/odu-ci/odu/bench/internal/report"
 	"github.com/odu-ci/odu/odu/api"
@@ -70,26 +69,18 @@ func warmRun(b *bench) {
 	dir := b.repo("warm", withSources(oneRecipe("true"), 3000))
 	worktree := b.shSide("`git worktree add`, then `just`", 0.5, dir, "git worktree add -q --detach ../tree && cd ../tree && just ci")
 	worktree.before = func() { b.sh(dir, "rm -rf ../tree && git worktree prune") }
-	first := b.oduSide(dir, "run")
-	first.name, first.before = "`odu run`, a new service's first", func() {
-		b.odu(b.Root, "web", "--stop")
-		b.odu(b.Root, "web")
-	}
 	peers := []side{worktree, b.shSide("`just` in the checkout", 0, dir, "exec just ci"), b.shSide("`task` in the checkout", 0, dir, "exec task ci")}
 	// Git reads every file again that is as new as its index.
 	b.pause(1100)
 	b.sh(dir, "git status && sync")
 	b.compare("A warm run, 3,000 files, clean", 15, append([]side{b.oduSide(dir, "run")}, peers...)...)
-	worktree.goal = 0
-	b.compare("The same, with no coordinator waiting", 15, first, worktree)
-	worktree.goal = 0.5
 
 	dirty, edits := b.oduSide(dir, "run", "--no-strict"), 0
 	dirty.before = func() {
 		edits++
 		check(os.WriteFile(filepath.Join(dir, source(edits%5)), fmt.Appendln(nil, "edit", edits), 0o644))
 	}
-	b.compare("A warm run, 3,000 files, a new edit each time", 15, dirty, worktree)
+	b.compare("The same, with a new edit each time", 15, dirty, worktree)
 }
 
 func search(b *bench) {
@@ -108,16 +99,13 @@ func idle(b *bench) {
 	b.odu(b.repo("idle", oneRecipe("true")), "run")
 	check(b.Quiet(1))
 	b.pause(2000) // for the pruning that follows a run
-	var wakeups, memory float64
-	period := b.size(10, 1)
-	for _, p := range b.Processes() {
-		wakeups -= p.Wakeups()
+	for _, service := range b.Processes() {
+		before, period := service.Wakeups(), b.size(10, 1)
+		for range period {
+			b.pause(1000)
+		}
+		b.table.Add(report.Row{Work: fmt.Sprintf("An idle service, over %d s", period), Unit: report.PerSecond, Sides: []report.Side{
+			{Name: "wake-ups", Samples: []float64{(service.Wakeups() - before) / float64(period)}, Memory: service.Peak()},
+		}})
 	}
-	b.pause(time.Duration(period) * 1000)
-	for _, p := range b.Processes() {
-		wakeups, memory = wakeups+p.Wakeups(), max(memory, p.Peak())
-	}
-	b.table.Add(report.Row{Work: fmt.Sprintf("An idle service and its spares, over %d s", period), Unit: report.PerSecond, Sides: []report.Side{
-		{Name: "wake-ups", Samples: []float64{wakeups / float64(period)}, Memory: memory},
-	}})
 }

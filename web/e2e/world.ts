@@ -120,9 +120,8 @@ export class World {
   }
 
   async coordinator(runId: string): Promise<number> {
-    const holders = await run("lsof", ["-t", join(this.state, "runs", runId, "lock")]);
-    const { stdout } = await run("ps", ["-ww", "-o", "pid=,args=", "-p", holders.stdout.trim().split("\n").join(",")]);
-    const line = stdout.split("\n").find((process) => process.endsWith("odu __coordinator"));
+    const { stdout } = await run("ps", ["-A", "-ww", "-o", "pid=,args="]);
+    const line = stdout.split("\n").find((process) => process.endsWith(`odu __coordinator ${runId}`));
     if (!line) throw new Error(`${runId} has no coordinator`);
     return Number.parseInt(line, 10);
   }

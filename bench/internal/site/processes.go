@@ -85,26 +85,10 @@ func (s *Site) Watch(odu bool) (stop func() float64) {
 	}
 }
 
-// spares counts the coordinator and the worker that a service keeps for its next run.
-const spares = 2
-
-// Quiet waits until only this many processes and the spares are left, and all
-// are asleep. After a verdict a run's processes end and the spares load, which
-// must not slow the next sample.
+// Quiet waits until at most this many processes are left. A coordinator and its
+// worker end just after their run's verdict, and must not slow the next sample.
 func (s *Site) Quiet(left int) error {
-	last := -1.0
-	return s.await(30*time.Millisecond, func(all []Process) bool {
-		before := last
-		last = 0
-		for _, p := range all {
-			last += p.Wakeups()
-		}
-		return len(all) <= left+spares && last == before
-	})
-}
-
-func (s *Site) await(pause time.Duration, done func([]Process) bool) error {
-	for deadline := time.Now().Add(time.Minute); !done(s.Processes()); time.Sleep(pause) {
+	for deadline := time.Now().Add(time.Minute); len(s.Processes()) > left; time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("processes are still running after a minute: %v", s.Processes())
 		}
@@ -120,5 +104,5 @@ func (s *Site) end() error {
 			errs = append(errs, err)
 		}
 	}
-	return errors.Join(append(errs, s.await(2*time.Millisecond, func(left []Process) bool { return len(left) == 0 }))...)
+	return errors.Join(append(errs, s.Quiet(0))...)
 }

@@ -157,8 +157,8 @@ func TestSoak(t *testing.T) {
 		time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond)
 		role := []string{"__service", "__coordinator", "__worker"}[random.IntN(3)]
 		// A guardian is what cleans up after a killed worker, and shares its arguments.
-		victims := slices.DeleteFunc(w.Processes(), func(p odutest.Process) bool {
-			return len(p.Args) < 2 || p.Args[1] != role || slices.Contains(p.Args, "--guard") || onlyForked(p.PID)
+		victims := slices.DeleteFunc(w.Processes(role), func(p odutest.Process) bool {
+			return p.Args[1] != role || slices.Contains(p.Args, "--guard") || onlyForked(p.PID)
 		})
 		if len(victims) > 0 && syscall.Kill(victims[random.IntN(len(victims))].PID, syscall.SIGKILL) == nil {
 			killed++

@@ -32,8 +32,7 @@ type Launcher struct {
 	// Origin is where the runs' pages are.
 	Origin string
 
-	mu    sync.Mutex
-	spare *spare
+	expected sync.Map // of process, by run id
 }
 
 // Pin keeps the content of the run that m retries for m too.

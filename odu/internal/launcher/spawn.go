@@ -20,57 +20,34 @@ import (
 	"github.com/odu-ci/odu/surfacedaemon/supervisor"
 )
 
-const (
-	// claimPatience is how long a coordinator may take to claim its run.
-	claimPatience = time.Minute
-	// spareLife is how long a coordinator is kept for a run that has not been asked for.
-	spareLife = 15 * time.Minute
-)
+// claimPatience is how long a coordinator may take to claim its run.
+const claimPatience = time.Minute
 
-// A spare is a coordinator that has not been told its run. It exits, having
-// done nothing, if its link closes first.
-type spare struct {
-	link   func() (*net.UnixConn, error)
-	expiry *time.Timer
-}
+// process gives the link to a coordinator that has not been told its run. It
+// exits, having done nothing, if the link closes first.
+type process func() (*net.UnixConn, error)
 
-// Expect has a coordinator and its worker load ahead of the next Spawn.
-func (l *Launcher) Expect() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.spare != nil {
-		l.spare.expiry.Reset(spareLife)
-		return
-	}
-	l.spare = &spare{sync.OnceValues(l.start), time.AfterFunc(spareLife, func() {
-		if link := l.takeSpare(); link != nil {
+// Expect starts the process that Spawn will need for a run, so that it loads
+// while the checkout is read. Call forget once the run is spawned or given up.
+func (l *Launcher) Expect(id string) (forget func()) {
+	started := process(sync.OnceValues(func() (*net.UnixConn, error) { return l.start(id) }))
+	l.expected.Store(id, started)
+	go started() //nolint:errcheck // Spawn reports it
+	return func() {
+		l.expected.Delete(id)
+		if link, err := started(); err == nil {
 			link.Close()
 		}
-	})}
-	go l.spare.link() //nolint:errcheck // Spawn tries again, and reports it
-}
-
-// takeSpare gives nil if there is none.
-func (l *Launcher) takeSpare() *net.UnixConn {
-	l.mu.Lock()
-	s := l.spare
-	l.spare = nil
-	l.mu.Unlock()
-	if s == nil {
-		return nil
 	}
-	s.expiry.Stop()
-	link, _ := s.link()
-	return link
 }
 
-func (l *Launcher) start() (*net.UnixConn, error) {
+func (l *Launcher) start(id string) (*net.UnixConn, error) {
 	ours, theirs, err := filelock.Channel()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	err = supervisor.Spawn(context.Background(), supervisor.Spec{Path: l.Self, Args: []string{coordinator.Command},
+	err = supervisor.Spawn(context.Background(), supervisor.Spec{Path: l.Self, Args: []string{coordinator.Command, id},
 		Env: l.Env, Log: l.log(), Files: []*os.File{theirs}, Unit: "odu-run"})
 	if err != nil {
 		ours.Close()
@@ -83,21 +60,16 @@ func (l *Launcher) log() string { return filepath.Join(l.Folders.Service(), "coo
 
 // Spawn hands a run to its coordinator, and waits until that has claimed it.
 func (l *Launcher) Spawn(_ context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error {
-	handoff := coordinator.Handoff{Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install, URL: api.RunURL(l.Origin, m.ID)}
-	if link := l.takeSpare(); link != nil {
-		if err := l.hand(link, handoff, gate); !errors.Is(err, coordinator.ErrGone) {
-			return err
-		}
+	start := process(func() (*net.UnixConn, error) { return l.start(m.ID) })
+	if early, ok := l.expected.Load(m.ID); ok {
+		start = early.(process)
 	}
-	link, err := l.start()
+	link, err := start()
 	if err != nil {
 		return err
 	}
-	return l.hand(link, handoff, gate)
-}
-
-func (l *Launcher) hand(link *net.UnixConn, handoff coordinator.Handoff, gate *history.Gate) error {
 	defer link.Close()
+	handoff := coordinator.Handoff{Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install, URL: api.RunURL(l.Origin, m.ID)}
 	sendErr := errors.Join(link.SetDeadline(time.Now().Add(claimPatience)), handoff.Send(link, gate))
 	switch reply, err := io.ReadAll(link); {
 	case string(reply) == coordinator.Claimed:
@@ -106,8 +78,6 @@ func (l *Launcher) hand(link *net.UnixConn, handoff coordinator.Handoff, gate *h
 		return errors.New(string(reply))
 	case errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(sendErr, os.ErrDeadlineExceeded):
 		return fmt.Errorf("it did not answer in %v; see %s", claimPatience, l.log())
-	case errors.Is(sendErr, coordinator.ErrGone):
-		return fmt.Errorf("%w; see %s", sendErr, l.log())
 	default:
 		return fmt.Errorf("it exited without a word; see %s", l.log())
 	}

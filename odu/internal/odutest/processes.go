@@ -18,15 +18,10 @@ import (
 type Process struct {
 	PID  int
 	Args []string
-	// Run is the id of the run that a coordinator has claimed.
-	Run string
-	// Spare is true of a coordinator that waits to be told its run, and of its worker.
-	Spare bool
 }
 
 // Processes lists the processes that have the world's home and all of these
-// arguments, such as "__coordinator" and a run's id. Spare ones are listed only
-// when there is no argument. It needs Linux's /proc.
+// arguments, such as "__coordinator" and a run's id. It needs Linux's /proc.
 func (w *World) Processes(args ...string) (found []Process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -39,36 +34,12 @@ func (w *World) Processes(args ...string) (found []Process) {
 			continue
 		}
 		line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
-		p := Process{PID: pid, Args: strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")}
-		if slices.Contains(p.Args, "__coordinator") {
-			p.Run, p.Spare = coordinated(entry.Name())
-		} else if slices.Contains(p.Args, "--local") {
-			status, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "status"))
-			_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
-			parent, _, _ := strings.Cut(rest, "\n")
-			if line, _ := os.ReadFile(filepath.Join("/proc", parent, "cmdline")); bytes.Contains(line, []byte("__coordinator")) {
-				_, p.Spare = coordinated(parent)
-			}
-		}
-		if !slices.ContainsFunc(args, func(arg string) bool { return p.Spare || arg != p.Run && !slices.Contains(p.Args, arg) }) {
+		p := Process{pid, strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")}
+		if !slices.ContainsFunc(args, func(arg string) bool { return !slices.Contains(p.Args, arg) }) {
 			found = append(found, p)
 		}
 	}
 	return found
-}
-
-// coordinated tells from a coordinator's open files what it is doing.
-func coordinated(pid string) (run string, spare bool) {
-	files, _ := filepath.Glob(filepath.Join("/proc", pid, "fd", "*"))
-	spare = true
-	for _, file := range files {
-		path, _ := os.Readlink(file)
-		if dir := filepath.Dir(path); filepath.Base(path) == "lock" && filepath.Base(filepath.Dir(dir)) == "runs" {
-			return filepath.Base(dir), false
-		}
-		spare = spare && !strings.HasSuffix(path, ".gate")
-	}
-	return "", spare
 }
 
 // Signal sends a signal to the world's processes that have these arguments, of which there must be some.
@@ -88,7 +59,7 @@ func (w *World) Quiet() {
 	w.T.Helper()
 	Eventually(w.T, "only the service is left", func() bool {
 		return !slices.ContainsFunc(w.Processes(), func(p Process) bool {
-			return len(p.Args) < 2 || (!p.Spare && p.Args[1] != "__service" && !strings.HasPrefix(p.Args[1], "__console"))
+			return len(p.Args) < 2 || (p.Args[1] != "__service" && !strings.HasPrefix(p.Args[1], "__console"))
 		})
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -37,8 +36,8 @@ type Launcher interface {
 	Prepare(ctx context.Context, env environ.Env, in api.StartInput) (m *run.Manifest, capture func(context.Context) error, err error)
 	// Pin keeps an earlier run's content for m as well.
 	Pin(ctx context.Context, env environ.Env, m *run.Manifest) error
-	// Expect says that a run is likely to be spawned soon.
-	Expect()
+	// Expect says that a run with this id is likely to be spawned, until forget.
+	Expect(id string) (forget func())
 	// Spawn starts m's coordinator with the gate's locks. After a nil error the run is claimed.
 	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error
 	// Changed reports whether the checkout no longer holds what m tests.
@@ -75,13 +74,12 @@ type Service struct {
 	changes  singleflight.Group
 	prunes   chan struct{}
 	pruning  sync.Mutex
-	resident atomic.Bool // it outlives the command that started it
 }
 
 // Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
 func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	s := &Service{Config: cfg, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
-	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.runEnded)
+	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.askToPrune)
 	api.Runs.ServeItems(srv, s.followRow)
 	api.LogTails.ServeItems(srv, s.followTail)
 	api.Nodes.Serve(srv, s.followNodes)
@@ -108,18 +106,9 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	if err := errors.Join(s.registry.Watch(), s.registry.Index(), s.Receipts.Reconcile(s.reconcile)); err != nil {
 		return err
 	}
-	s.resident.Store(true)
 	s.askToPrune()
 	go s.pruneWhenAsked(ctx)
 	return nil
-}
-
-func (s *Service) runEnded() {
-	if s.resident.Load() {
-		s.askToPrune()
-		// Another run is likely to follow. Those who wait for this one's verdict go first.
-		time.AfterFunc(20*time.Millisecond, s.Launcher.Expect)
-	}
 }
 
 // reconcile answers a pending receipt whose request the journals show was carried out.

@@ -41,11 +41,12 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 	if r.Plan != nil {
 		m = r.Plan.Launch
 	} else {
-		s.Launcher.Expect()
+		id := run.NewID()
+		defer s.Launcher.Expect(id)()
 		if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
 			return out, err
 		}
-		m.ID = run.NewID()
+		m.ID = id
 	}
 	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
 	if err != nil {

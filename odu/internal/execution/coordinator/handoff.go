@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,21 +37,16 @@ type Handoff struct {
 	URL string `json:"url"`
 }
 
-// ErrGone is Send's error when the coordinator had exited, and so got nothing.
-var ErrGone = errors.New("the coordinator has exited")
-
 // Send gives a coordinator the gate's locks, and then h.
 func (h Handoff) Send(link *net.UnixConn, gate *history.Gate) error {
 	err := filelock.Send(link, gate.Turn, gate.Live)
-	if errors.Is(err, syscall.EPIPE) {
-		return ErrGone
-	} else if err == nil {
+	if err == nil {
 		err = json.MarshalWrite(link, h, jsontext.AllowInvalidUTF8(true))
 	}
 	return errors.Join(err, link.CloseWrite())
 }
 
-var errNoRun = errors.New("no run was started after all")
+var errNoRun = errors.New("the run was not started after all")
 
 // receiveGate waits for the start of what Send sends.
 func receiveGate(link *os.File) (*history.Gate, error) {

@@ -58,7 +58,7 @@ func Store(f state.Folders) workspace.Store {
 	return workspace.Store{Mirrors: f.Mirrors(), Workspaces: f.Workspaces}
 }
 
-// Main is the coordinator process. It may wait a long time to be told its run.
+// Main is the coordinator process.
 func Main() int {
 	syscall.CloseOnExec(handoffFD)
 	link := os.NewFile(handoffFD, "handoff")

@@ -104,7 +104,7 @@ func (b *Broker) localWorker(ctx context.Context) (link *worker.Link, err error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// A spare may have been killed while it waited.
+	// A spare may have been killed while its lane queued.
 	if link = b.spare.Swap(nil); link != nil && link.Share(b.RunLock) == nil {
 		return link, nil
 	}
