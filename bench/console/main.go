@@ -5,11 +5,12 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,26 +29,11 @@ type side struct {
 	answer  string
 }
 
-func main() {
-	quick := flag.Bool("quick", false, "take few samples, to see that everything runs")
-	rows := flag.String("rows", "", "measure only the rows that match this `regexp`")
-	flag.Parse()
-	if err := run(*quick, *rows); err != nil {
-		fmt.Fprintln(os.Stderr, "bench/console:", err)
-		os.Exit(1)
-	}
-}
+var quick = flag.Bool("quick", false, "take few samples, to see that everything runs")
 
-func run(quick bool, rows string) (err error) {
-	wanted, err := regexp.Compile(rows)
-	if err != nil {
-		return fmt.Errorf("-rows: %w", err)
-	}
-	binary, remove, err := site.Binary()
-	if err != nil {
-		return err
-	}
-	defer remove()
+func main() { site.Main("console", "measure only the rows that match this `regexp`", run) }
+
+func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) {
 	s, err := site.New(binary)
 	if err != nil {
 		return err
@@ -56,12 +42,8 @@ func run(quick bool, rows string) (err error) {
 
 	// Both are built here, so that the tag is their only difference.
 	full, lean := filepath.Join(s.Root, "full"), filepath.Join(s.Root, "lean")
-	for path, tags := range map[string]string{full: "", lean: "noconsole"} {
-		build := exec.Command("go", "build", "-tags", tags, "-o", path, "github.com/odu-ci/odu/odu/cmd/odu")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if said, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("go build: %w: %s", err, said)
-		}
+	if err := errors.Join(site.Build(full, ""), site.Build(lean, "noconsole")); err != nil {
+		return err
 	}
 	repl := func(code, answer string) side {
 		return side{"`odu repl -e '" + code + "'`", 0, "odu", []string{"repl", "--session", "bench", "-e", code}, answer}
@@ -69,7 +51,7 @@ func run(quick bool, rows string) (err error) {
 	oneShot := side{"`odu surface run_list`", 5, "odu", []string{"surface", "run_list"}, `"total":0`}
 	first := repl("await odu.run_list({})", `"total": 0`)
 	rounds := 60
-	if quick {
+	if *quick {
 		rounds = 2
 	}
 
@@ -100,7 +82,7 @@ func run(quick bool, rows string) (err error) {
 		for range row.rounds {
 			for i, side := range row.sides {
 				seconds, err := side.time(s)
-				if err != nil {
+				if err := cmp.Or(ctx.Err(), err); err != nil {
 					return err
 				}
 				measured[i] = report.Side{Name: side.name, Goal: side.goal, Samples: append(measured[i].Samples, seconds)}

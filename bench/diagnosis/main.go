@@ -26,26 +26,13 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
+var save = flag.String("save", "", "write each log to this `folder`, as a sample for odu/internal/diagnose/testdata")
+
 func main() {
-	rows := flag.String("rows", "", "run only the projects whose SET/NAME matches this `regexp`")
-	save := flag.String("save", "", "write each log to this `folder`, as a sample for odu/internal/diagnose/testdata")
-	flag.Parse()
-	if err := run(*rows, *save); err != nil {
-		fmt.Fprintln(os.Stderr, "bench/diagnosis:", err)
-		os.Exit(1)
-	}
+	site.Main("diagnosis", "run only the projects whose SET/NAME matches this `regexp`", run)
 }
 
-func run(rows, save string) (err error) {
-	wanted, err := regexp.Compile(rows)
-	if err != nil {
-		return fmt.Errorf("-rows: %w", err)
-	}
-	binary, remove, err := site.Binary()
-	if err != nil {
-		return err
-	}
-	defer remove()
+func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) {
 	s, err := site.New(binary)
 	if err != nil {
 		return err
@@ -75,8 +62,10 @@ func run(rows, save string) (err error) {
 			if !wanted.MatchString(set + "/" + p.name) {
 				continue
 			}
-			failure, log, err := p.fail(s, client)
-			if err != nil {
+			failure, log, err := p.fail(ctx, s, client)
+			if ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", p.name, err))
 				continue
 			}
@@ -87,8 +76,8 @@ func run(rows, save string) (err error) {
 				missed = append(missed, p.name)
 				fmt.Fprintf(os.Stderr, "%s: want %q at %s:%d, got %+v and\n%s\n\n", p.name, p.cause, p.file, p.line, failure.Tests, failure.Excerpt)
 			}
-			if save != "" {
-				errs = append(errs, os.WriteFile(filepath.Join(save, p.name+".txt"), p.sample(s, log), 0o644))
+			if *save != "" {
+				errs = append(errs, os.WriteFile(filepath.Join(*save, p.name+".txt"), p.sample(s, log), 0o644))
 			}
 		}
 		if logs > 0 {
@@ -100,7 +89,7 @@ func run(rows, save string) (err error) {
 }
 
 // fail runs the project, and gives the first answer's failure and the whole log.
-func (p project) fail(s *site.Site, client *surface.Client) (none api.Failure, log string, err error) {
+func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client) (none api.Failure, log string, err error) {
 	dir, err := s.Repo(p.name, p.files)
 	if err != nil {
 		return none, "", err
@@ -109,7 +98,6 @@ func (p project) fail(s *site.Site, client *surface.Client) (none api.Failure, l
 	if err != nil {
 		return none, "", err
 	}
-	ctx := context.Background()
 	first, err := api.RunWait.Call(ctx, client, api.WaitInput{RunID: strings.TrimSpace(id), DeadlineMs: new(int64(600_000))})
 	if err != nil || len(first.Failures) == 0 {
 		return none, "", cmp.Or(err, errors.New("it did not fail"))

@@ -11,10 +11,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/odu-ci/odu/bench/internal/report"
@@ -30,27 +28,14 @@ type bench struct {
 
 func main() {
 	quick := flag.Bool("quick", false, "take few samples of small inputs, to see that everything runs")
-	rows := flag.String("rows", "", "measure only the groups that match this `regexp`: warm, lanes, shards")
-	flag.Parse()
-	if err := run(*quick, *rows); err != nil {
-		fmt.Fprintln(os.Stderr, "bench/fleet:", err)
-		os.Exit(1)
-	}
+	site.Main("fleet", "measure only the groups that match this `regexp`: warm, lanes, shards",
+		func(ctx context.Context, binary string, rows *regexp.Regexp) error {
+			b := &bench{ctx, binary, *quick, report.NewTable(os.Stdout, "Over ssh")}
+			return b.measureGroups(rows)
+		})
 }
 
-func run(quick bool, rows string) (err error) {
-	wanted, err := regexp.Compile(rows)
-	if err != nil {
-		return fmt.Errorf("-rows: %w", err)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	binary, remove, err := site.Binary()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	b := &bench{ctx, binary, quick, report.NewTable(os.Stdout, "Over ssh")}
+func (b *bench) measureGroups(wanted *regexp.Regexp) error {
 	others := func() error {
 		for _, g := range []struct {
 			name    string

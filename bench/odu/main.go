@@ -12,10 +12,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/odu-ci/odu/bench/internal/report"
 	"github.com/odu-ci/odu/bench/internal/site"
@@ -45,32 +43,19 @@ func main() {
 		names = append(names, g.name)
 	}
 	quick := flag.Bool("quick", false, "take few samples of small inputs, to see that everything runs")
-	rows := flag.String("rows", "", "measure only the groups that match this `regexp`: "+strings.Join(names, ", "))
 	seedDir := flag.String("seed", "", "measure nothing, and fill this new state `folder` with finished runs")
 	runs := flag.Int("runs", 10_000, "how many runs -seed makes")
-	flag.Parse()
-	if err := run(*quick, *rows, *seedDir, *runs); err != nil {
-		fmt.Fprintln(os.Stderr, "bench/odu:", err)
-		os.Exit(1)
-	}
+	site.Main("odu", "measure only the groups that match this `regexp`: "+strings.Join(names, ", "),
+		func(ctx context.Context, binary string, rows *regexp.Regexp) error {
+			b := bench{ctx: ctx, binary: binary, quick: *quick}
+			if *seedDir != "" {
+				return b.onNewSite(func(b *bench) { b.seedFolder(*seedDir, *runs) })
+			}
+			return b.measureGroups(rows)
+		})
 }
 
-func run(quick bool, rows, seedDir string, runs int) error {
-	wanted, err := regexp.Compile(rows)
-	if err != nil {
-		return fmt.Errorf("-rows: %w", err)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	binary, remove, err := site.Binary()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	b := bench{ctx: ctx, binary: binary, quick: quick}
-	if seedDir != "" {
-		return b.onNewSite(func(b *bench) { b.seedFolder(seedDir, runs) })
-	}
+func (b *bench) measureGroups(wanted *regexp.Regexp) error {
 	if _, err := exec.LookPath("task"); err != nil {
 		return fmt.Errorf("%w; scripts/bench provides it", err)
 	}

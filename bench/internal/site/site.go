@@ -4,21 +4,45 @@ package site
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 )
 
-// Binary is the odu to measure: $ODU_BENCH_BIN, or else a build of this
-// repository that remove deletes.
-func Binary() (path string, remove func(), err error) {
+// Main is a benchmark's main function. It adds -rows to the flags that are
+// declared and parses them, then calls measure with that pattern and the odu to
+// measure. An interrupt ends ctx, and an error ends the process.
+func Main(name, rowsUsage string, measure func(ctx context.Context, binary string, rows *regexp.Regexp) error) {
+	rows := regexp.MustCompile("")
+	flag.TextVar(rows, "rows", rows, rowsUsage)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	path, remove, err := binary()
+	if err == nil {
+		err = measure(ctx, path, rows)
+		remove()
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bench/%s: %v\n", name, err)
+		os.Exit(1)
+	}
+}
+
+// binary is $ODU_BENCH_BIN, or else a build of this repository that remove deletes.
+func binary() (path string, remove func(), err error) {
 	if path := os.Getenv("ODU_BENCH_BIN"); path != "" {
 		return path, func() {}, nil
 	}
@@ -27,13 +51,22 @@ func Binary() (path string, remove func(), err error) {
 		return "", nil, err
 	}
 	remove = func() { _ = os.RemoveAll(dir) }
-	build := exec.Command("go", "build", "-o", dir, "github.com/odu-ci/odu/odu/cmd/odu")
+	path = filepath.Join(dir, "odu")
+	if err := Build(path, ""); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return path, remove, nil
+}
+
+// Build compiles this repository's odu to path, with the build tags.
+func Build(path, tags string) error {
+	build := exec.Command("go", "build", "-tags", tags, "-o", path, "github.com/odu-ci/odu/odu/cmd/odu")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
-		remove()
-		return "", nil, fmt.Errorf("build odu: %w\n%s", err, out)
+		return fmt.Errorf("build odu: %w\n%s", err, out)
 	}
-	return filepath.Join(dir, "odu"), remove, nil
+	return nil
 }
 
 // A Site is one user's Odu. Its owner must Close it.
