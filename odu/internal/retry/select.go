@@ -92,6 +92,19 @@ func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
 	return wanted, nil
 }
 
+// WantedOfEnded is Wanted for a run that has ended. One that was lost after its
+// last node has no verdict, and by default runs all that it ran, to get one.
+func WantedOfEnded(row api.Row, results run.Results, in api.RetryInput) ([]string, error) {
+	if row.State == api.StateOwnerLost && row.Counts.OK == row.Counts.Total && in.Selector == "" && len(in.Selectors) == 0 {
+		if in.Selectors = row.Scope.Selectors; len(in.Selectors) == 0 {
+			for _, platform := range row.Scope.Platforms {
+				in.Selectors = append(in.Selectors, "@"+platform)
+			}
+		}
+	}
+	return Wanted(results, in)
+}
+
 func unpassed(n api.Node) bool { return n.Status.Done() && n.Status != api.OK }
 
 // Cancels gives the unfinished nodes that a cancellation covers. A sharded

@@ -84,16 +84,7 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 	}
 	var results run.Results
 	parent.View(func(state *history.State) { results = state.Results() })
-	// A run that was lost after its last node has no verdict, and only running it all gives one.
-	if row.State == api.StateOwnerLost && row.Counts.OK == row.Counts.Total && in.Selector == "" && len(in.Selectors) == 0 {
-		in.Selectors = row.Scope.Selectors
-		if len(in.Selectors) == 0 {
-			for _, platform := range row.Scope.Platforms {
-				in.Selectors = append(in.Selectors, "@"+platform)
-			}
-		}
-	}
-	wanted, err := retry.Wanted(results, in)
+	wanted, err := retry.WantedOfEnded(row, results, in)
 	if err != nil {
 		return nil, err
 	}
