@@ -169,6 +169,10 @@ async function measure(work: Work, sides: Side[]): Promise<string> {
   return `| ${cells.join(" | ")} |`;
 }
 
+const chosen = works.filter(({ name }) => wanted.test(name));
+// A long history takes a minute to make.
+if (!chosen.some(({ of }) => of === "runs")) large.runs = small.runs;
+
 if (process.env.ODU_BENCH_BIN) process.env.ODU_TEST_BIN = process.env.ODU_BENCH_BIN;
 const removeBinary = buildOdu();
 const browser = await chromium.launch({ executablePath: executablePath() });
@@ -182,7 +186,7 @@ try {
   }
   const [bytes = 0] = await Promise.all(sides.map(firstLoadBytes));
   console.log("| Work | Inputs | Small | Large | Large ÷ small | Elements | Goal |\n|---|---|--:|--:|--:|--:|---|");
-  for (const work of works.filter(({ name }) => wanted.test(name))) console.log(await measure(work, sides));
+  for (const work of chosen) console.log(await measure(work, sides));
   const met = bytes < 150_000 ? "met" : "**missed**";
   console.log(
     `\nThe first load transfers ${Math.round(bytes / 1000)} KB (under 150 KB: ${met}). Chromium ${browser.version()}.`,
