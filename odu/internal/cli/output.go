@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -69,19 +70,26 @@ func (a *app) printJSON(value any) error {
 	if a.call.Terminal() != nil {
 		options = append(options, jsontext.WithIndent("  "))
 	}
-	data, err := json.Marshal(value, options...)
-	if err == nil {
-		_, err = a.call.Stdout.Write(append(escapeC1(data), '\n'))
+	out := bufio.NewWriterSize(a.call.Stdout, 64<<10)
+	if err := json.MarshalEncode(jsontext.NewEncoder(c1Escaper{out}, options...), value); err != nil {
+		return err
 	}
-	return err
+	return out.Flush()
 }
 
-// escapeC1 escapes the control characters that JSON allows and terminals obey.
-func escapeC1(data []byte) []byte {
-	if bytes.IndexByte(data, 0xc2) < 0 { // each starts with it
-		return data
+// c1Escaper escapes the control characters that JSON allows and terminals obey.
+// An encoder writes whole tokens, so none is split between two writes.
+type c1Escaper struct{ out io.Writer }
+
+func (e c1Escaper) Write(data []byte) (int, error) {
+	escaped := data
+	if bytes.IndexByte(data, 0xc2) >= 0 { // each starts with it
+		escaped = c1.ReplaceAllFunc(data, func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, char[1]) })
 	}
-	return c1.ReplaceAllFunc(data, func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, char[1]) })
+	if _, err := e.out.Write(escaped); err != nil {
+		return 0, err
+	}
+	return len(data), nil
 }
 
 var c1 = regexp.MustCompile(`[\x{80}-\x{9f}]`)
