@@ -25,6 +25,13 @@ type LogPage struct {
 	Open       bool    `json:"open" doc:"The log may still grow."`
 }
 
+// LogRange names a part of a log.
+type LogRange struct {
+	Key    string `json:"key" doc:"A logKey from a failure or a node."`
+	Offset int64  `json:"offset" jsonschema:"minimum=0" doc:"Where to start, in bytes."`
+	Limit  int64  `json:"limit" jsonschema:"minimum=0" doc:"The most bytes to give."`
+}
+
 // LogTail is the end of a log.
 type LogTail struct {
 	Key        string `json:"key"`

@@ -24,6 +24,14 @@ var (
 		"A run's nodes: a snapshot, then what changed.")
 )
 
+// What is too large for one answer. Commands print these, and no face offers them as they are.
+var (
+	Records = surface.NewStream[RecordsInput, Record](Odu, "records",
+		"A checkout's finished runs, newest first, as the records that .ci holds.")
+	LogBytes = surface.NewStream[LogRange, []byte](Odu, "logBytes",
+		"The exact bytes of a part of a log. It does not wait for more.")
+)
+
 // The verbs on runs and logs.
 var (
 	RunStart = surface.NewProcedure[StartInput, Started](Odu, "run.start",
@@ -67,8 +75,11 @@ var Scriptable = surface.Expose(
 	VenueProbe, VenueHold, VenueRelease,
 )
 
-// Public is what the browser, the command line and MCP may reach.
-var Public = Scriptable.With(consoleMembers...)
+// Offered is what `odu surface` and MCP present, and the browser uses.
+var Offered = Scriptable.With(consoleMembers...)
+
+// Public is what is served on the service's port.
+var Public = Offered.With(Records, LogBytes)
 
 // Private adds what is served only on the daemon's own socket.
 var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply)

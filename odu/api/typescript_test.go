@@ -15,7 +15,7 @@ var updateTypes = flag.Bool("update-types", false, "rewrite the browser app's ge
 
 func TestBrowserTypesAreCurrent(t *testing.T) {
 	const path = "../../web/src/odu.gen.ts"
-	want, err := tsgen.Module(api.Public)
+	want, err := tsgen.Module(api.Offered)
 	if err != nil {
 		t.Fatal(err)
 	}

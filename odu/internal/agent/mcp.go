@@ -25,7 +25,7 @@ const bridgeInstructions = `
 The tools run, wait_for_settle, node_rerun, node_cancel, lane_cancel, cancel, runs, lease and release do the same for a checkout's newest run, without ids. Use one family or the other.`
 
 func options(instructions string, verbs []*surface.Verb) surfacemcp.Options {
-	return surfacemcp.Options{Name: "odu", Version: build.Info().OduVersion, Instructions: instructions, Expose: api.Public, Verbs: verbs}
+	return surfacemcp.Options{Name: "odu", Version: build.Info().OduVersion, Instructions: instructions, Expose: api.Offered, Verbs: verbs}
 }
 
 // Handler is the service's /mcp, until ctx ends. It must be a route of
@@ -40,7 +40,7 @@ func Handler(ctx context.Context, srv *surface.Server) (http.Handler, error) {
 	return face.Handler(ctx, func(r *http.Request) *surface.Client {
 		caller := surfaceapp.CallerOf(r)
 		caller.Link = "mcp"
-		return srv.Client(api.Public, caller)
+		return srv.Client(api.Offered, caller)
 	}), nil
 }
 

@@ -194,8 +194,8 @@ type runsInput struct {
 }
 
 type runsAnswer struct {
-	Runs    []legacy.Record `json:"runs"`
-	DeadRun *deadRun        `json:"dead_run" doc:"The newest run, if its coordinator died."`
+	Runs    []api.Record `json:"runs"`
+	DeadRun *deadRun     `json:"dead_run" doc:"The newest run, if its coordinator died."`
 }
 
 type deadRun struct {

@@ -124,6 +124,8 @@ func TestDocsListEveryMember(t *testing.T) {
 		}
 		if !slices.Contains(api.Public.Members(), m) {
 			kind += ", on the private socket only"
+		} else if !slices.Contains(api.Offered.Members(), m) {
+			kind += ", which `odu surface` and MCP leave out"
 		}
 		fmt.Fprintf(&r.b, "\n### %s\n\n%s\n\nA %s. It gives %s.\n", m.Verb(), m.Doc, kind, r.typeName(output, m.OutputSchema()))
 		if m.HasInput() && m.Kind != surface.KindCollection {

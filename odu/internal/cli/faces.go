@@ -16,7 +16,7 @@ import (
 func (a *app) surfaceCommand() *command.Command {
 	cmd := surfacecli.Command(surfacecli.Options{
 		Name:     "odu surface",
-		Expose:   api.Public,
+		Expose:   api.Offered,
 		Verbs:    []*surface.Verb{api.RunWait.Via(client.Wait), api.LogRead.Via(client.ReadLog)},
 		Endpoint: a.endpoint,
 	})

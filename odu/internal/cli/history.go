@@ -74,18 +74,12 @@ func (a *app) listRuns(ctx context.Context, checkout string, limit int) error {
 	if capped {
 		limit = listedRuns
 	}
-	var rows []api.Row
-	for row, err := range client.Rows(ctx, a.client, api.ListInput{Checkout: checkout}) {
-		if err != nil {
-			return err
-		}
-		if limit > 0 && len(rows) == limit {
-			if capped {
-				defer a.note("there are older runs: --limit 0 lists them all")
-			}
-			break
-		}
-		rows = append(rows, row)
+	rows, more, err := client.Rows(ctx, a.client, api.ListInput{Checkout: checkout}, limit)
+	if err != nil {
+		return err
+	}
+	if more && capped {
+		defer a.note("there are older runs: --limit 0 lists them all")
 	}
 	if a.json() {
 		return a.printJSON(rows)
@@ -99,10 +93,10 @@ func (a *app) listRuns(ctx context.Context, checkout string, limit int) error {
 		lines[0][6] = "CHECKOUT"
 	}
 	for _, row := range rows {
-		word, style := text.Standing(row, client.ResultOf(row, false))
+		word, style := text.Standing(*row, client.ResultOf(*row, false))
 		line := []string{
 			row.RunID, client.Label(row.SHA, row.Seq), style.Of(word), humanize.Time(time.UnixMilli(row.CreatedAt)),
-			text.Duration(text.Elapsed(row)), text.Inline(row.Branch), "", text.Inline(rowNotes(row)),
+			text.Duration(text.Elapsed(*row)), text.Inline(row.Branch), "", text.Inline(rowNotes(*row)),
 		}
 		if checkout == "" {
 			line[6] = text.Inline(row.RepoRoot)

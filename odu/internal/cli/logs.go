@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -142,14 +145,12 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 		out = a.out
 		defer a.printf(text.Reset) // the log's colours end with it, if anyone still reads
 	}
-	in := api.LogInput{Key: attempt.LogKey, Offset: o.offset, Limit: api.MaxLogPage, Base64: !a.json()}
+	in := api.LogInput{Key: attempt.LogKey, Offset: o.offset, Base64: !a.json()}
 	if o.follow {
 		in.WaitMs = api.DefaultDeadlineMs
 	}
-	for left := o.limit; ; {
-		if o.limit > 0 {
-			in.Limit = min(left, api.MaxLogPage)
-		}
+	for left := cmp.Or(o.limit, math.MaxInt64); ; {
+		in.Limit = min(left, api.MaxLogPage)
 		page, err := client.ReadLog(ctx, a.client, in)
 		if err != nil {
 			return err
@@ -157,10 +158,10 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 		if a.json() {
 			err = a.printJSON(newLogJSON(runID, n, attempt, page))
 		} else {
-			_, err = out.Write(page.Data)
+			page.NextOffset, err = a.copyLog(ctx, out, page, left)
 		}
 		left -= page.NextOffset - page.Offset
-		if err != nil || o.limit > 0 && left <= 0 || a.json() && !o.follow {
+		if err != nil || left <= 0 || a.json() && !o.follow {
 			return err
 		}
 		if in.Offset = page.NextOffset; page.EOF && (!o.follow || !page.Open) {
@@ -172,6 +173,16 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 			return nil
 		}
 	}
+}
+
+// copyLog writes a page and what follows it in the log already, up to limit bytes
+// in all, and gives the offset after them. More pages would each cost their base64.
+func (a *app) copyLog(ctx context.Context, out io.Writer, page api.LogPage, limit int64) (next int64, err error) {
+	rest := min(limit, page.Size-page.Offset) - int64(len(page.Data))
+	if _, err := out.Write(page.Data); err != nil || rest <= 0 {
+		return page.NextOffset, err
+	}
+	return client.CopyLog(ctx, a.client, out, api.LogRange{Key: page.Key, Offset: page.NextOffset, Limit: rest})
 }
 
 // logJSON is a page of a log, in the TypeScript Odu's shape.

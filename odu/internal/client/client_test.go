@@ -106,3 +106,56 @@ func TestAStreamThatEndsEarlyIsNoVerdict(t *testing.T) {
 		t.Errorf("Settle = %+v", v)
 	}
 }
+
+func TestCopyLogGoesOnFromTheFirstByteThatItHasNotWritten(t *testing.T) {
+	const log = "0123456789"
+	written := make(chan struct{}, len(log))
+	srv := surface.NewServer(api.Odu)
+	c, cut := link(t, srv, api.LogBytes)
+	api.LogBytes.Serve(srv, func(ctx context.Context, in api.LogRange, send func([]byte) error) error {
+		if err := send([]byte(log[in.Offset:][:min(in.Limit, 3)])); err != nil || in.Limit <= 3 {
+			return err
+		}
+		<-written
+		cut()
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	var got []byte
+	next, err := client.CopyLog(t.Context(), c, writer(func(part []byte) {
+		got = append(got, part...)
+		written <- struct{}{}
+	}), api.LogRange{Key: "k", Offset: 1, Limit: 8})
+	if err != nil || next != 9 || string(got) != "12345678" {
+		t.Errorf("CopyLog = %d, %v after writing %q", next, err, got)
+	}
+}
+
+type writer func([]byte)
+
+func (w writer) Write(p []byte) (int, error) {
+	w(p)
+	return len(p), nil
+}
+
+func TestRecordsGivesEachOnceAfterALostLink(t *testing.T) {
+	var opened atomic.Int32
+	srv := surface.NewServer(api.Odu)
+	c, cut := link(t, srv, api.Records)
+	api.Records.Serve(srv, func(ctx context.Context, _ api.RecordsInput, send func(api.Record) error) error {
+		// More than a window, so the reader has had some by the time of the cut.
+		for seq := range 20_000 {
+			if err := send(api.Record{Seq: seq}); err != nil {
+				return err
+			}
+		}
+		if opened.Add(1) == 1 {
+			cut()
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	})
+	if records, err := client.Records(t.Context(), c, "/", 0); err != nil || len(records) != 20_000 || opened.Load() != 2 {
+		t.Errorf("%d records and %v, from %d streams", len(records), err, opened.Load())
+	}
+}

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -116,27 +115,4 @@ func Cancel(ctx context.Context, c *surface.Client, runID, target string, reques
 		scope = api.CancelScope{Kind: api.CancelNode, Node: target}
 	}
 	return Call(ctx, c, api.RunCancel, api.CancelInput{RunID: runID, Request: request, Scope: scope})
-}
-
-// Rows gives every run that matches, newest first, a page at a time.
-func Rows(ctx context.Context, c *surface.Client, in api.ListInput) iter.Seq2[api.Row, error] {
-	return func(yield func(api.Row, error) bool) {
-		in := in
-		for in.Limit = 25; ; in.Limit = 1000 {
-			list, err := Call(ctx, c, api.RunList, in)
-			if err != nil {
-				yield(api.Row{}, err)
-				return
-			}
-			for _, row := range list.Rows {
-				if !yield(row, nil) {
-					return
-				}
-			}
-			if list.Next == nil {
-				return
-			}
-			in.Before = *list.Next
-		}
-	}
 }

@@ -5,10 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -135,37 +132,4 @@ func (v *View) With(statuses ...api.Status) []string {
 		}
 	}
 	return ids
-}
-
-// Records gives the finished runs of the checkout that holds dir, newest first,
-// as the TypeScript Odu lists them. A limit of 0 gives them all.
-func Records(ctx context.Context, c *surface.Client, dir string, limit int) ([]legacy.Record, error) {
-	var rows []api.Row
-	for row, err := range Rows(ctx, c, api.ListInput{Checkout: dir}) {
-		if err != nil {
-			return nil, err
-		}
-		if row.State.Live() || row.State == api.StateExpired {
-			continue
-		}
-		if rows = append(rows, row); len(rows) == limit {
-			break
-		}
-	}
-	records := make([]legacy.Record, len(rows))
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(16)
-	for i, row := range rows {
-		reads.Go(func() (err error) {
-			v := &View{Run: row}
-			if row.Damage == "" {
-				if v, err = Read(ctx, c, row.RunID, true); err != nil {
-					return err
-				}
-			}
-			records[i] = legacy.New(v.Run, v.Nodes, v.Debt)
-			return nil
-		})
-	}
-	return records, reads.Wait()
 }

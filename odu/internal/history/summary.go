@@ -9,6 +9,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/durable"
 	"github.com/odu-ci/odu/odu/internal/filelock"
+	"github.com/odu-ci/odu/odu/internal/run"
 )
 
 // summary spares the board from folding every finished run.
@@ -22,7 +23,7 @@ type summary struct {
 // Summary is the stored row of a finished or expired run, if it is current.
 func (c *Catalog) Summary(id string) (api.Row, bool) {
 	var s summary
-	if durable.ReadJSON(c.path(id, summaryFile), &s) == nil && s.Format == api.StorageVersion && s.Row.RunID == id {
+	if readJSON(c.path(id, summaryFile), &s) == nil && s.Format == api.StorageVersion && s.Row.RunID == id {
 		if info, err := os.Stat(c.path(id, journalFile)); err == nil && info.Size() == s.JournalBytes {
 			return s.Row, true
 		}
@@ -30,6 +31,18 @@ func (c *Catalog) Summary(id string) (api.Row, bool) {
 	s = summary{}
 	err := durable.ReadJSON(c.path(id, expiredFile), &s)
 	return s.Row, err == nil
+}
+
+// Replay folds an ended run's journal as far as its row tells. It costs half of
+// Read, because it only reports that something is amiss, and leaves Read to say what.
+func (c *Catalog) Replay(row *api.Row) (*State, bool) {
+	m := new(run.Manifest)
+	if readJSON(c.path(row.RunID, manifestFile), m) != nil || m.ID != row.RunID || m.Format != api.StorageVersion {
+		return nil, false
+	}
+	r := &Reader{State: NewState(m), catalog: c}
+	_, seq, _ := run.ParseCursor(row.Cursor)
+	return r.State, r.Advance(seq) == nil && r.Seq == seq && r.Final()
 }
 
 // Unreadable is the row for a run that Read could not open.

@@ -69,13 +69,13 @@ func HighestSeq(checkout, sha string) int {
 
 // Read returns a checkout's records, oldest first. Reservations and files that
 // are not records are passed over.
-func Read(checkout string) ([]Record, error) {
+func Read(checkout string) ([]api.Record, error) {
 	files := os.DirFS(checkout)
 	names, err := fs.Glob(files, ".ci/*/runs/*.json")
 	if err != nil {
 		return nil, err
 	}
-	var records []Record
+	var records []api.Record
 	for _, name := range names {
 		if info, err := fs.Stat(files, name); err != nil || !info.Mode().IsRegular() {
 			continue
@@ -84,12 +84,12 @@ func Read(checkout string) ([]Record, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the records of %s: %w", checkout, err)
 		}
-		var r Record
-		if json.Unmarshal(data, &r) == nil && r.valid() {
+		var r api.Record
+		if json.Unmarshal(data, &r) == nil && valid(r) {
 			records = append(records, r)
 		}
 	}
-	slices.SortFunc(records, func(a, b Record) int {
+	slices.SortFunc(records, func(a, b api.Record) int {
 		return cmp.Or(cmp.Compare(a.StartedAt, b.StartedAt), cmp.Compare(a.Seq, b.Seq))
 	})
 	return records, nil
@@ -97,7 +97,7 @@ func Read(checkout string) ([]Record, error) {
 
 // Write puts r in the checkout. It replaces an earlier record of the same run,
 // and returns ErrTaken for any other file in that place.
-func Write(checkout string, r Record) error {
+func Write(checkout string, r api.Record) error {
 	return place(checkout, RecordPath(r.SHA, r.Seq),
 		func(f *os.File) error {
 			return json.MarshalWrite(f, r, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
@@ -107,7 +107,7 @@ func Write(checkout string, r Record) error {
 			if err := root.Link(temp, name); !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			var old Record
+			var old api.Record
 			if data, err := root.ReadFile(name); err != nil || json.Unmarshal(data, &old) != nil || old.RunID != r.RunID {
 				return ErrTaken
 			}

@@ -59,7 +59,7 @@ func TestWriteReplacesOnlyTheSameRun(t *testing.T) {
 		t.Errorf("writing over another run: %v", err)
 	}
 	got, err := legacy.Read(dir)
-	if diff := cmp.Diff([]legacy.Record{want}, got); err != nil || diff != "" {
+	if diff := cmp.Diff([]api.Record{want}, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	if left, _ := os.ReadDir(filepath.Join(dir, ".ci/0123456/runs")); len(left) != 1 {

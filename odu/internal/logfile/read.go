@@ -62,6 +62,28 @@ func Read(path string, offset, limit int64, text, open bool) (Page, error) {
 	return Page{Data: data[start:end], Offset: base + int64(start), NextOffset: base + int64(end), Size: size}, nil
 }
 
+// Send gives send up to limit bytes from offset, in parts that it must not keep.
+func Send(path string, offset, limit int64, send func([]byte) error) error {
+	f, size, err := openLog(path)
+	if f == nil {
+		return err
+	}
+	defer f.Close()
+	part, buffer := io.NewSectionReader(f, offset, max(0, min(limit, size-offset))), make([]byte, 128<<10)
+	for err == nil {
+		var n int
+		if n, err = part.Read(buffer); n > 0 {
+			if err := send(buffer[:n]); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
 // charAt returns the bounds of the character, or the invalid byte, that holds data[i].
 func charAt(data []byte, i int) (from, to int) {
 	for from = i; from > 0 && from > i-utf8.UTFMax+1 && !utf8.RuneStart(data[from]); {

@@ -141,6 +141,21 @@ func (b *Board) Rows() (retained, expired []*api.Row) {
 	return slices.Clone(b.retained), slices.Clone(b.expired)
 }
 
+// Ended lists a checkout's retained runs that are not live, newest first. A limit of 0 gives them all.
+func (b *Board) Ended(checkout string, limit int) (rows []*api.Row) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, row := range slices.Backward(b.byCheckout[checkout]) {
+		if row.State.Live() {
+			continue
+		}
+		if rows = append(rows, row); len(rows) == limit {
+			break
+		}
+	}
+	return rows
+}
+
 // List gives one page of the board. in.Checkout must be a checkout's top folder.
 func (b *Board) List(in api.ListInput) (api.Listing, error) {
 	b.mu.Lock()

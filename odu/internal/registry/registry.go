@@ -9,12 +9,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/history"
@@ -54,17 +52,12 @@ func (r *Registry) index() error {
 		return err
 	}
 	rows := make([]*api.Row, len(ids))
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, id := range ids {
-		readers.Go(func() error {
-			if row, ok := r.catalog.Summary(id); ok {
-				rows[i] = &row
-			}
-			return nil
-		})
-	}
-	_ = readers.Wait() // they return no errors
+	_ = InParallel(len(ids), func(i int) error { // a run without a summary is no error
+		if row, ok := r.catalog.Summary(ids[i]); ok {
+			rows[i] = &row
+		}
+		return nil
+	})
 	r.load(rows)
 	for i, id := range ids {
 		if rows[i] == nil {
@@ -147,6 +140,20 @@ func (r *Registry) Open(id string) (*Run, error) {
 		r.retire(id)
 	}
 	return opened, nil
+}
+
+// Glance lends look the state behind a row. Unlike Open it does not keep a run
+// that has ended, so many can be read at once, and push no other out.
+func (r *Registry) Glance(row *api.Row, look func(*history.State)) error {
+	if state, ok := r.catalog.Replay(row); ok {
+		look(state)
+		return nil
+	}
+	opened, err := r.Open(row.RunID)
+	if err == nil {
+		opened.View(look)
+	}
+	return err
 }
 
 // retire lets a run without a writer be evicted. It needs r.mu.

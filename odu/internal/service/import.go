@@ -73,7 +73,7 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 
 // importedManifest has an id made from the record, so importing twice adds
 // nothing. A record does not say what was left out, so it is never the full scope.
-func importedManifest(root string, record legacy.Record) *run.Manifest {
+func importedManifest(root string, record api.Record) *run.Manifest {
 	m := &run.Manifest{Format: api.StorageVersion, CreatedAt: max(0, int64(record.StartedAt)), Repo: filepath.Base(root), RepoRoot: root,
 		SHA: record.SHA, Dirty: record.Dirty, Mode: api.Imported, Seq: record.Seq, Scope: api.Scope{Root: record.Pipeline}}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s|%d", m.SHA, m.Seq))
@@ -97,13 +97,13 @@ func importedManifest(root string, record legacy.Record) *run.Manifest {
 }
 
 // replayRecord writes the events that give a record's results.
-func replayRecord(j *history.Journal, record legacy.Record, withLogs bool) error {
+func replayRecord(j *history.Journal, record api.Record, withLogs bool) error {
 	m := j.Manifest
 	add := func(at int64, e run.Event) {
 		e.At = at
 		j.Add(e)
 	}
-	hosts, recorded := map[string]string{}, map[string]legacy.Node{}
+	hosts, recorded := map[string]string{}, map[string]api.RecordNode{}
 	for _, lane := range record.Lanes {
 		hosts[lane.Platform] = lane.Host
 	}

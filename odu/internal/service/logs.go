@@ -121,6 +121,14 @@ func (s *Service) readLog(ctx context.Context, in api.LogInput) (api.LogPage, er
 	return page, err
 }
 
+func (s *Service) sendLog(_ context.Context, in api.LogRange, send func([]byte) error) error {
+	l, err := s.openLog(in.Key)
+	if err != nil {
+		return err
+	}
+	return logfile.Send(l.path, in.Offset, in.Limit, send)
+}
+
 func (s *Service) followTail(ctx context.Context, key string, send func(api.LogTail, bool) error) error {
 	l, err := s.openLog(key)
 	if isRefusal(err) {

@@ -83,6 +83,8 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.Runs.ServeItems(srv, s.followRow)
 	api.LogTails.ServeItems(srv, s.followTail)
 	api.Nodes.Serve(srv, s.followNodes)
+	api.Records.Serve(srv, s.sendRecords)
+	api.LogBytes.Serve(srv, s.sendLog)
 	api.RunStart.Serve(srv, explainStorage(s.start))
 	api.RunRetry.Serve(srv, explainStorage(s.retry))
 	api.RunCancel.Serve(srv, explainStorage(s.cancel))
