@@ -3,16 +3,20 @@ package history
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/diagnose"
+	"github.com/odu-ci/odu/odu/internal/durable"
 	"github.com/odu-ci/odu/odu/internal/filelock"
 	"github.com/odu-ci/odu/odu/internal/run"
 )
@@ -157,6 +161,54 @@ func TestRecoveryDropsATornLineAndLosesWhatWasUnfinished(t *testing.T) {
 		if after.State != api.StateOwnerLost || after.Damage != "" || after.Counts != want || after.Passed {
 			t.Fatalf("seed %d: from %+v to %+v", seed, before, after)
 		}
+	}
+}
+
+func TestReplayGivesWhatReadDoesOrNothing(t *testing.T) {
+	c := must(Open(t.TempDir()))
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		m, journal := story(c, random, 3)
+		m.Subject = strings.Repeat("s", random.IntN(20_000)) // more than one read
+		must(0, durable.WriteJSON(c.path(m.ID, manifestFile), m))
+		read := must(c.Read(m.ID))
+		row := read.Row()
+		if s, ok := c.Replay(&row); !ok || !reflect.DeepEqual(s.Snapshot(), read.Snapshot()) {
+			t.Fatalf("seed %d: it differs from Read, or was refused: %v", seed, !ok)
+		}
+		must(0, os.Truncate(c.path(m.ID, journalFile), int64(random.IntN(len(journal)))))
+		if _, ok := c.Replay(&row); ok {
+			t.Fatalf("seed %d: a cut journal is taken for the row's", seed)
+		}
+		row = must(c.Read(m.ID)).Row()
+		if _, ok := c.Replay(&row); ok {
+			t.Fatalf("seed %d: a run that has not ended is replayed", seed)
+		}
+	}
+}
+
+func TestABatchStoresEachRunWholeOrNotAtAll(t *testing.T) {
+	c := must(Open(t.TempDir()))
+	batch, rival, kept, broken := must(c.Batch()), must(c.Batch()), manifest("a"), manifest("a")
+	settle := func(j *Journal) error {
+		if j.Add(run.Event{Settled: true}); c.Has(broken.ID) {
+			t.Error("a run appeared before it was whole")
+		}
+		return j.Flush()
+	}
+	must(0, batch.Store(kept, settle))
+	if err := rival.Store(kept, settle); !errors.Is(err, ErrClaimed) {
+		t.Errorf("storing a run again gave %v", err)
+	}
+	if err := batch.Store(broken, func(j *Journal) error { return errors.Join(settle(j), os.ErrClosed) }); err == nil || c.Has(broken.ID) {
+		t.Errorf("a run that could not be filled gave %v", err)
+	}
+	must(0, errors.Join(batch.Close(), rival.Close()))
+	if row, ok := c.Summary(kept.ID); !ok || !row.Settled || row.Cursor != must(c.Read(kept.ID)).Row().Cursor {
+		t.Errorf("the stored run's summary is %+v", row)
+	}
+	if left := must(names(filepath.Join(c.root, "staging"))); len(left) > 0 {
+		t.Errorf("left in staging: %v", left)
 	}
 }
 

@@ -35,26 +35,53 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 	if err != nil {
 		return out, api.Refuse(api.CheckoutRefused, "the records in %s cannot be read: %v", filepath.Join(root, ".ci"), err)
 	}
-	highest := map[string]int{}
-	ids := make([]string, len(records)) // of those that are imported
-	storing, unfailed := errgroup.WithContext(ctx)
-	storing.SetLimit(importsAtOnce)
-	for i, record := range records {
+	var fresh []importing
+	highest, seen := map[string]int{}, map[string]bool{}
+	for _, record := range records {
 		m := importedManifest(root, record)
-		if record.RunID != "" || s.Catalog.Has(m.ID) || unfailed.Err() != nil {
-			continue
-		} else if ids[i] = m.ID; in.DryRun {
+		if record.RunID != "" || seen[m.ID] || s.Catalog.Has(m.ID) {
 			continue
 		}
 		// Each run of a commit replaces the logs of the one before.
 		if highest[record.SHA] == 0 {
 			highest[record.SHA] = legacy.HighestSeq(root, record.SHA)
 		}
-		withLogs := highest[record.SHA] == record.Seq
+		seen[m.ID], fresh = true, append(fresh, importing{manifest: m, record: record, withLogs: highest[record.SHA] == record.Seq})
+	}
+	if !in.DryRun && len(fresh) > 0 {
+		if err := s.store(ctx, fresh); err != nil {
+			return out, err
+		}
+	}
+	for _, each := range fresh {
+		if !each.taken {
+			out.Imported = append(out.Imported, each.manifest.ID)
+		}
+	}
+	out.Skipped = len(records) - len(out.Imported)
+	return out, nil
+}
+
+// importing is a record that the catalog lacks.
+type importing struct {
+	manifest *run.Manifest
+	record   api.Record
+	withLogs bool
+	taken    bool // another import stored it first
+}
+
+func (s *Service) store(ctx context.Context, fresh []importing) error {
+	batch, err := s.Catalog.Batch()
+	if err != nil {
+		return err
+	}
+	storing, unfailed := errgroup.WithContext(ctx)
+	storing.SetLimit(importsAtOnce)
+	for i := 0; i < len(fresh) && unfailed.Err() == nil; i++ {
+		each, m := &fresh[i], fresh[i].manifest
 		storing.Go(func() error {
-			err := s.Catalog.Store(m, func(j *history.Journal) error { return replayRecord(j, record, withLogs) })
-			if errors.Is(err, history.ErrClaimed) {
-				ids[i] = ""
+			err := batch.Store(m, func(j *history.Journal) error { return replayRecord(j, each.record, each.withLogs) })
+			if each.taken = errors.Is(err, history.ErrClaimed); each.taken {
 				return nil
 			} else if err != nil {
 				return err
@@ -63,12 +90,7 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 			return s.Catalog.KeepSeq(context.WithoutCancel(ctx), m.SHA, m.ID, m.Seq)
 		})
 	}
-	if err := cmp.Or(storing.Wait(), ctx.Err()); err != nil {
-		return out, err
-	}
-	out.Imported = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
-	out.Skipped = len(records) - len(out.Imported)
-	return out, nil
+	return cmp.Or(storing.Wait(), batch.Close(), ctx.Err())
 }
 
 // importedManifest has an id made from the record, so importing twice adds
