@@ -81,60 +81,33 @@ func (c *Catalog) LogPath(key run.LogKey) string {
 
 // Claim creates a run and gives its only journal. The folder appears whole and
 // already locked, so whoever finds the lock free knows that the writer is gone.
-func (c *Catalog) Claim(m *run.Manifest) (*Journal, error) { return c.create(m, nil) }
+func (c *Catalog) Claim(m *run.Manifest) (*Journal, error) {
+	b, err := c.Batch()
+	if err != nil {
+		return nil, err
+	}
+	j, err := b.stage(m)
+	if err == nil {
+		j.lock, err = filelock.Try(b.staged.LockPath(m.ID))
+	}
+	if err == nil {
+		err = b.publish(j)
+	}
+	if err = errors.Join(err, b.Close()); err != nil && j != nil {
+		j.lock.Release()
+		j.file.Close()
+		return nil, err
+	}
+	return j, err
+}
 
-// Store creates a run that has already ended, with the events that fill adds.
-// It appears with its summary, so nobody takes it for a run to follow.
+// Store is [Batch.Store] for one run.
 func (c *Catalog) Store(m *run.Manifest, fill func(*Journal) error) error {
-	j, err := c.create(m, fill)
+	b, err := c.Batch()
 	if err != nil {
 		return err
 	}
-	defer j.lock.Release()
-	return j.file.Close()
-}
-
-func (c *Catalog) create(m *run.Manifest, fill func(*Journal) error) (_ *Journal, err error) {
-	staging, err := os.MkdirTemp(filepath.Join(c.root, "staging"), "")
-	if err != nil {
-		return nil, err
-	}
-	staged := &Catalog{staging}
-	j := &Journal{Reader: &Reader{State: NewState(m), catalog: staged}}
-	defer func() {
-		if err != nil {
-			j.lock.Release()
-			j.file.Close()
-		}
-		_ = os.RemoveAll(staging) // Sweep takes what is left
-	}()
-	dir := staged.path(m.ID)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	if j.lock, err = filelock.Try(staged.LockPath(m.ID)); err != nil {
-		return nil, err
-	}
-	if j.file, err = os.OpenFile(staged.path(m.ID, journalFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
-		return nil, err
-	}
-	if fill != nil {
-		if err := errors.Join(fill(j), j.Flush(), j.Sync()); err != nil {
-			return nil, err
-		}
-		j.summarise()
-	}
-	if err := durable.WriteJSON(staged.path(m.ID, manifestFile), m); err != nil {
-		return nil, err
-	}
-	if err := os.Rename(dir, c.path(m.ID)); errors.Is(err, fs.ErrExist) {
-		return nil, ErrClaimed
-	} else if err != nil {
-		return nil, err
-	}
-	j.catalog = c
-	c.Announce(m.ID)
-	return j, durable.SyncDir(filepath.Join(c.root, "runs"))
+	return errors.Join(b.Store(m, fill), b.Close())
 }
 
 // Has reports whether a run has been claimed.

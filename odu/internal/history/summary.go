@@ -23,7 +23,7 @@ type summary struct {
 // Summary is the stored row of a finished or expired run, if it is current.
 func (c *Catalog) Summary(id string) (api.Row, bool) {
 	var s summary
-	if readJSON(c.path(id, summaryFile), &s) == nil && s.Format == api.StorageVersion && s.Row.RunID == id {
+	if durable.ReadJSON(c.path(id, summaryFile), &s) == nil && s.Format == api.StorageVersion && s.Row.RunID == id {
 		if info, err := os.Stat(c.path(id, journalFile)); err == nil && info.Size() == s.JournalBytes {
 			return s.Row, true
 		}
@@ -37,7 +37,7 @@ func (c *Catalog) Summary(id string) (api.Row, bool) {
 // Read, because it only reports that something is amiss, and leaves Read to say what.
 func (c *Catalog) Replay(row *api.Row) (*State, bool) {
 	m := new(run.Manifest)
-	if readJSON(c.path(row.RunID, manifestFile), m) != nil || m.ID != row.RunID || m.Format != api.StorageVersion {
+	if durable.ReadJSON(c.path(row.RunID, manifestFile), m) != nil || m.ID != row.RunID || m.Format != api.StorageVersion {
 		return nil, false
 	}
 	r := &Reader{State: NewState(m), catalog: c}

@@ -32,7 +32,7 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 	}
 	deadline := time.NewTimer(time.Duration(patience) * time.Millisecond)
 	defer deadline.Stop()
-	var early glance
+	var early inspection
 	for due := patience == 0; ; {
 		ending := false
 		changed := target.View(func(state *history.State) {
@@ -50,7 +50,7 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 			break
 		}
 		if ending && !early.fresh() { // git can work while the lanes close
-			early = s.glance(ctx, target.Manifest)
+			early = s.inspect(ctx, target.Manifest)
 		}
 		select {
 		case <-changed:
@@ -64,33 +64,33 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 	}
 	if out.Reason.Final() && out.Damage == "" {
 		if !early.fresh() {
-			early = s.glance(ctx, target.Manifest)
+			early = s.inspect(ctx, target.Manifest)
 		}
 		out.CheckoutChanged = new(early.changed())
 	}
 	return out, nil
 }
 
-// A glance is a look at whether a run's checkout has changed, which may still be under way.
-type glance struct {
+// An inspection is a look at whether a run's checkout has changed, which may still be under way.
+type inspection struct {
 	began  time.Time
 	answer <-chan singleflight.Result
 }
 
-// glance asks git once for all who ask at the same time: a settlement wakes every waiter.
-func (s *Service) glance(ctx context.Context, m *run.Manifest) glance {
-	return glance{time.Now(), s.changes.DoChan(m.ID, func() (any, error) {
+// inspect asks git once for all who ask at the same time: a settlement wakes every waiter.
+func (s *Service) inspect(ctx context.Context, m *run.Manifest) inspection {
+	return inspection{time.Now(), s.changes.DoChan(m.ID, func() (any, error) {
 		return s.Launcher.Changed(context.WithoutCancel(ctx), s.Environment(ctx, m.RepoRoot), m), nil
 	})}
 }
 
-// fresh reports whether g is recent enough to speak for the present.
-func (g glance) fresh() bool { return time.Since(g.began) < 20*time.Millisecond }
+// fresh reports whether i is recent enough to speak for the present.
+func (i inspection) fresh() bool { return time.Since(i.began) < 20*time.Millisecond }
 
-func (g glance) changed() bool { return (<-g.answer).Val.(bool) }
+func (i inspection) changed() bool { return (<-i.answer).Val.(bool) }
 
 func (s *Service) changed(ctx context.Context, m *run.Manifest) bool {
-	return s.glance(ctx, m).changed()
+	return s.inspect(ctx, m).changed()
 }
 
 // position is the event that a cursor points at.
