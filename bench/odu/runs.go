@@ -56,7 +56,7 @@ func largeLog(b *bench) {
 		// No side pays for writing back, or for deleting, what another left.
 		sides[i].before = func() { b.sh(b.Root, "rm -f copy state/runs/*/attempts/ci-*/1/log && sync") }
 	}
-	measured := b.compare(fmt.Sprintf("A %d MB log", mb), 7, sides...)
+	measured := b.compare(fmt.Sprintf("A %d MB log", mb), 15, sides...)
 	b.memoryLimit(fmt.Sprintf("Memory, at a %d MB log", mb), "the largest Odu process", measured[0].Memory, 64)
 
 	dir = b.repo("longer", oneRecipe("cat"+strings.Repeat(" "+log, 10)))

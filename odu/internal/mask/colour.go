@@ -16,6 +16,7 @@ const (
 // shows the log without colour would put it together again.
 type joiner struct {
 	*writer
+	pairs   [256][256 / 64]uint64 // the bytes that follow each byte in some secret
 	pending []byte
 	text    []byte // pending without its codes
 	codes   []code
@@ -24,6 +25,16 @@ type joiner struct {
 // A code is the escape sequence from start to end of the data, which was taken out of text before index at.
 type code struct{ at, start, end int }
 
+func newJoiner(w *writer, secrets []string) *joiner {
+	j := &joiner{writer: w}
+	for _, secret := range secrets {
+		for i := 1; i < len(secret); i++ {
+			j.pairs[secret[i-1]][secret[i]/64] |= 1 << (secret[i] % 64)
+		}
+	}
+	return j
+}
+
 func (j *joiner) Write(p []byte) (int, error) {
 	data := p
 	if len(j.pending) > 0 {
@@ -31,10 +42,10 @@ func (j *joiner) Write(p []byte) (int, error) {
 		data = j.pending
 	}
 	var upTo int
-	if bytes.IndexByte(data, escape) < 0 {
-		upTo = j.undecided(data)
+	if passed, suspect := j.harmless(data); suspect {
+		data, upTo = j.join(data, passed)
 	} else {
-		data, upTo = j.join(data)
+		upTo = passed + j.undecided(data[passed:])
 	}
 	if len(data)-upTo > j.longest+maxHeldCodes {
 		upTo = len(data)
@@ -53,9 +64,41 @@ func (j *joiner) Close() error {
 	return j.writer.Close()
 }
 
-// join returns data with its secrets whole, and the index from which it could still grow into one.
-func (j *joiner) join(data []byte) (_ []byte, upTo int) {
-	j.split(data)
+// harmless passes over the codes that stand between two bytes which no secret has
+// side by side, as nearly all do. suspect says that another code follows upTo.
+func (j *joiner) harmless(data []byte) (upTo int, suspect bool) {
+	for {
+		n := bytes.IndexByte(data[upTo:], escape)
+		if n < 0 {
+			return upTo, false
+		}
+		start := upTo + n
+		end := codeEnd(data, start)
+		for end < len(data) && data[end] == escape {
+			end = codeEnd(data, end)
+		}
+		if end == len(data) || start > 0 && j.pairs[data[start-1]][data[end]/64]&(1<<(data[end]%64)) != 0 {
+			return upTo, true
+		}
+		upTo = end
+	}
+}
+
+// codeEnd is where the code at start ends. One that data cuts short ends with it.
+func codeEnd(data []byte, start int) int {
+	end := start + 1
+	if end == len(data) || data[end] != '[' {
+		return end
+	}
+	for end++; end < len(data) && data[end] >= ' ' && data[end] < '@'; {
+		end++
+	}
+	return min(end+1, len(data))
+}
+
+// join returns data with the secrets after passed whole, and the index from which it could still grow into one.
+func (j *joiner) join(data []byte, passed int) (_ []byte, upTo int) {
+	j.split(data, passed)
 	moved := false
 	for from := 0; ; {
 		start, end := j.set.Index(j.text[from:])
@@ -70,7 +113,7 @@ func (j *joiner) join(data []byte) (_ []byte, upTo int) {
 		from = start + 1
 	}
 	if moved {
-		joined, done := make([]byte, 0, len(data)), 0
+		joined, done := append(make([]byte, 0, len(data)), data[:passed]...), 0
 		for _, c := range j.codes {
 			joined, done = append(append(joined, j.text[done:c.at]...), data[c.start:c.end]...), c.at
 		}
@@ -84,22 +127,16 @@ func (j *joiner) join(data []byte) (_ []byte, upTo int) {
 	return data, upTo
 }
 
-// split sets text and codes. A code that data cuts short counts as one.
-func (j *joiner) split(data []byte) {
+// split sets text and codes from a part of data.
+func (j *joiner) split(data []byte, from int) {
 	text, codes := slices.Grow(j.text[:0], len(data)), j.codes[:0]
-	for from := 0; ; {
+	for {
 		n := bytes.IndexByte(data[from:], escape)
 		if n < 0 {
 			j.text, j.codes = append(text, data[from:]...), codes
 			return
 		}
-		start, end := from+n, from+n+1
-		if end < len(data) && data[end] == '[' {
-			for end++; end < len(data) && data[end] >= ' ' && data[end] < '@'; {
-				end++
-			}
-			end = min(end+1, len(data))
-		}
+		start, end := from+n, codeEnd(data, from+n)
 		text = append(text, data[from:start]...)
 		codes, from = append(codes, code{len(text), start, end}), end
 	}

@@ -25,7 +25,7 @@ func NewWriter(w io.Writer, secrets []string) io.WriteCloser {
 		m.starting[secret[0]] = append(m.starting[secret[0]], []byte(secret))
 		m.longest = max(m.longest, len(secret))
 	}
-	return &joiner{writer: m}
+	return newJoiner(m, secrets)
 }
 
 // String masks one whole text.
