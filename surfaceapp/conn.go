@@ -39,7 +39,7 @@ func (c *messageConn) Read(p []byte) (n int, err error) {
 	if status := websocket.CloseStatus(err); errors.Is(err, io.EOF) || status == websocket.StatusNormalClosure || status == websocket.StatusGoingAway {
 		err = io.EOF
 	}
-	return n, err
+	return 0, err // what was read of a cut message is still masked
 }
 
 func (c *messageConn) Write(p []byte) (int, error) { return c.send(websocket.MessageText, p) }
