@@ -54,7 +54,14 @@ func Skip(b []byte, i int) (end, deepest int) {
 }
 
 func skipString(b []byte, i int) int {
-	for i++; ; i++ {
+	// Most strings are names, which end before a call of IndexByte would pay.
+	short := min(i+16, len(b))
+	for i++; i < short && b[i] != '\\'; i++ {
+		if b[i] == '"' {
+			return i + 1
+		}
+	}
+	for ; ; i++ {
 		n := bytes.IndexByte(b[i:], '"')
 		if n < 0 {
 			return -1
