@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/bits"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -90,20 +91,44 @@ func errMalformedChunk() error {
 	return &Error{Kind: Fault, Code: CodeBadAnswer, Message: "the server sent a malformed chunk"}
 }
 
-// asBytes asks for the items of a stream of []byte unencoded, which only a Go server grants.
-func asBytes(reuse bool) reading[[]byte] {
-	return reading[[]byte]{encodeHeader(bytesHeader, "1"), reuse, func(c chunk, yield func([]byte) bool) error {
+// unencoded asks by header for a stream's items as they are, which only a Go server grants.
+func unencoded[T any](header string, reuse bool, convert func([]byte) T) reading[T] {
+	return reading[T]{encodeHeader(header, "1"), reuse, func(c chunk, yield func(T) bool) error {
 		if c.sizes == nil {
 			return decodeChunk(c, yield)
 		}
 		for _, n := range c.sizes {
-			if !yield(c.body[:n:n]) {
+			if !yield(convert(c.body[:n:n])) {
 				break
 			}
 			c.body = c.body[n:]
 		}
 		return nil
 	}}
+}
+
+func asBytes(reuse bool) reading[[]byte] {
+	return unencoded(bytesHeader, reuse, func(b []byte) []byte { return b })
+}
+
+func asText() reading[string] {
+	return unencoded(textHeader, true, func(b []byte) string {
+		if !utf8.Valid(b) {
+			return string(bytes.Runes(b)) // each bad byte becomes U+FFFD, as in JSON
+		}
+		return string(b)
+	})
+}
+
+// streamed is the quickest way to read a stream of T.
+func streamed[T any](reuse bool) reading[T] {
+	switch any((*T)(nil)).(type) {
+	case *[]byte:
+		return any(asBytes(reuse)).(reading[T])
+	case *string:
+		return any(asText()).(reading[T])
+	}
+	return decoded[T]()
 }
 
 func decoded[T any]() reading[T] { return reading[T]{reuse: true, items: decodeChunk[T]} }
@@ -146,7 +171,10 @@ func (e *itemEncoder[T]) Write(p []byte) (int, error) {
 // sender returns the send function of a stream of T.
 func sender[T any](ctx context.Context, r *request) func(T) error {
 	if r.raw {
-		return any(func(b []byte) error { return r.send(ctx, b) }).(func(T) error)
+		if send, ok := any(func(b []byte) error { return r.send(ctx, b) }).(func(T) error); ok {
+			return send
+		}
+		return any(func(s string) error { return r.send(ctx, []byte(s)) }).(func(T) error)
 	}
 	if r.member.out.void() {
 		return func(T) error { return r.send(ctx, []byte(null)) }

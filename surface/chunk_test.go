@@ -1,10 +1,15 @@
 package surface_test
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"io"
 	"math"
+	"net"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/odu-ci/odu/surface"
@@ -62,4 +67,47 @@ func TestAnItemWithoutJSONSpoilsNoOther(t *testing.T) {
 	items, err := surfacetest.Follow(t, feed.Watch(t.Context(), surfacetest.NewClient(t, srv, surface.Expose(feed)), none{})).Rest()
 	check(t, err)
 	equal(t, items, [][]float64{{2}})
+}
+
+func TestUnencodedTextIsWhatJSONGives(t *testing.T) {
+	type quoted string // only string itself travels unencoded
+	texts := []string{"", "a\n\"b\"\\\x00", "é\u2028\ufffd😀", "\xff\xfe", "a\xe2\x82", "\xed\xa0\x80z", strings.Repeat("x", 300<<10)}
+	s, origin := newServer()
+	raw := serveItems(s, origin, "raw", len(texts), func(i int) string { return texts[i] })
+	encoded := serveItems(s, origin, "encoded", len(texts), func(i int) quoted { return quoted(texts[i]) })
+	e := surface.Expose(raw, encoded)
+	direct, mirror := surfacetest.NewClient(t, origin, e), surface.NewServer(s)
+	surface.NewMirror(mirror, direct, e)
+
+	want, err := surfacetest.Follow(t, encoded.Watch(t.Context(), direct, none{})).Rest()
+	check(t, err)
+	for _, c := range []*surface.Client{direct, surfacetest.NewClient(t, mirror, e)} {
+		got, err := surfacetest.Follow(t, raw.Scan(t.Context(), c, none{})).Rest()
+		check(t, err)
+		if !slices.EqualFunc(got, want, func(a string, b quoted) bool { return a == string(b) }) {
+			t.Errorf("got %.20q; want %.20q", got, want)
+		}
+	}
+}
+
+func TestTextIsUnencodedOnlyIfBothEndsAgree(t *testing.T) {
+	s, srv := newServer()
+	feed := serveItems(s, srv, "feed", 1, func(int) string { return "a\"\n" })
+	for header, want := range map[string]string{
+		"surface-text":  `{"_tag":"Bytes","requestId":1,"sizes":[3]}`,
+		"surface-bytes": `{"_tag":"Chunk","requestId":1,"values":["a\"\n"]}`,
+	} {
+		p := newPeer(t, srv, surface.Expose(feed))
+		p.send(`{"_tag":"Request","id":1,"tag":"surface/feed/get","headers":[["` + header + `","1"]]}`)
+		p.expect(want)
+	}
+
+	near, far := net.Pipe()
+	c := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) { return near, nil })
+	defer c.Close()
+	go func() { // as Kolu's server, which ignores the header
+		_, _ = bufio.NewReader(far).ReadString('\n')
+		io.WriteString(far, `{"_tag":"Chunk","requestId":0,"values":["a\"\n"]}`+"\n")
+	}()
+	equal(t, surfacetest.Follow(t, feed.Watch(t.Context(), c, none{})).Next(), "a\"\n")
 }

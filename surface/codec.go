@@ -182,4 +182,13 @@ func checkShapes(in, out *shape) error {
 	return nil
 }
 
-func (s *shape) bytes() bool { return s.typ == reflect.TypeFor[[]byte]() }
+// rawHeader names the header that asks for items of this type unencoded, or is empty.
+func (s *shape) rawHeader() string {
+	switch s.typ {
+	case reflect.TypeFor[[]byte]():
+		return bytesHeader
+	case reflect.TypeFor[string]():
+		return textHeader
+	}
+	return ""
+}

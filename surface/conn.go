@@ -52,8 +52,8 @@ type conn struct {
 // returns, but only [Server.Shutdown] waits for them. An orderly end is nil.
 //
 // Each Write to link is one or more whole frames, so it can be one message of a
-// WebSocket. Frames are UTF-8, except for streams of []byte between Go peers:
-// those go through link's WriteBinary([]byte) (int, error), if it has one.
+// WebSocket. Frames are UTF-8, except for streams of []byte or string between Go
+// peers: those go through link's WriteBinary([]byte) (int, error), if it has one.
 func (s *Server) ServeConn(ctx context.Context, link io.ReadWriteCloser, e *Exposure, caller Caller) error {
 	c, err := s.accept(ctx, link, e, caller)
 	if err != nil {
@@ -194,7 +194,8 @@ func (c *conn) start(f *wire.Frame) error {
 		r.input, r.headers = both[:len(f.Body):len(f.Body)], both[len(f.Body):]
 		if r.member.Kind != KindProcedure {
 			window, _ := strconv.Atoi(r.header(windowHeader))
-			r.raw = r.member.Kind == KindStream && r.member.out.bytes() && r.header(bytesHeader) != ""
+			asks := r.member.out.rawHeader()
+			r.raw = r.member.Kind == KindStream && asks != "" && r.header(asks) != ""
 			r.flow = c.out.Flow(r.id, min(window, maxWindow), r.raw)
 		}
 	}

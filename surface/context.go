@@ -21,6 +21,7 @@ const (
 	windowHeader = "surface-window" // bytes that may be unacknowledged
 	absentHeader = "surface-absent" // say when a collection's item is absent
 	bytesHeader  = "surface-bytes"  // send []byte items unencoded
+	textHeader   = "surface-text"   // send string items unencoded
 )
 
 type (

@@ -67,13 +67,20 @@ func (m *Mirror) handlers(member *Member) []handler {
 		}}
 	default:
 		return []handler{func(ctx context.Context, r *request) error {
-			if r.raw {
-				input, _ := compact(r.input) // it has been validated
-				return pump(watchOp(ctx, m.source, member, "get", jsontext.Value(input), asBytes(true)), sender[[]byte](ctx, r))
+			switch {
+			case r.raw && member.out.rawHeader() == textHeader:
+				return forwardRaw[string](ctx, m.source, r)
+			case r.raw:
+				return forwardRaw[[]byte](ctx, m.source, r)
 			}
 			return pump(m.source.Stream(ctx, r.tag, r.input), func(item []byte) error { return r.send(ctx, item) })
 		}}
 	}
+}
+
+func forwardRaw[T any](ctx context.Context, source *Client, r *request) error {
+	input, _ := compact(r.input) // it has been validated
+	return pump(watchOp(ctx, source, r.member, "get", jsontext.Value(input), streamed[T](true)), sender[T](ctx, r))
 }
 
 // forwardItem asks the source, which may have items beyond its keys.

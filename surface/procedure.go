@@ -57,7 +57,7 @@ type Stream[In, Out any] struct{ *Member }
 
 // NewStream declares a stream. By convention its first item is a snapshot,
 // which is what a one-shot read returns. Between Go peers the items of a stream
-// of []byte travel as they are, without base64.
+// of []byte or of string travel as they are, without base64 or escapes.
 func NewStream[In, Out any](s *Surface, name, doc string, opts ...Option) *Stream[In, Out] {
 	return &Stream[In, Out]{s.declare(describe[In, Out](KindStream, name, doc, opts))}
 }
@@ -78,20 +78,12 @@ func (s *Stream[In, Out]) Serve(srv *Server, handle func(ctx context.Context, in
 // Watch subscribes when the iteration starts, and unsubscribes when it stops.
 // It yields at most one error, last: that of the handler, of the link or of ctx.
 func (s *Stream[In, Out]) Watch(ctx context.Context, c *Client, in In) iter.Seq2[Out, error] {
-	return s.watch(ctx, c, in, false)
+	return watchOp(ctx, c, s.Member, "get", in, streamed[Out](false))
 }
 
 // Scan is [Stream.Watch] for a reader that keeps no item: as with
 // [bufio.Scanner.Bytes], an item of type []byte is overwritten after its turn
 // of the loop. That makes a stream of bytes much cheaper to read.
 func (s *Stream[In, Out]) Scan(ctx context.Context, c *Client, in In) iter.Seq2[Out, error] {
-	return s.watch(ctx, c, in, true)
-}
-
-func (s *Stream[In, Out]) watch(ctx context.Context, c *Client, in In, reuse bool) iter.Seq2[Out, error] {
-	read, isBytes := any(asBytes(reuse)).(reading[Out])
-	if !isBytes {
-		read = decoded[Out]()
-	}
-	return watchOp(ctx, c, s.Member, "get", in, read)
+	return watchOp(ctx, c, s.Member, "get", in, streamed[Out](true))
 }
