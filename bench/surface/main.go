@@ -49,6 +49,7 @@ func jobs(length time.Duration) []job {
 		{[]string{"Small stream items"}, report.PerSecond, streams, timed("items"), 1},
 		{[]string{"4 KiB chunks of bytes"}, report.BytesPerSecond, streams, timed("chunks"), 1},
 		{[]string{"4 KiB chunks of text"}, report.BytesPerSecond, streams, timed("text"), 1},
+		{[]string{"Items with a field of 4 KiB of text"}, report.BytesPerSecond, goals{effect: 0, connectGo: 0, grpcGo: 0}, timed("records"), 1},
 		{[]string{"One cell to 100 subscribers on one link"}, report.PerSecond, goals{effect: 2}, timed("cell"), 1},
 		{[]string{"One cell to 100 subscribers on 100 links"}, report.PerSecond, goals{effect: 2}, timed("cellLinks"), 1},
 		{[]string{"Small stream items, 100 ms round trip"}, report.PerSecond, streams, driven("distant", 3*length/2, 100*time.Millisecond), 1},

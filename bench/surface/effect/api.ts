@@ -8,6 +8,7 @@ const feed = { size: Schema.Int, batch: Schema.Int };
 export const Api = RpcGroup.make(
   Rpc.make("echo", { payload: Message, success: Message }),
   Rpc.make("items", { payload: feed, success: Message, stream: true }),
+  Rpc.make("texts", { payload: feed, success: Schema.String, stream: true }),
   Rpc.make("chunks", { payload: feed, success: Schema.Uint8Array, stream: true }),
   Rpc.make("set", { payload: { value: Schema.Int } }),
   Rpc.make("watch", { success: Schema.Int, stream: true }),

@@ -53,10 +53,12 @@ const drain = Effect.fnUntraced(function* (seconds: number, weight: number, stre
 
 const buffered = { streamBufferSize: 8192 };
 
-const text =
+const items =
   (size: number, weight: number, batch: number): Work =>
   (client, _, seconds) =>
     drain(seconds, weight, client.items({ size, batch }, buffered));
+
+const texts: Work = (client, _, seconds) => drain(seconds, 4096, client.texts({ size: 4096, batch: 64 }, buffered));
 
 const fanOut = (ownLinks: boolean): Work =>
   Effect.fnUntraced(function* (client, address, seconds) {
@@ -88,13 +90,14 @@ const works: Record<string, Work> = {
     return [0.5, 0.99].map((q) => times[Math.floor(q * times.length)] ?? Number.NaN);
   }),
   calls: (client, _, seconds) => rate(seconds, 64, () => client.echo(hello)),
-  items: text(5, 1, 1024),
-  text: text(4096, 4096, 64),
+  items: items(5, 1, 1024),
+  text: texts,
+  records: items(4096, 4096, 64),
   // JSON has no bytes, and text is faster there than base64.
   chunks: binary
     ? (client, _, seconds) => drain(seconds, 4096, client.chunks({ size: 4096, batch: 64 }, buffered))
-    : text(4096, 4096, 64),
-  distant: text(5, 1, 4096),
+    : texts,
+  distant: items(5, 1, 4096),
   cell: fanOut(false),
   cellLinks: fanOut(true),
 };

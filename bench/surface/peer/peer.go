@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math/rand/v2"
 	"net"
 	"os"
 	"strings"
@@ -30,7 +31,20 @@ type Client interface {
 // A Streamer reads endless streams, giving got the length of each item until it returns false.
 type Streamer interface {
 	Items(ctx context.Context, size int, got func(size int) bool) error
+	Texts(ctx context.Context, size int, got func(size int) bool) error
 	Chunks(ctx context.Context, size int, got func(size int) bool) error
+}
+
+// Letters returns a source of texts of one size, by number. Those of one batch
+// differ, or Effect's binary format would send only references to the first.
+func Letters(size int) func(n int) string {
+	const different = 4096
+	b := make([]byte, different+size)
+	for i := range b {
+		b[i] = 'a' + rand.N[byte](26)
+	}
+	letters := string(b)
+	return func(n int) string { return letters[n%different:][:size] }
 }
 
 // A Watcher shares one number with every other client.

@@ -44,6 +44,8 @@ func measure(work string, dial func() (Client, error), length time.Duration) ([]
 	case "items", "distant":
 		return drain(ctx, length, len(hello), 1, c.(Streamer).Items)
 	case "text":
+		return drain(ctx, length, chunkSize, chunkSize, c.(Streamer).Texts)
+	case "records":
 		return drain(ctx, length, chunkSize, chunkSize, c.(Streamer).Items)
 	case "chunks":
 		return drain(ctx, length, chunkSize, chunkSize, c.(Streamer).Chunks)

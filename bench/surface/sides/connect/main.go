@@ -7,7 +7,6 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"strings"
 
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/types/known/typepb"
@@ -19,6 +18,7 @@ import (
 // Well-known types spare a code generator. A message is a number and a string.
 type (
 	message = typepb.EnumValue
+	text    = wrapperspb.StringValue
 	chunk   = wrapperspb.BytesValue
 )
 
@@ -35,8 +35,16 @@ func serve(l net.Listener) error {
 	mux := http.NewServeMux()
 	mux.Handle("/b/Echo", connect.NewUnaryHandlerSimple("/b/Echo", func(_ context.Context, m *message) (*message, error) { return m, nil }))
 	mux.Handle("/b/Items", connect.NewServerStreamHandlerSimple("/b/Items", func(_ context.Context, in *message, s *connect.ServerStream[message]) (err error) {
-		for m := (&message{Name: strings.Repeat("x", int(in.Number))}); err == nil; m.Number++ {
+		for m, letters := new(message), peer.Letters(int(in.Number)); err == nil; m.Number++ {
+			m.Name = letters(int(m.Number))
 			err = s.Send(m)
+		}
+		return err
+	}))
+	mux.Handle("/b/Texts", connect.NewServerStreamHandlerSimple("/b/Texts", func(_ context.Context, in *message, s *connect.ServerStream[text]) (err error) {
+		for n, t, letters := 0, new(text), peer.Letters(int(in.Number)); err == nil; n++ {
+			t.Value = letters(n)
+			err = s.Send(t)
 		}
 		return err
 	}))
@@ -52,6 +60,7 @@ func serve(l net.Listener) error {
 type client struct {
 	http        *http.Client
 	echo, items *connect.Client[message, message]
+	texts       *connect.Client[message, text]
 	chunks      *connect.Client[message, chunk]
 }
 
@@ -62,6 +71,7 @@ func dial(addr string) (peer.Client, error) {
 		h,
 		connect.NewClient[message, message](h, "http://"+addr+"/b/Echo", plain),
 		connect.NewClient[message, message](h, "http://"+addr+"/b/Items", plain),
+		connect.NewClient[message, text](h, "http://"+addr+"/b/Texts", plain),
 		connect.NewClient[message, chunk](h, "http://"+addr+"/b/Chunks", plain),
 	}, nil
 }
@@ -81,6 +91,10 @@ func (c client) Echo(ctx context.Context, text string) (string, error) {
 
 func (c client) Items(ctx context.Context, size int, got func(int) bool) error {
 	return each(ctx, c.items, size, func(m *message) bool { return got(len(m.Name)) })
+}
+
+func (c client) Texts(ctx context.Context, size int, got func(int) bool) error {
+	return each(ctx, c.texts, size, func(m *text) bool { return got(len(m.Value)) })
 }
 
 func (c client) Chunks(ctx context.Context, size int, got func(int) bool) error {

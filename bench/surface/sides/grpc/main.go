@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -20,6 +19,7 @@ import (
 // Well-known types spare a code generator. A message is a number and a string.
 type (
 	message = typepb.EnumValue
+	text    = wrapperspb.StringValue
 	chunk   = wrapperspb.BytesValue
 )
 
@@ -47,8 +47,16 @@ func serve(l net.Listener) error {
 		}}},
 		Streams: []grpc.StreamDesc{
 			stream("Items", func(size int, s grpc.ServerStream) (err error) {
-				for m := (&message{Name: strings.Repeat("x", size)}); err == nil; m.Number++ {
+				for m, letters := new(message), peer.Letters(size); err == nil; m.Number++ {
+					m.Name = letters(int(m.Number))
 					err = s.SendMsg(m)
+				}
+				return err
+			}),
+			stream("Texts", func(size int, s grpc.ServerStream) (err error) {
+				for n, t, letters := 0, new(text), peer.Letters(size); err == nil; n++ {
+					t.Value = letters(n)
+					err = s.SendMsg(t)
 				}
 				return err
 			}),
@@ -79,6 +87,10 @@ func (c client) Echo(ctx context.Context, text string) (string, error) {
 
 func (c client) Items(ctx context.Context, size int, got func(int) bool) error {
 	return each(ctx, c, "/b/Items", size, func(m *message) bool { return got(len(m.Name)) })
+}
+
+func (c client) Texts(ctx context.Context, size int, got func(int) bool) error {
+	return each(ctx, c, "/b/Texts", size, func(m *text) bool { return got(len(m.Value)) })
 }
 
 func (c client) Chunks(ctx context.Context, size int, got func(int) bool) error {

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"net"
 	"os"
-	"strings"
 
 	"github.com/odu-ci/odu/bench/surface/peer"
 	"github.com/odu-ci/odu/surface"
@@ -25,11 +24,12 @@ var (
 	api    = surface.New("bench", "1.0")
 	echo   = surface.NewProcedure[message, message](api, "echo", "")
 	items  = surface.NewStream[int, message](api, "items", "")
+	texts  = surface.NewStream[int, string](api, "texts", "")
 	chunks = surface.NewStream[int, []byte](api, "chunks", "")
 	cell   = surface.NewCell[int](api, "cell", "")
 	set    = surface.NewSet(cell, "")
 
-	public = surface.Expose(echo, items, chunks, cell, set)
+	public = surface.Expose(echo, items, texts, chunks, cell, set)
 )
 
 func main() {
@@ -48,8 +48,14 @@ func serve(l net.Listener) error {
 	cell.Serve(srv, 0)
 	echo.Serve(srv, func(_ context.Context, m message) (message, error) { return m, nil })
 	items.Serve(srv, func(_ context.Context, size int, send func(message) error) (err error) {
-		for m := (message{Text: strings.Repeat("x", size)}); err == nil; m.Seq++ {
-			err = send(m)
+		for n, text := 0, peer.Letters(size); err == nil; n++ {
+			err = send(message{n, text(n)})
+		}
+		return err
+	})
+	texts.Serve(srv, func(_ context.Context, size int, send func(string) error) (err error) {
+		for n, text := 0, peer.Letters(size); err == nil; n++ {
+			err = send(text(n))
 		}
 		return err
 	})
@@ -71,6 +77,10 @@ func (c client) Echo(ctx context.Context, text string) (string, error) {
 
 func (c client) Items(ctx context.Context, size int, got func(int) bool) error {
 	return each(items.Watch(ctx, c.Client, size), func(m message) bool { return got(len(m.Text)) })
+}
+
+func (c client) Texts(ctx context.Context, size int, got func(int) bool) error {
+	return each(texts.Watch(ctx, c.Client, size), func(s string) bool { return got(len(s)) })
 }
 
 func (c client) Chunks(ctx context.Context, size int, got func(int) bool) error {
