@@ -55,6 +55,9 @@ func (c *Client) call(ctx context.Context, tag string, payload []byte) ([]byte, 
 	if err := l.request(ctx, x, c.fullTag(tag), payload, ""); err != nil {
 		return nil, err
 	}
+	if x.lone {
+		loneAnswers.Receive(ctx) // only to be woken cheaply; what happened is read below
+	}
 	select {
 	case <-x.wake:
 		return x.answer, x.err

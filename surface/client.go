@@ -19,6 +19,9 @@ import (
 const defaultWindow = 8 << 20
 
 // A Dialer opens a link. Its context bounds the dial, not the link.
+//
+// Calls made one at a time are quicker on a TCP or unix socket. A link that
+// wraps one, and adds no waiting to a write, says so with a method OnSocket() bool.
 type Dialer func(ctx context.Context) (io.ReadWriteCloser, error)
 
 // A Client calls a server over one link, which it dials on first use and again

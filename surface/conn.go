@@ -29,20 +29,23 @@ type conn struct {
 	caller      Caller
 	routes      map[string]*route
 	attachments bool
+	socket      bool
 	base        context.Context
 	out         *wire.Writer
 
 	work   chan *request // to idle goroutines, whose stacks have already grown
 	idlers atomic.Int32
 
-	ended  chan struct{} // nothing more is read or answered
-	closed chan struct{} // and what was answered is written
-	idle   chan struct{} // and every handler has returned
+	stop   context.CancelFunc
+	life   context.Context // ends when nothing more is read or answered
+	closed chan struct{}   // and what was answered is written
+	idle   chan struct{}   // and every handler has returned
 
 	mu             sync.Mutex
 	open           map[string]*request // nil once ended
 	calls, streams int
 	held           int
+	streak         streak
 	running        int // handlers, and ServeConn itself
 	err            error
 }
@@ -53,7 +56,8 @@ type conn struct {
 //
 // Each Write to link is one or more whole frames, so it can be one message of a
 // WebSocket. Frames are UTF-8, except for streams of []byte or string between Go
-// peers: those go through link's WriteBinary([]byte) (int, error), if it has one.
+// peers: those go through link's WriteBinary([]byte) (int, error), if it has
+// one. It may also have the method OnSocket that [Dialer] describes.
 func (s *Server) ServeConn(ctx context.Context, link io.ReadWriteCloser, e *Exposure, caller Caller) error {
 	c, err := s.accept(ctx, link, e, caller)
 	if err != nil {
@@ -69,11 +73,12 @@ func (s *Server) accept(ctx context.Context, link io.Writer, e *Exposure, caller
 		return nil, err
 	}
 	c := &conn{
-		server: s, caller: caller, routes: routes, attachments: e.TakesAttachments(),
+		server: s, caller: caller, routes: routes, attachments: e.TakesAttachments(), socket: onSocket(link),
 		base: context.WithoutCancel(ctx), out: wire.NewWriter(link), work: make(chan *request),
-		ended: make(chan struct{}), closed: make(chan struct{}), idle: make(chan struct{}),
+		closed: make(chan struct{}), idle: make(chan struct{}),
 		open: map[string]*request{}, running: 1,
 	}
+	c.life, c.stop = context.WithCancel(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.isDraining() {
@@ -93,7 +98,7 @@ func (c *conn) serve(ctx context.Context, link io.ReadCloser) error {
 	select {
 	case <-ctx.Done():
 		c.end(nil)
-	case <-c.ended:
+	case <-c.life.Done():
 	}
 	select {
 	case <-written:
@@ -138,11 +143,11 @@ func (c *conn) endLocked(err error) {
 	}
 	for _, r := range c.open {
 		r.stop()
-		putExit(c.out, false, r.id, nil, interrupted())
+		putExit(c.out, wire.Prompt, r.id, nil, interrupted())
 	}
 	c.open, c.err = nil, err
 	c.out.Close()
-	close(c.ended)
+	c.stop()
 }
 
 // drain ends the subscriptions now, and the link after its last call.
@@ -168,7 +173,7 @@ func (c *conn) read(link io.Reader) error {
 		}
 		switch f.Type {
 		case wire.Request:
-			if err := c.start(&f); err != nil {
+			if err := c.start(&f, frames.Buffered()); err != nil {
 				return err
 			}
 		case wire.Ack, wire.Interrupt:
@@ -182,13 +187,14 @@ func (c *conn) read(link io.Reader) error {
 			}
 		case wire.Ping:
 			c.out.ReplyRoom()
-			c.out.Put(false, `{"_tag":"Pong"}`, "", "", nil, "\n")
+			c.out.Put(wire.Prompt, `{"_tag":"Pong"}`, "", "", nil, "\n")
 		}
 	}
 }
 
-func (c *conn) start(f *wire.Frame) error {
-	r := &request{conn: c, route: c.routes[string(f.Tag)], id: string(f.ID)}
+// start admits a request and has it run. More says that other frames came with it.
+func (c *conn) start(f *wire.Frame, more bool) error {
+	r := &request{conn: c, route: c.routes[string(f.Tag)], id: string(f.ID), lone: c.socket && !more}
 	if r.route != nil {
 		both := append(append(make([]byte, 0, len(f.Body)+len(f.Headers)), f.Body...), f.Headers...)
 		r.input, r.headers = both[:len(f.Body):len(f.Body)], both[len(f.Body):]
@@ -205,13 +211,16 @@ func (c *conn) start(f *wire.Frame) error {
 	}
 	if refusal != nil {
 		c.out.ReplyRoom()
-		putExit(c.out, false, r.id, nil, refusal)
+		putExit(c.out, wire.Prompt, r.id, nil, refusal)
+		return nil
+	}
+	if r.lone && loneRequests.Offer(r) {
 		return nil
 	}
 	select {
 	case c.work <- r:
 	default:
-		go c.worker(r)
+		go worker(r)
 	}
 	return nil
 }
@@ -238,6 +247,7 @@ func (c *conn) admit(r *request, tag []byte) (refusal *Error, err error) {
 		return builtin(CodeLimit, "this link's open requests already hold 128 MiB of input; wait for some to end"), nil
 	}
 	r.Context, r.cancel = context.WithCancel(c.base)
+	r.lone = r.lone && len(c.open) == 0 && c.streak.extend(&requestTurns) && r.quick
 	c.open[r.id] = r
 	*count++
 	c.held += r.size()
@@ -245,9 +255,18 @@ func (c *conn) admit(r *request, tag []byte) (refusal *Error, err error) {
 	return nil, nil
 }
 
-func (c *conn) worker(r *request) {
+// worker runs r, and then further requests until the link of the last one ends.
+func worker(r *request) {
 	for {
 		r.run()
+		c := r.conn
+		if r.lone && loneRequests.Reserve() {
+			var ok bool
+			if r, ok = loneRequests.Receive(c.life); !ok {
+				return
+			}
+			continue
+		}
 		if c.idlers.Add(1) > maxIdlers {
 			c.idlers.Add(-1)
 			return
@@ -255,7 +274,7 @@ func (c *conn) worker(r *request) {
 		select {
 		case r = <-c.work:
 			c.idlers.Add(-1)
-		case <-c.ended:
+		case <-c.life.Done():
 			return
 		}
 	}
@@ -266,10 +285,17 @@ func (c *conn) finish(r *request, failure *Error) {
 	defer c.release()
 	r.stop()
 	_ = c.out.Room(context.Background()) // r keeps its place meanwhile, which bounds what a slow peer costs
+	if c.answer(r, failure) {
+		c.out.Flush()
+	}
+}
+
+// answer frees r's place and queues its Exit, which the caller may have to flush.
+func (c *conn) answer(r *request, failure *Error) (flush bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.open == nil {
-		return
+		return false
 	}
 	delete(c.open, r.id)
 	c.held -= r.size()
@@ -277,9 +303,19 @@ func (c *conn) finish(r *request, failure *Error) {
 		c.streams--
 	} else {
 		c.calls--
+		if r.quick = time.Since(r.began) < quickCall; !r.quick {
+			c.streak = streak{}
+		}
 	}
-	putExit(c.out, c.calls > 0, r.id, r.answer, failure)
+	pace := wire.Prompt
+	if c.calls > 0 {
+		pace = wire.Crowded
+	} else if r.lone {
+		pace = wire.Lone
+	}
+	flush = putExit(c.out, pace, r.id, r.answer, failure)
 	if len(c.open) == 0 && c.server.isDraining() {
 		c.endLocked(nil)
 	}
+	return flush
 }

@@ -10,22 +10,23 @@ import (
 )
 
 // putExit queues the frame that ends a request: with value, or with failure if that is not nil.
-func putExit(w *wire.Writer, crowded bool, id string, value []byte, failure *Error) {
+// Its result is that of [wire.Writer.Put].
+func putExit(w *wire.Writer, pace wire.Pace, id string, value []byte, failure *Error) (flush bool) {
 	const head, failed = `{"_tag":"Exit","requestId":`, `,"exit":{"_tag":"Failure","cause":[{"_tag":`
 	switch {
 	case failure == nil:
 		if value == nil {
 			value = []byte(null)
 		}
-		w.Put(crowded, head, id, `,"exit":{"_tag":"Success","value":`, value, "}}\n")
+		return w.Put(pace, head, id, `,"exit":{"_tag":"Success","value":`, value, "}}\n")
 	case failure.Kind == Transport:
-		w.Put(crowded, head, id, failed+`"Interrupt","fiberId":0`, nil, "}]}}\n")
+		return w.Put(pace, head, id, failed+`"Interrupt","fiberId":0`, nil, "}]}}\n")
 	case failure.Kind == Refused && !failure.builtin:
-		w.Put(crowded, head, id, failed+`"Fail","error":`, failure.Data, "}]}}\n")
+		return w.Put(pace, head, id, failed+`"Fail","error":`, failure.Data, "}]}}\n")
 	default:
 		defect := wire.Quote([]byte(`{"name":"Error","message":`), failure.Message)
 		defect = wire.Quote(append(defect, `,"code":`...), failure.Code)
-		w.Put(crowded, head, id, failed+`"Die","defect":`, defect, "}}]}}\n")
+		return w.Put(pace, head, id, failed+`"Die","defect":`, defect, "}}]}}\n")
 	}
 }
 

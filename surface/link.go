@@ -19,15 +19,20 @@ type link struct {
 	session *session
 	rwc     io.ReadWriteCloser
 	out     *wire.Writer
+	socket  bool
 	heard   atomic.Bool
 	done    chan struct{}
 
-	mu    sync.Mutex
-	next  uint64
-	open  map[string]*exchange
-	calls int
-	burst int // calls lately in flight together, whose callers are likely to call again at once
-	err   *Error
+	mu     sync.Mutex
+	next   uint64
+	open   map[string]*exchange
+	calls  int
+	burst  int    // calls lately in flight together, whose callers are likely to call again at once
+	solo   string // the id of the latest request, if that is a call and nothing was open before it
+	calm   bool   // it has been answered, so the server has read all that was sent
+	streak streak
+	middle []byte // room to build a request in
+	err    *Error
 }
 
 // An exchange is an open request. The link's mutex guards it.
@@ -35,6 +40,7 @@ type exchange struct {
 	id     string
 	stream bool
 	reuse  bool // its reader releases each chunk
+	lone   bool // its caller has reserved loneAnswers
 	wake   chan struct{}
 	chunks []chunk
 	queued int // bytes in chunks
@@ -44,7 +50,7 @@ type exchange struct {
 }
 
 func newLink(s *session, rwc io.ReadWriteCloser) *link {
-	return &link{session: s, rwc: rwc, out: wire.NewWriter(rwc), done: make(chan struct{}), open: map[string]*exchange{}}
+	return &link{session: s, rwc: rwc, out: wire.NewWriter(rwc), socket: onSocket(rwc), done: make(chan struct{}), open: map[string]*exchange{}}
 }
 
 // lastWords is how long a link whose write failed still reads what the server had sent.
@@ -108,7 +114,7 @@ func (l *link) watch(ticks <-chan time.Time) {
 			return
 		default:
 			silent += l.session.interval
-			l.out.Put(false, `{"_tag":"Ping"}`, "", "", nil, "\n")
+			l.out.Put(wire.Prompt, `{"_tag":"Ping"}`, "", "", nil, "\n")
 		}
 	}
 }
@@ -133,6 +139,7 @@ func (l *link) read() error {
 			answer, err := parseExit(f.Body)
 			l.mu.Lock()
 			if x := l.open[string(f.ID)]; x != nil {
+				l.calm = x.id == l.solo
 				l.end(x, answer, err)
 			}
 			l.mu.Unlock()
@@ -175,10 +182,13 @@ func (l *link) end(x *exchange, answer []byte, err error) {
 	}
 	x.ended, x.answer, x.err = true, answer, err
 	nudge(x.wake)
+	if x.lone {
+		loneAnswers.Offer(struct{}{})
+	}
 }
 
 func (l *link) interrupt(x *exchange) {
-	l.out.Put(false, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
+	l.out.Put(wire.Prompt, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
 }
 
 // request opens x. Each of headers is empty or starts with a comma.
@@ -200,19 +210,35 @@ func (l *link) request(ctx context.Context, x *exchange, tag string, payload []b
 		defer l.mu.Unlock()
 		return l.err
 	}
+	pace := l.admit(x)
+	l.middle = append(wire.Quote(append(l.middle[:0], `,"tag":`...), tag), `,"payload":`...)
+	flush := l.out.Put(pace, `{"_tag":"Request","id":`, x.id, string(l.middle), payload, tail)
+	l.mu.Unlock()
+	if flush {
+		l.out.Flush() // the socket is empty, so not even a frozen server makes this outlast ctx
+	}
+	return nil
+}
+
+// admit is called with the mutex held.
+func (l *link) admit(x *exchange) (pace wire.Pace) {
 	x.id = strconv.FormatUint(l.next, 10)
 	l.next++
-	l.open[x.id] = x
-	crowded := l.calls > 0 || l.burst > 0
-	l.burst = max(l.calls, l.burst-1)
-	if !x.stream {
-		l.calls++
+	switch {
+	case l.calls > 0 || l.burst > 0:
+		pace = wire.Crowded
+	case l.calm && l.socket && !x.stream && l.streak.extend(&answerTurns):
+		pace, x.lone = wire.Lone, loneAnswers.Reserve()
 	}
-	l.mu.Unlock()
-	var buf [128]byte
-	middle := append(wire.Quote(append(buf[:0], `,"tag":`...), tag), `,"payload":`...)
-	l.out.Put(crowded, `{"_tag":"Request","id":`, x.id, string(middle), payload, tail)
-	return nil
+	l.burst = max(l.calls, l.burst-1)
+	l.solo, l.calm = "", false
+	if !x.stream {
+		if l.calls++; len(l.open) == 0 {
+			l.solo = x.id
+		}
+	}
+	l.open[x.id] = x
+	return pace
 }
 
 // abandon tells the server that nobody waits for x any more.
@@ -237,7 +263,7 @@ func (l *link) take(ctx context.Context, x *exchange) (chunk, bool, error) {
 			x.queued -= c.cost()
 			l.mu.Unlock()
 			if !ended {
-				l.out.Put(true, `{"_tag":"Ack","requestId":`, x.id, "", nil, "}\n")
+				l.out.Put(wire.Crowded, `{"_tag":"Ack","requestId":`, x.id, "", nil, "}\n")
 			}
 			return c, true, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,6 +23,8 @@ type request struct {
 	answer         []byte     // of a call
 	flow           *wire.Flow // of a subscription
 	raw            bool
+	lone           bool // see loneRequests
+	began          time.Time
 }
 
 func (r *request) Value(key any) any {
@@ -43,6 +46,7 @@ func (r *request) stop() {
 var errGoexit = errors.New("the handler ended its goroutine")
 
 func (r *request) run() {
+	r.began = time.Now()
 	err := errGoexit
 	defer func() {
 		if p := recover(); p != nil {

@@ -122,6 +122,7 @@ type route struct {
 	fullTag      string
 	handle       handler
 	interceptors []Interceptor
+	quick        bool // its last call took less than quickCall; its conn's mutex guards this
 }
 
 // Check reports what would keep s from serving e, by member: a missing handler,

@@ -54,6 +54,9 @@ func (c *messageConn) send(kind websocket.MessageType, p []byte) (int, error) {
 	return len(p), nil
 }
 
+// OnSocket lets a link write its lone calls without waking a thread.
+func (*messageConn) OnSocket() bool { return true }
+
 // Close skips the closing handshake, which would cost every one-shot command a
 // round trip and let a frozen peer hold up a shutdown.
 func (c *messageConn) Close() error { return c.ws.CloseNow() }

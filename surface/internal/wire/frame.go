@@ -106,6 +106,9 @@ func (r *Reader) Next(f *Frame) error {
 	return nil
 }
 
+// Buffered reports whether more has arrived behind the last frame.
+func (r *Reader) Buffered() bool { return r.start < r.end }
+
 func torn(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

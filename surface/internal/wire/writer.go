@@ -4,16 +4,23 @@ import (
 	"context"
 	"io"
 	"runtime"
-	"strconv"
 	"sync"
 )
 
 const (
 	batchSize   = 512 << 10 // a Write stops at the first frame boundary past this
-	backlogSize = 256 << 10 // what one stream may hold unsent
 	replyBudget = 64 << 10  // what the read loop may queue while the peer does not read
-	chunkCost   = 128       // charged to the window for each chunk, so that tiny ones are bounded too
-	stateChunks = 8         // how many stale states a slow reader may have to go through
+	loneSize    = 2 << 10   // what surely fits in an empty socket
+)
+
+// A Pace says what else a link is doing when a frame is put.
+type Pace uint8
+
+// The paces.
+const (
+	Prompt  Pace = iota
+	Crowded      // more frames are likely to follow at once
+	Lone         // none is, and the caller would write this one itself
 )
 
 // Signal wakes every waiter at once. Its owner's mutex guards it.
@@ -50,6 +57,9 @@ type Writer struct {
 	room    Signal
 	crowded bool
 	closed  bool
+	writing bool   // Run or a caller of Flush has dst
+	lone    []byte // the frame for Flush
+	err     error  // of Flush
 }
 
 // NewWriter writes to dst once Run is called.
@@ -71,11 +81,19 @@ func (w *Writer) Run() error {
 			runtime.Gosched()
 			w.mu.Lock()
 		}
+		if w.writing { // Flush wakes this again
+			w.mu.Unlock()
+			continue
+		}
+		if err := w.err; err != nil {
+			w.mu.Unlock()
+			return err
+		}
 		w.collect()
 		buf, w.buf = w.buf, buf[:0]
 		cuts, w.cuts = append(w.cuts, len(buf)), cuts[:0]
 		binary, closed := w.binary, w.closed
-		w.binary, w.replies = false, 0
+		w.binary, w.replies, w.writing = false, 0, true
 		w.room.Fire()
 		w.mu.Unlock()
 
@@ -85,6 +103,9 @@ func (w *Writer) Run() error {
 		if cap(buf) > 4*batchSize {
 			buf = nil
 		}
+		w.mu.Lock()
+		w.writing = false
+		w.mu.Unlock()
 	}
 	return nil
 }
@@ -133,19 +154,42 @@ func (w *Writer) begin(size int) {
 	}
 }
 
-// Put queues the frame head+id+middle+body+tail without waiting. Crowded says
-// that more frames are likely to follow at once.
-func (w *Writer) Put(crowded bool, head, id, middle string, body []byte, tail string) {
+// Put queues the frame head+id+middle+body+tail without waiting. If it returns
+// true, which it does only for a small Lone frame, the caller must call Flush.
+func (w *Writer) Put(pace Pace, head, id, middle string, body []byte, tail string) (flush bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
-		return
+		return false
 	}
-	w.begin(len(middle) + len(body) + len(tail))
-	w.buf = append(append(append(w.buf, head...), id...), middle...)
-	w.buf = append(append(w.buf, body...), tail...)
-	w.crowded = w.crowded || crowded
+	frame := func(b []byte) []byte {
+		return append(append(append(append(append(b, head...), id...), middle...), body...), tail...)
+	}
+	size := len(middle) + len(body) + len(tail)
+	if pace == Lone && size <= loneSize && !w.writing && !w.pending() {
+		w.lone, w.writing = frame(w.lone[:0]), true
+		return true
+	}
+	w.begin(size)
+	w.buf = frame(w.buf)
+	w.crowded = w.crowded || pace == Crowded
 	w.kick()
+	return false
+}
+
+// pending reports whether Run has anything to do.
+func (w *Writer) pending() bool {
+	return len(w.buf) > 0 || len(w.ready) > 0 || w.closed || w.err != nil
+}
+
+// Flush writes the frame that Put left to its caller, and no other. Run returns its error.
+func (w *Writer) Flush() {
+	_, err := w.dst.Write(w.lone)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.writing, w.err = false, err; w.pending() {
+		w.kick()
+	}
 }
 
 // Room waits until the queue is short, or the writer is closed.
@@ -193,145 +237,4 @@ func (w *Writer) collect() {
 	if w.ready = w.ready[:rest]; rest > 0 {
 		w.kick()
 	}
-}
-
-// Flow is the sending side of one stream. Items gather while the reader has
-// not acknowledged enough, and leave together. It is safe for concurrent use.
-type Flow struct {
-	w      *Writer
-	id     string
-	window int // in bytes; 0 allows one chunk at a time
-	raw    bool
-
-	backlog  []byte
-	sizes    []int
-	items    int
-	absent   bool
-	unacked  []int
-	inFlight int
-	queued   bool
-	stopped  bool
-	moved    Signal
-}
-
-// Flow starts a stream for the request id. With raw, items are bytes rather than JSON.
-func (w *Writer) Flow(id string, window int, raw bool) *Flow {
-	return &Flow{w: w, id: id, window: window, raw: raw}
-}
-
-// until waits, with the lock held, for ok.
-func (f *Flow) until(ctx context.Context, ok func() bool) error {
-	for !f.stopped {
-		if ok() {
-			return nil
-		}
-		if err := f.w.wait(ctx, &f.moved); err != nil {
-			return err
-		}
-	}
-	return context.Canceled
-}
-
-// Send copies one item to the backlog, waiting while that is full. A nil item
-// of a JSON stream says "absent".
-func (f *Flow) Send(ctx context.Context, item []byte) error {
-	f.w.mu.Lock()
-	defer f.w.mu.Unlock()
-	absent := item == nil && !f.raw
-	err := f.until(ctx, func() bool {
-		return f.items == 0 || !absent && !f.absent && len(f.backlog)+8*len(f.sizes)+len(item) <= backlogSize
-	})
-	if err != nil {
-		return err
-	}
-	switch {
-	case f.raw:
-		f.sizes = append(f.sizes, len(item))
-	case f.items > 0:
-		f.backlog = append(f.backlog, ',')
-	}
-	f.backlog = append(f.backlog, item...)
-	f.absent = absent
-	f.items++
-	f.schedule()
-	return nil
-}
-
-// Ready waits until an item would leave at once. A sender of states calls it
-// before it picks the latest one.
-func (f *Flow) Ready(ctx context.Context) error {
-	f.w.mu.Lock()
-	defer f.w.mu.Unlock()
-	return f.until(ctx, func() bool { return f.items == 0 && f.open() && len(f.unacked) < stateChunks })
-}
-
-// Drain waits until the backlog is on its way.
-func (f *Flow) Drain(ctx context.Context) error {
-	f.w.mu.Lock()
-	defer f.w.mu.Unlock()
-	return f.until(ctx, func() bool { return f.items == 0 })
-}
-
-// Ack frees the oldest chunk's share of the window.
-func (f *Flow) Ack() {
-	f.w.mu.Lock()
-	defer f.w.mu.Unlock()
-	if len(f.unacked) > 0 {
-		f.inFlight -= f.unacked[0]
-		f.unacked = f.unacked[1:]
-		f.schedule()
-		f.moved.Fire()
-	}
-}
-
-// Stop drops the backlog and fails every later Send.
-func (f *Flow) Stop() {
-	f.w.mu.Lock()
-	defer f.w.mu.Unlock()
-	f.stopped = true
-	f.moved.Fire()
-}
-
-func (f *Flow) open() bool { return f.inFlight == 0 || f.inFlight < f.window }
-
-func (f *Flow) schedule() {
-	if f.items > 0 && !f.queued && f.open() {
-		f.queued = true
-		f.w.crowded = true
-		f.w.ready = append(f.w.ready, f)
-		f.w.kick()
-	}
-}
-
-func (f *Flow) emit() {
-	if f.queued = false; f.stopped {
-		return
-	}
-	w := f.w
-	w.begin(len(f.backlog))
-	b := w.buf
-	if f.raw {
-		b = append(append(append(b, `{"_tag":"Bytes","requestId":`...), f.id...), `,"sizes":[`...)
-		for _, n := range f.sizes {
-			b = append(strconv.AppendInt(b, int64(n), 10), ',')
-		}
-		b = append(append(b[:len(b)-1], "]}\n"...), f.backlog...)
-		w.binary = true
-	} else {
-		b = append(append(append(b, `{"_tag":"Chunk","requestId":`...), f.id...), `,"values":[`...)
-		if f.absent {
-			b = append(b, "null],\"absent\":true}\n"...)
-		} else {
-			b = append(append(b, f.backlog...), "]}\n"...)
-		}
-	}
-	cost := len(b) - len(w.buf) + chunkCost
-	w.buf = b
-	f.unacked = append(f.unacked, cost)
-	f.inFlight += cost
-	f.backlog, f.sizes, f.items = f.backlog[:0], f.sizes[:0], 0
-	if cap(f.backlog) > 2*backlogSize {
-		f.backlog = nil
-	}
-	f.moved.Fire()
 }
