@@ -98,10 +98,11 @@ func (m *mirror) snapshot(ctx context.Context, src *source, changes []change, st
 	if err != nil || tree == src.tree {
 		return src.head, err
 	}
+	author := own
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		own = own.withEnv(role+"_NAME=Odu", role+"_EMAIL=odu@localhost", role+"_DATE="+snapshotDate)
+		author = author.withEnv(role+"_NAME=Odu", role+"_EMAIL=odu@localhost", role+"_DATE="+snapshotDate)
 	}
-	commit, err := own.line(ctx, "commit-tree", "-p", src.head, "-m", "Snapshot of the working tree", tree)
+	commit, err := author.line(ctx, "commit-tree", "-p", src.head, "-m", "Snapshot of the working tree", tree)
 	if err != nil || !store {
 		return commit, err
 	}
