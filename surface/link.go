@@ -114,9 +114,16 @@ func (l *link) watch(ticks <-chan time.Time) {
 			return
 		default:
 			silent += l.session.interval
-			l.out.Put(wire.Prompt, `{"_tag":"Ping"}`, "", "", nil, "\n")
+			l.ping()
 		}
 	}
+}
+
+func (l *link) ping() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.solo, l.calm = "", false // unread pings may fill the socket
+	l.out.Put(wire.Prompt, `{"_tag":"Ping"}`, "", "", nil, "\n")
 }
 
 // Read counts any byte as a sign of life, since a large frame may take long to arrive.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/odu-ci/odu/surface"
@@ -24,7 +25,7 @@ func TestAnAnswerDoesNotShowThatLaterFramesWereRead(t *testing.T) {
 	c := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) { return tightSocket{near}, nil })
 	defer c.Close()
 	server := &peer{t: t, conn: far, lines: bufio.NewReader(far)}
-	answerARun(t, c, server)
+	answerCalls(t, c, server, aRun)
 	ctx, cancel := context.WithCancel(t.Context())
 	watching := async(func() error { _, _, err := c.Read(ctx, "feed", nil); return err })
 	server.read()
@@ -38,12 +39,25 @@ func TestAnAnswerDoesNotShowThatLaterFramesWereRead(t *testing.T) {
 	wantGivenUp(t, c, "")
 }
 
+func TestAnAnswerDoesNotShowThatLaterPingsWereRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		c := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) { return tightSocket{near}, nil }, surface.Heartbeat(time.Hour, time.Hour))
+		defer c.Close()
+		server := &peer{t: t, conn: far, lines: bufio.NewReader(far)}
+		answerCalls(t, c, server, 17) // the last before a lone one, whose wait would stop the bubble's clock
+		wantText(t, server.read(), "Ping")
+		synctest.Wait()
+		wantGivenUp(t, c, "")
+	})
+}
+
 // aRun is enough calls for the next to be lone.
 const aRun = 20
 
-// answerARun has c make calls one at a time, with the ids from 0.
-func answerARun(t *testing.T, c *surface.Client, server *peer) {
-	for id := range aRun {
+// answerCalls has c make n calls one at a time, with the ids from 0.
+func answerCalls(t *testing.T, c *surface.Client, server *peer, n int) {
+	for id := range n {
 		answered := async(func() error { _, err := c.Call(t.Context(), "x", nil); return err })
 		server.read()
 		server.succeed(id)
@@ -73,7 +87,7 @@ func TestAServerThatFreezesHoldsNoCaller(t *testing.T) {
 		check(t, c.Connect(t.Context()))
 		conn, err := l.Accept()
 		check(t, err)
-		answerARun(t, c, &peer{t: t, conn: conn, lines: bufio.NewReader(conn)})
+		answerCalls(t, c, &peer{t: t, conn: conn, lines: bufio.NewReader(conn)}, aRun)
 		for _, text := range texts {
 			wantGivenUp(t, c, text)
 		}
