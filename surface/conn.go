@@ -214,13 +214,13 @@ func (c *conn) start(f *wire.Frame, more bool) error {
 		putExit(c.out, wire.Prompt, r.id, nil, refusal)
 		return nil
 	}
-	if r.lone && loneRequests.Offer(r) {
+	if r.lone && loneRequests.Offer(c, r) {
 		return nil
 	}
 	select {
 	case c.work <- r:
 	default:
-		go worker(r)
+		go c.worker(r)
 	}
 	return nil
 }
@@ -255,17 +255,15 @@ func (c *conn) admit(r *request, tag []byte) (refusal *Error, err error) {
 	return nil, nil
 }
 
-// worker runs r, and then further requests until the link of the last one ends.
-func worker(r *request) {
+// worker runs r, and then further requests of its link until that ends.
+func (c *conn) worker(r *request) {
 	for {
 		r.run()
-		c := r.conn
-		if r.lone && loneRequests.Reserve() {
+		if r.lone && loneRequests.Reserve(c) {
 			var ok bool
-			if r, ok = loneRequests.Receive(c.life); !ok {
-				return
+			if r, ok = loneRequests.Receive(c.life); ok {
+				continue
 			}
-			continue
 		}
 		if c.idlers.Add(1) > maxIdlers {
 			c.idlers.Add(-1)

@@ -190,7 +190,7 @@ func (l *link) end(x *exchange, answer []byte, err error) {
 	x.ended, x.answer, x.err = true, answer, err
 	nudge(x.wake)
 	if x.lone {
-		loneAnswers.Offer(struct{}{})
+		loneAnswers.Offer(x, struct{}{})
 	}
 }
 
@@ -235,7 +235,7 @@ func (l *link) admit(x *exchange) (pace wire.Pace) {
 	case l.calls > 0 || l.burst > 0:
 		pace = wire.Crowded
 	case l.calm && l.socket && !x.stream && l.streak.extend(&answerTurns):
-		pace, x.lone = wire.Lone, loneAnswers.Reserve()
+		pace, x.lone = wire.Lone, loneAnswers.Reserve(x)
 	}
 	l.burst = max(l.calls, l.burst-1)
 	l.solo, l.calm = "", false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -133,7 +134,7 @@ func TestLinksThatTakeTurnsGetTheirOwnAnswers(t *testing.T) {
 		c := serveUnix(t, srv, surface.Expose(p))
 		for n := range 100 {
 			if n == 10*link && earlier != nil {
-				go earlier.Close() // whose goroutine may be serving c
+				go earlier.Close() // whose goroutine may hold the slot
 			}
 			want := fmt.Sprint(link, n)
 			check(t, receive(t, async(func() error {
@@ -143,5 +144,32 @@ func TestLinksThatTakeTurnsGetTheirOwnAnswers(t *testing.T) {
 			})))
 		}
 		earlier = c
+	}
+}
+
+// A goroutine carries profiler labels, and perhaps a locked thread, that belong to its link.
+func TestNoGoroutineServesTwoLinks(t *testing.T) {
+	s, srv := newServer()
+	goroutine := surface.NewProcedure[bool, string](s, "goroutine", "")
+	goroutine.Serve(srv, func(_ context.Context, tell bool) (string, error) {
+		if !tell { // which would take too long for a lone call
+			return "", nil
+		}
+		stack := make([]byte, 64)
+		return strings.Fields(string(stack[:runtime.Stack(stack, false)]))[1], nil
+	})
+	served := map[string]int{}
+	for link := range 20 {
+		c := serveUnix(t, srv, surface.Expose(goroutine))
+		for _, tell := range []bool{true, false} {
+			for n := range 2 * aRun {
+				id, err := goroutine.Call(t.Context(), c, tell && n%aRun == aRun-1)
+				check(t, err)
+				if other, seen := served[id]; id != "" && seen && other != link {
+					t.Fatalf("goroutine %s served links %d and %d", id, other, link)
+				}
+				served[id] = link
+			}
+		}
 	}
 }

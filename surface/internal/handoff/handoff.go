@@ -18,17 +18,19 @@ import (
 // A Slot has at most one receiver at a time. Its zero value is ready, and it is
 // safe for concurrent use. It keeps a pipe open from its first use on.
 type Slot[T any] struct {
-	mu             sync.Mutex
-	r, w           *os.File
-	reserved, full bool
-	value          T
+	mu         sync.Mutex
+	r, w       *os.File
+	owner      any // nil while there is no receiver
+	full, over bool
+	value      T
 }
 
-// Reserve reports whether the caller has become the receiver, who must call Receive.
-func (s *Slot[T]) Reserve() bool {
+// Reserve reports whether the caller has become the receiver, who must call
+// Receive. It gets only a value for owner, which is a pointer.
+func (s *Slot[T]) Reserve(owner any) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reserved {
+	if s.owner != nil {
 		return false
 	}
 	if s.r == nil {
@@ -37,19 +39,22 @@ func (s *Slot[T]) Reserve() bool {
 			return false
 		}
 	}
-	s.reserved = true
+	s.owner = owner
 	return true
 }
 
-// Offer gives v to the receiver, and reports whether there was one without a value.
-func (s *Slot[T]) Offer(v T) bool {
+// Offer gives v to owner's receiver, and reports whether there was one without
+// a value. Another's receiver is sent away, so that owner can have the slot.
+func (s *Slot[T]) Offer(owner any, v T) bool {
 	s.mu.Lock()
-	taken := s.reserved && !s.full
+	waiting := s.owner != nil && !s.over
+	taken := waiting && s.owner == owner
 	if taken {
 		s.value, s.full = v, true
 	}
+	s.over = s.over || waiting
 	s.mu.Unlock()
-	if taken {
+	if waiting {
 		s.ring()
 	}
 	return taken
@@ -59,7 +64,7 @@ func (s *Slot[T]) ring() {
 	_, _ = s.w.Write([]byte{0}) // the pipe is never closed, and each Receive drains it
 }
 
-// Receive waits for a value until ctx ends, and frees the slot. A value that
+// Receive waits for an Offer until ctx ends, and frees the slot. A value that
 // Offer accepted is always received.
 func (s *Slot[T]) Receive(ctx context.Context) (v T, ok bool) {
 	defer context.AfterFunc(ctx, s.ring)()
@@ -67,9 +72,9 @@ func (s *Slot[T]) Receive(ctx context.Context) (v T, ok bool) {
 		var rings [16]byte // some may be late ones for an earlier receiver
 		_, err := s.r.Read(rings[:])
 		s.mu.Lock()
-		if over = s.full || ctx.Err() != nil || err != nil; over {
+		if over = s.over || ctx.Err() != nil || err != nil; over {
 			v, s.value = s.value, v
-			ok, s.full, s.reserved = s.full, false, false
+			ok, s.full, s.over, s.owner = s.full, false, false, nil
 		}
 		s.mu.Unlock()
 	}
