@@ -247,7 +247,7 @@ func (c *conn) admit(r *request, tag []byte) (refusal *Error, err error) {
 		return builtin(CodeLimit, "this link's open requests already hold 128 MiB of input; wait for some to end"), nil
 	}
 	r.Context, r.cancel = context.WithCancel(c.base)
-	r.lone = r.lone && len(c.open) == 0 && c.streak.extend(&requestTurns) && r.quick
+	r.lone = c.streak.extend(&requestTurns, r.lone && len(c.open) == 0) && r.quick
 	c.open[r.id] = r
 	*count++
 	c.held += r.size()

@@ -231,11 +231,11 @@ func (l *link) request(ctx context.Context, x *exchange, tag string, payload []b
 func (l *link) admit(x *exchange) (pace wire.Pace) {
 	x.id = strconv.FormatUint(l.next, 10)
 	l.next++
-	switch {
-	case l.calls > 0 || l.burst > 0:
-		pace = wire.Crowded
-	case l.calm && l.socket && !x.stream && l.streak.extend(&answerTurns):
+	crowded := l.calls > 0 || l.burst > 0
+	if l.streak.extend(&answerTurns, !crowded && l.calm && l.socket && !x.stream) {
 		pace, x.lone = wire.Lone, loneAnswers.Reserve(x)
+	} else if crowded {
+		pace = wire.Crowded
 	}
 	l.burst = max(l.calls, l.burst-1)
 	l.solo, l.calm = "", false

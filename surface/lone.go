@@ -27,16 +27,29 @@ const (
 	quickCall = 100 * time.Microsecond
 )
 
-// A streak counts the turns that one link has had in a row. That link's mutex guards it.
-type streak struct{ last, length uint64 }
+// loneGap is the most from one call of a run to the next. A slower run gains
+// nothing, and may be that of a caller who computes between its calls or of a
+// busy process, which is slow to poll a slot.
+var loneGap = time.Millisecond
 
-// extend takes the next turn, and reports whether it is a lone call's.
-func (s *streak) extend(turns *atomic.Uint64) bool {
+// A streak counts the turns that one link has had in a row. That link's mutex guards it.
+type streak struct {
+	last, length uint64
+	at           time.Time
+}
+
+// extend takes the next turn, and reports whether it is a lone call's. Every
+// request takes one, so that it ends the run of any other link.
+func (s *streak) extend(turns *atomic.Uint64, alone bool) bool {
 	turn := turns.Add(1)
-	if turn != s.last+1 {
+	if !alone {
+		return false
+	}
+	now := time.Now()
+	if turn != s.last+1 || now.Sub(s.at) > loneGap {
 		s.length = 0
 	}
-	s.last = turn
+	s.last, s.at = turn, now
 	s.length++
 	return s.length > loneAfter
 }
