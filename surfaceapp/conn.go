@@ -14,11 +14,12 @@ import (
 type messageConn struct {
 	ws      *websocket.Conn
 	message io.Reader // the message being read, or nil
+	socket  bool
 }
 
-func newMessageConn(ws *websocket.Conn) *messageConn {
+func newMessageConn(ws *websocket.Conn, socket bool) *messageConn {
 	ws.SetReadLimit(-1) // messages are streamed, and the link limits each frame
-	return &messageConn{ws: ws}
+	return &messageConn{ws: ws, socket: socket}
 }
 
 func (c *messageConn) Read(p []byte) (n int, err error) {
@@ -55,7 +56,7 @@ func (c *messageConn) send(kind websocket.MessageType, p []byte) (int, error) {
 }
 
 // OnSocket lets a link write its lone calls without waking a thread.
-func (*messageConn) OnSocket() bool { return true }
+func (c *messageConn) OnSocket() bool { return c.socket }
 
 // Close skips the closing handshake, which would cost every one-shot command a
 // round trip and let a frozen peer hold up a shutdown.

@@ -1,13 +1,17 @@
 package surfaceapp
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"testing/synctest"
 
 	"github.com/coder/websocket"
+
+	"github.com/odu-ci/odu/surface"
 )
 
 func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
@@ -15,7 +19,7 @@ func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer close(read)
 		if ws, err := websocket.Accept(w, r, nil); err == nil {
-			conn := newMessageConn(ws)
+			conn := newMessageConn(ws, true)
 			defer conn.Close()
 			got, _ := io.ReadAll(conn)
 			read <- got
@@ -38,3 +42,41 @@ func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
 		t.Errorf("read %q", got)
 	}
 }
+
+// A lone call waits on a pipe of the system's, which would stop a bubble's clock.
+func TestAHandlerServedInMemoryWorksUnderSynctest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := surface.NewServer(surface.New("test", "1.0"))
+		near, far := net.Pipe()
+		l := make(pipeListener, 1)
+		l <- far
+		server := &http.Server{Handler: Handler(srv, Options{Policy: func(*http.Request) (string, *Denial) { return "", nil }})}
+		go func() { _ = server.Serve(l) }()
+		defer server.Close()
+		c := surface.NewClient(func(ctx context.Context) (io.ReadWriteCloser, error) {
+			transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
+			conn, err := newDialer("pipe", "http://localhost", transport, nil)(ctx)
+			return struct{ io.ReadWriteCloser }{conn}, err
+		})
+		defer c.Close()
+		for range 40 {
+			if _, err := surface.ClockNow.Call(t.Context(), c, struct{}{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		synctest.Wait()
+	})
+}
+
+type pipeListener chan net.Conn
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if conn, ok := <-l; ok {
+		return conn, nil
+	}
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Close() error { close(l); return nil }
+
+func (pipeListener) Addr() net.Addr { return nil }

@@ -71,7 +71,7 @@ func (d *dialer) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 	if err != nil {
 		return nil, d.explain(resp, err)
 	}
-	conn := newMessageConn(ws)
+	conn := newMessageConn(ws, true)
 	if d.check != nil {
 		if err := d.check(resp.Header); err != nil {
 			_ = conn.Close() // the check's error is the one to tell

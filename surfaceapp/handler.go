@@ -19,6 +19,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -110,7 +111,7 @@ func serveWebSocket(w http.ResponseWriter, r *http.Request, srv *surface.Server,
 	if err != nil {
 		return // Accept has answered
 	}
-	conn := newMessageConn(ws)
+	conn := newMessageConn(ws, overSocket(r))
 	defer conn.Close()
 	if pid := r.URL.Query().Get("pid"); pid != "" && pid != surface.ProcessID() {
 		_ = ws.Close(closeStale, "the server has restarted") // the page is told or gone
@@ -122,6 +123,15 @@ func serveWebSocket(w http.ResponseWriter, r *http.Request, srv *surface.Server,
 	case err != nil && !errors.Is(err, surface.ErrServerClosed):
 		srv.Logger().Warn("link ended", "link", caller.Link, "error", err)
 	}
+}
+
+// overSocket is false behind a listener in memory, such as a test's.
+func overSocket(r *http.Request) bool {
+	switch r.Context().Value(http.LocalAddrContextKey).(type) {
+	case *net.TCPAddr, *net.UnixAddr:
+		return true
+	}
+	return false
 }
 
 // keptOpen leaves closing to serveWebSocket, which can then say why.
