@@ -173,3 +173,28 @@ func TestNoGoroutineServesTwoLinks(t *testing.T) {
 		}
 	}
 }
+
+func TestShutdownOutlastsALoneAnswerThatIsBeingWritten(t *testing.T) {
+	for _, reads := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			_, srv := newServer()
+			e := surface.Expose(echo[int](srv, "echo"))
+			near, far := net.Pipe()
+			defer near.Close()
+			client := &peer{t, near, bufio.NewReader(near), async(func() error { return srv.ServeConn(t.Context(), tightSocket{far}, e, surface.Caller{}) })}
+			for id := range 16 {
+				client.request(id, "echo", "0")
+				client.read()
+			}
+			synctest.Wait()
+			client.request(16, "echo", "7")
+			synctest.Wait()
+			down := async(func() error { return srv.Shutdown(t.Context()) })
+			synctest.Wait()
+			if reads {
+				wantText(t, client.read(), `"value":7`)
+			}
+			check(t, errors.Join(receive(t, down), receive(t, client.served)))
+		})
+	}
+}
