@@ -126,9 +126,9 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 		case first.text == "set" && assign != 1:
 			// These become idle variables, since an attribute above one needs an item to belong to.
 			if setting := statement[1]; m != s.top && setting.text == "working-directory" {
-				edits = append(edits, token{text: "_odu_directory", start: first.start, end: setting.end})
+				edits = append(edits, f.continued("_odu_directory", first.start, setting.end))
 			} else if m != s.top && setting.text == "no-cd" {
-				edits = append(edits, token{text: "_odu_no_cd := ''", start: first.start, end: last.end})
+				edits = append(edits, f.continued("_odu_no_cd := ''", first.start, last.end))
 			}
 		case assign > 0:
 			name = statement[assign-1].text
@@ -142,11 +142,16 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 				module = statement[len(statement)-2]
 			}
 			if sub := m.Modules[module.text]; sub != nil {
-				edits = append(edits, token{text: " " + quote(s.path(sub, sub.Source)), start: module.end, end: last.end})
+				edits = append(edits, f.continued(" "+quote(s.path(sub, sub.Source)), module.end, last.end))
 			}
 		}
 	}
 	return apply(f.text, edits)
+}
+
+// continued is an edit within a statement, which keeps its number of lines.
+func (f *file) continued(text string, start, end int) token {
+	return token{text: text + strings.Repeat(" \\\n", strings.Count(f.text[start:end], "\n")), start: start, end: end}
 }
 
 // apply makes the edits, dropping any inside another, and keeps the number of lines.

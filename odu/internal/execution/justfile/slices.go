@@ -43,9 +43,6 @@ func (l *Loaded) slice() slicing {
 // cuts are the edits that leave f with the recipes of one slice, and with
 // nothing that names another: no dependency and no alias.
 func (s slicing) cuts(m *pipeline.Module, f *file, number int) (edits []token) {
-	blank := func(start, end int, line string) {
-		edits = append(edits, token{text: strings.Repeat(line, strings.Count(f.text[start:end], "\n")), start: start, end: end})
-	}
 	top := 0 // of the item's attributes
 	for i, statement := range f.statements {
 		if statement[0].text == "[" {
@@ -57,9 +54,10 @@ func (s slicing) cuts(m *pipeline.Module, f *file, number int) (edits []token) {
 		}
 		switch name, _, isRecipe := header(statement); {
 		case isRecipe && s[m.Path+name] == number:
-			blank(statement[colon(statement)].end, statement[len(statement)-1].end, " \\\n")
+			edits = append(edits, f.continued("", statement[colon(statement)].end, statement[len(statement)-1].end))
 		case isRecipe || isAlias(statement):
-			blank(f.statements[top][0].start, end, "\n")
+			start := f.statements[top][0].start
+			edits = append(edits, token{text: strings.Repeat("\n", strings.Count(f.text[start:end], "\n")), start: start, end: end})
 		}
 		top = i + 1
 	}

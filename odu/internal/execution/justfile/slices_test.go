@@ -9,6 +9,43 @@ import (
 	"github.com/odu-ci/odu/odu/internal/execution/justfile"
 )
 
+// asUnderJust compares what a pipeline prints from slices, up to its first
+// failure, with what `just ci` prints. It skips if this just refuses the files.
+func asUnderJust(t *testing.T, files ...string) {
+	justfile.SliceAll(t)
+	j := project(t, files...)
+	if out, err := execute(t.Context(), j, []string{"just", "--dump"}, nil); err != nil {
+		if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version >= "just 1.57" {
+			t.Fatal(out)
+		}
+		t.Skip("this just is too old: ", out)
+	}
+	l := load(t, j)
+	r, got := runner(t, l), ""
+	for _, task := range l.Graph.Tasks {
+		argv, env := command(t, r, task)
+		out, err := execute(t.Context(), j, argv, env)
+		if got += out; err != nil {
+			break
+		}
+	}
+	if want, _ := execute(t.Context(), j, []string{"just", "ci"}, nil); got != want {
+		t.Errorf("got\n%s\nplain just gives\n%s", got, want)
+	}
+}
+
+func TestOddJustfilesRunFromSlicesAsUnderJust(t *testing.T) {
+	const usesM, pwd = "mod m\nci: m::a\n", "a:\n  @pwd\n  @exit 3\n"
+	for name, files := range map[string][]string{
+		"a continued mod":          {"justfile", "mod m \\\n  'x/y.just'\nci: m::a\n  @exit 3\n", "x/y.just", "a:\n  @pwd\n"},
+		"a continued setting":      {"justfile", usesM, "m.just", "set \\\n  working-directory := 'd'\n" + pwd, "d/f", ""},
+		"a variable named import":  {"justfile", "import := 'd'\nci:\n  @echo {{import}}\n", "d/f", ""},
+		"an import in long quotes": {"justfile", `import? """a.just"""` + "\nci:\n  @echo ${A:-no}\n", "a.just", "export A := 'yes'\n"},
+	} {
+		t.Run(name, func(t *testing.T) { asUnderJust(t, files...) })
+	}
+}
+
 func TestSlicesChangeNothingThatARecipeSees(t *testing.T) {
 	justfile.SliceAll(t)
 	for name, test := range map[string]func(*testing.T){

@@ -17,7 +17,7 @@ type file struct {
 	path    string
 	imports map[token]string // the file that each import's string names
 	headers map[string][]int // where each recipe name is among the statements
-	// lostImport says that just found an import that we did not.
+	// lostImport says that just may have found an import that we did not.
 	lostImport bool
 }
 
@@ -45,10 +45,11 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 			last := statement[len(statement)-1]
 			if name, _, ok := header(statement); ok {
 				f.headers[name] = append(f.headers[name], i)
-			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() {
+			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() && statement[1].text != ":=" {
 				imported := resolve(filepath.Dir(path), s.path(last.text))
 				if _, err := os.Stat(imported); err != nil {
-					f.lostImport = f.lostImport || statement[1].text != "?"
+					triple := strings.HasSuffix(last.text, "'''") || strings.HasSuffix(last.text, `"""`) // which path does not read
+					f.lostImport = f.lostImport || statement[1].text != "?" || triple
 					continue
 				}
 				if f.imports[last] = imported; !slices.Contains(paths, imported) {
