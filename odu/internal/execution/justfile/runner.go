@@ -41,10 +41,8 @@ type Runner struct {
 // scratchDir, which must be outside the workspace, until Close.
 func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err error) {
 	r := &Runner{just: l.just, scratchDir: scratchDir, pinned: shadow{Loaded: l}, written: map[int]shadow{}}
-	for _, m := range l.top.All() { // before any recipe can change them
-		if _, err := l.sources.files(m); err != nil {
-			return nil, err
-		}
+	if err := l.sources.readAll(l.top); err != nil { // before any recipe can change them
+		return nil, err
 	}
 	r.slices = l.slice()
 	changing := l.changingVariables()

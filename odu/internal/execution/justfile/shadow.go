@@ -30,9 +30,15 @@ type shadow struct {
 	only   int
 }
 
-// path is where m's copy of a file goes. Two modules may share a file, but not its variables.
+// path is where m's copy of a file goes. just's errors name a file from the justfile's
+// folder, so the copies lie as the originals do. But two modules that share a file
+// do not share its variables, and the later one gets a tree of its own.
 func (s shadow) path(m *pipeline.Module, original string) string {
-	return filepath.Join(s.dir, "m."+strings.ReplaceAll(m.Path, "::", "."), original)
+	tree := "m."
+	if s.sources.shares[m] {
+		tree += strings.ReplaceAll(m.Path, "::", ".")
+	}
+	return filepath.Join(s.dir, tree, original)
 }
 
 func (s shadow) write() error {

@@ -41,6 +41,8 @@ func TestOddJustfilesRunFromSlicesAsUnderJust(t *testing.T) {
 		"a continued setting":      {"justfile", usesM, "m.just", "set \\\n  working-directory := 'd'\n" + pwd, "d/f", ""},
 		"a variable named import":  {"justfile", "import := 'd'\nci:\n  @echo {{import}}\n", "d/f", ""},
 		"an import in long quotes": {"justfile", `import? """a.just"""` + "\nci:\n  @echo ${A:-no}\n", "a.just", "export A := 'yes'\n"},
+		"an error in a module":     {"justfile", usesM, "m/mod.just", "\na:\n  @echo {{error('no')}}\n"},
+		"modules with one file":    {"justfile", "mod m\nmod n 'm.just'\nci: m::a n::b\n", "m.just", "a:\n  @echo a\nb:\n  @echo b\n"},
 	} {
 		t.Run(name, func(t *testing.T) { asUnderJust(t, files...) })
 	}

@@ -25,6 +25,24 @@ type file struct {
 type sources struct {
 	env     environ.Env
 	modules map[*pipeline.Module][]*file
+	shares  map[*pipeline.Module]bool // has a file that an earlier module has; set by readAll
+}
+
+// readAll reads the files of top and of every module in it.
+func (s *sources) readAll(top *pipeline.Module) error {
+	s.shares = map[*pipeline.Module]bool{}
+	seen := map[string]bool{}
+	for _, m := range top.All() {
+		files, err := s.files(m)
+		if err != nil {
+			return err
+		}
+		s.shares[m] = slices.ContainsFunc(files, func(f *file) bool { return seen[filepath.Clean(f.path)] })
+		for _, f := range files {
+			seen[filepath.Clean(f.path)] = true
+		}
+	}
+	return nil
 }
 
 // files lists m's own file, then those that it imports, nearest first.
