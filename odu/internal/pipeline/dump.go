@@ -30,6 +30,7 @@ type Settings struct {
 	DotenvRequired   bool   `json:"dotenv_required"`
 	DotenvFilename   any    `json:"dotenv_filename"` // a string or a list of them
 	DotenvPath       any    `json:"dotenv_path"`
+	DotenvCommand    any    `json:"dotenv_command"`
 }
 
 // Assignment is a variable.

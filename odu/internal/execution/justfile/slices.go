@@ -13,6 +13,7 @@ import (
 var sliceAbove, sliceSize = 100, 32
 
 // slicing numbers the slices from 1, by namepath. A name's variants are in the same one.
+// A recipe that it lacks runs from the whole justfile.
 type slicing map[string]int
 
 // slice gives nothing for a justfile that is to be run whole.
@@ -23,6 +24,10 @@ func (l *Loaded) slice() slicing {
 	}
 	numbers := slicing{}
 	for _, m := range l.top.All() {
+		// In a module's copy, a dotenv command would run beside the copy, and `set no-cd` moves lines.
+		if m != l.top && (len(pipeline.Strings(m.Settings.DotenvCommand)) > 0 || m.Settings.NoCD) {
+			return nil
+		}
 		for _, f := range l.sources.modules[m] {
 			if f.lostImport {
 				return nil
@@ -36,6 +41,12 @@ func (l *Loaded) slice() slicing {
 	}
 	if len(numbers) <= sliceAbove {
 		return nil
+	}
+	// just keeps its cache beside the justfile that it runs.
+	for _, r := range l.recipes {
+		if len(r.Attribute("cache")) > 0 {
+			delete(numbers, r.Namepath)
+		}
 	}
 	return numbers
 }

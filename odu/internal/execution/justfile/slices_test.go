@@ -37,12 +37,15 @@ func asUnderJust(t *testing.T, files ...string) {
 func TestOddJustfilesRunFromSlicesAsUnderJust(t *testing.T) {
 	const usesM, pwd = "mod m\nci: m::a\n", "a:\n  @pwd\n  @exit 3\n"
 	for name, files := range map[string][]string{
-		"a continued mod":          {"justfile", "mod m \\\n  'x/y.just'\nci: m::a\n  @exit 3\n", "x/y.just", "a:\n  @pwd\n"},
-		"a continued setting":      {"justfile", usesM, "m.just", "set \\\n  working-directory := 'd'\n" + pwd, "d/f", ""},
-		"a variable named import":  {"justfile", "import := 'd'\nci:\n  @echo {{import}}\n", "d/f", ""},
-		"an import in long quotes": {"justfile", `import? """a.just"""` + "\nci:\n  @echo ${A:-no}\n", "a.just", "export A := 'yes'\n"},
-		"an error in a module":     {"justfile", usesM, "m/mod.just", "\na:\n  @echo {{error('no')}}\n"},
-		"modules with one file":    {"justfile", "mod m\nmod n 'm.just'\nci: m::a n::b\n", "m.just", "a:\n  @echo a\nb:\n  @echo b\n"},
+		"a continued mod":           {"justfile", "mod m \\\n  'x/y.just'\nci: m::a\n  @exit 3\n", "x/y.just", "a:\n  @pwd\n"},
+		"a continued setting":       {"justfile", usesM, "m.just", "set \\\n  working-directory := 'd'\n" + pwd, "d/f", ""},
+		"a variable named import":   {"justfile", "import := 'd'\nci:\n  @echo {{import}}\n", "d/f", ""},
+		"an import in long quotes":  {"justfile", `import? """a.just"""` + "\nci:\n  @echo ${A:-no}\n", "a.just", "export A := 'yes'\n"},
+		"an error in a module":      {"justfile", usesM, "m/mod.just", "\na:\n  @echo {{error('no')}}\n"},
+		"modules with one file":     {"justfile", "mod m\nmod n 'm.just'\nci: m::a n::b\n", "m.just", "a:\n  @echo a\nb:\n  @echo b\n"},
+		"a module's dotenv command": {"justfile", usesM, "m/mod.just", "set dotenv-command := 'cat e'\na:\n  @echo $A\n", "m/e", "A=yes"},
+		"a module's no-cd":          {"justfile", usesM, "m/mod.just", "set no-cd\n" + pwd},
+		"a cached recipe":           {"justfile", "set unstable\nci: a\n  @ls -A\n[script]\n[cache]\na:\n  true\n"},
 	} {
 		t.Run(name, func(t *testing.T) { asUnderJust(t, files...) })
 	}
