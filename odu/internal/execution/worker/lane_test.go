@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/odu-ci/odu/odu/internal/environ"
 )
 
 func TestKeepCopyAndMaskingInASubfolder(t *testing.T) {
@@ -37,6 +39,20 @@ func TestInPlace(t *testing.T) {
 	p.sh(`echo ignored >.env`)
 	p.spec.InPlace, p.spec.NoStrict = true, true
 	p.passes(p.lane(), "ci", p.app+"\nignored\n")
+}
+
+// A service may outlive the temporary folder of the shell that started it.
+func TestInPlaceNeedsOnlyTheRunsTemporaryFolder(t *testing.T) {
+	p := newProject(t, "word := `echo ran`\nci:\n  @echo {{word}}\n")
+	p.spec.InPlace, p.spec.NoStrict = true, true
+	p.sh(`mkdir relative`)
+	runs := p.spec.Env
+	for _, env := range []environ.Env{runs, runs.With("TMPDIR=relative")} {
+		p.spec.Env = runs.With("TMPDIR=" + p.path("gone"))
+		link := p.start(nil)
+		p.spec.Env = env
+		p.passes(p.open(link), "ci", "ran\n")
+	}
 }
 
 func TestReport(t *testing.T) {

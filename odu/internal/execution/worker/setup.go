@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,7 +155,10 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 		return s.procs.Guard(append(slices.Clone(s.self), "--guard", home), scratch, held)
 	}
 	if spec.InPlace {
-		scratch = cmp.Or(env.Get("TMPDIR"), os.TempDir())
+		// Our own TMPDIR is that of whoever started the service, and may be long gone.
+		if scratch = env.Get("TMPDIR"); !filepath.IsAbs(scratch) {
+			scratch = "/tmp"
+		}
 		l.say("running in the checkout itself: %s", spec.Checkout)
 		if l.top, err = filepath.EvalSymlinks(spec.Checkout); err != nil {
 			return "", err
