@@ -31,6 +31,9 @@ type Settings struct {
 	DotenvFilename   any    `json:"dotenv_filename"` // a string or a list of them
 	DotenvPath       any    `json:"dotenv_path"`
 	DotenvCommand    any    `json:"dotenv_command"`
+	Shell            struct {
+		Command string `json:"command"`
+	} `json:"shell"`
 }
 
 // Assignment is a variable.

@@ -138,6 +138,9 @@ func unquote(literal string) string {
 	if literal[0] == '\'' {
 		return strings.Trim(literal, "'")
 	}
+	if strings.HasPrefix(literal, `"""`) {
+		literal = literal[2 : len(literal)-2]
+	}
 	var out strings.Builder
 	for rest := literal[1 : len(literal)-1]; rest != ""; {
 		plain, escaped, found := strings.Cut(rest, `\`)

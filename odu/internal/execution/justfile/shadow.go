@@ -56,7 +56,7 @@ func (s shadow) write() error {
 			if f == files[0] {
 				text += "\n\n" + s.extra[m]
 				if m != s.top { // whose directory is given on the command line
-					text += "\nset working-directory := " + quote(resolve(filepath.Dir(m.Source), m.Settings.WorkingDirectory)) + "\n"
+					text += placed(m)
 				}
 			}
 			if err := writeFile(s.path(m, f.path), text); err != nil {
@@ -70,18 +70,62 @@ func (s shadow) write() error {
 			}
 		}
 	}
-	return s.linkDotenv()
+	return cmp.Or(s.linkCache(), s.linkDotenv())
+}
+
+// placeSettings are those that a module's copy gets from placed instead.
+var placeSettings = []string{"working-directory", "no-cd", "dotenv-path", "dotenv-command"}
+
+// placed gives the settings that lead a module's copy back to the original's folder.
+func placed(m *pipeline.Module) (text string) {
+	dir := filepath.Dir(m.Source)
+	set := func(name string, values []string, change func(string) string) {
+		for i, value := range values {
+			values[i] = quote(change(value))
+		}
+		if list := strings.Join(values, ", "); len(values) > 1 {
+			text += "\nset " + name + " := [" + list + "]\n"
+		} else if list != "" {
+			text += "\nset " + name + " := " + list + "\n"
+		}
+	}
+	within := func(path string) string { return resolve(dir, path) }
+	set("working-directory", []string{m.Settings.WorkingDirectory}, within)
+	set("dotenv-path", pipeline.Strings(m.Settings.DotenvPath), within)
+	set("dotenv-command", pipeline.Strings(m.Settings.DotenvCommand), func(command string) string {
+		if !strings.HasSuffix(cmp.Or(m.Settings.Shell.Command, "sh"), "sh") {
+			return command // there is no telling how it changes folder
+		}
+		return api.CommandLine("cd", dir) + " && " + command
+	})
+	return text
+}
+
+// linkCache gives the copy the original's cache, which just keeps beside the justfile that it runs.
+func (s shadow) linkCache() error {
+	if !slices.ContainsFunc(s.recipes, func(r *pipeline.Recipe) bool { return len(r.Attribute("cache")) > 0 }) {
+		return nil
+	}
+	cache := filepath.Join(filepath.Dir(s.Path), ".justcache")
+	return cmp.Or(os.MkdirAll(cache, 0o777), s.link(s.top, cache))
+}
+
+func (s shadow) link(m *pipeline.Module, original string) error {
+	link := s.path(m, original)
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
+	if err := os.Symlink(original, link); !os.IsExist(err) {
+		return err
+	}
+	return nil
 }
 
 // linkDotenv shows the copy the dotenv files that there are now.
 func (s shadow) linkDotenv() error {
 	for _, m := range s.top.All() {
 		for _, file := range dotenvFiles(m) {
-			link := s.path(m, file)
-			if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
-				return err
-			}
-			if err := os.Symlink(file, link); err != nil && !os.IsExist(err) {
+			if err := s.link(m, file); err != nil {
 				return err
 			}
 		}
@@ -111,12 +155,12 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 		"source_file": f.path, "source_directory": filepath.Dir(f.path),
 	}
 	for _, call := range f.calls {
-		if place, ok := places[fullName(call.text)]; ok {
+		if place, ok := places[fullName(call.text)]; ok && !s.sources.defines(m, call.text) {
 			call.text = quote(place)
 			edits = append(edits, call)
 		}
 	}
-	for _, statement := range f.statements {
+	for i, statement := range f.statements {
 		first, last := statement[0], statement[len(statement)-1]
 		assign := slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" })
 		name, _, isRecipe := header(statement)
@@ -130,11 +174,8 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 			}
 		case isAlias(statement):
 		case first.text == "set" && assign != 1:
-			// These become idle variables, since an attribute above one needs an item to belong to.
-			if setting := statement[1]; m != s.top && setting.text == "working-directory" {
-				edits = append(edits, f.continued("_odu_directory", first.start, setting.end))
-			} else if m != s.top && setting.text == "no-cd" {
-				edits = append(edits, f.continued("_odu_no_cd := ''", first.start, last.end))
+			if m != s.top && slices.Contains(placeSettings, statement[1].text) {
+				edits = append(edits, f.removed(i))
 			}
 		case assign > 0:
 			name = statement[assign-1].text
@@ -153,6 +194,19 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 		}
 	}
 	return apply(f.text, edits)
+}
+
+// removed is the edit that leaves empty lines for the item at statement i, with its attributes and its body.
+func (f *file) removed(i int) token {
+	end := len(f.text)
+	if i+1 < len(f.statements) {
+		end = f.statements[i+1][0].start
+	}
+	for i > 0 && f.statements[i-1][0].text == "[" {
+		i--
+	}
+	start := f.statements[i][0].start
+	return token{text: strings.Repeat("\n", strings.Count(f.text[start:end], "\n")), start: start, end: end}
 }
 
 // continued is an edit within a statement, which keeps its number of lines.

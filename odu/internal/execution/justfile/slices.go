@@ -2,7 +2,6 @@ package justfile
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
@@ -13,7 +12,6 @@ import (
 var sliceAbove, sliceSize = 100, 32
 
 // slicing numbers the slices from 1, by namepath. A name's variants are in the same one.
-// A recipe that it lacks runs from the whole justfile.
 type slicing map[string]int
 
 // slice gives nothing for a justfile that is to be run whole.
@@ -24,7 +22,7 @@ func (l *Loaded) slice() slicing {
 	}
 	numbers := slicing{}
 	for _, m := range l.top.All() {
-		// In a module's copy, a dotenv command would run beside the copy, and `set no-cd` moves lines.
+		// In a module's copy, a dotenv command may run beside the copy, and `set no-cd` moves lines.
 		if m != l.top && (len(pipeline.Strings(m.Settings.DotenvCommand)) > 0 || m.Settings.NoCD) {
 			return nil
 		}
@@ -42,35 +40,19 @@ func (l *Loaded) slice() slicing {
 	if len(numbers) <= sliceAbove {
 		return nil
 	}
-	// just keeps its cache beside the justfile that it runs.
-	for _, r := range l.recipes {
-		if len(r.Attribute("cache")) > 0 {
-			delete(numbers, r.Namepath)
-		}
-	}
 	return numbers
 }
 
 // cuts are the edits that leave f with the recipes of one slice, and with
 // nothing that names another: no dependency and no alias.
 func (s slicing) cuts(m *pipeline.Module, f *file, number int) (edits []token) {
-	top := 0 // of the item's attributes
 	for i, statement := range f.statements {
-		if statement[0].text == "[" {
-			continue
-		}
-		end := len(f.text)
-		if i+1 < len(f.statements) {
-			end = f.statements[i+1][0].start
-		}
 		switch name, _, isRecipe := header(statement); {
 		case isRecipe && s[m.Path+name] == number:
 			edits = append(edits, f.continued("", statement[colon(statement)].end, statement[len(statement)-1].end))
 		case isRecipe || isAlias(statement):
-			start := f.statements[top][0].start
-			edits = append(edits, token{text: strings.Repeat("\n", strings.Count(f.text[start:end], "\n")), start: start, end: end})
+			edits = append(edits, f.removed(i))
 		}
-		top = i + 1
 	}
 	return edits
 }

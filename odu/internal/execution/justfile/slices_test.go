@@ -3,16 +3,16 @@ package justfile_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/odu-ci/odu/odu/internal/execution/justfile"
 )
 
-// asUnderJust compares what a pipeline prints from slices, up to its first
+// asUnderJust compares what a pipeline prints from copies, up to its first
 // failure, with what `just ci` prints. It skips if this just refuses the files.
 func asUnderJust(t *testing.T, files ...string) {
-	justfile.SliceAll(t)
 	j := project(t, files...)
 	if out, err := execute(t.Context(), j, []string{"just", "--dump"}, nil); err != nil {
 		if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version >= "just 1.57" {
@@ -34,7 +34,7 @@ func asUnderJust(t *testing.T, files ...string) {
 	}
 }
 
-func TestOddJustfilesRunFromSlicesAsUnderJust(t *testing.T) {
+func TestOddJustfilesRunFromCopiesAsUnderJust(t *testing.T) {
 	const usesM, pwd = "mod m\nci: m::a\n", "a:\n  @pwd\n  @exit 3\n"
 	for name, files := range map[string][]string{
 		"a continued mod":           {"justfile", "mod m \\\n  'x/y.just'\nci: m::a\n  @exit 3\n", "x/y.just", "a:\n  @pwd\n"},
@@ -45,9 +45,20 @@ func TestOddJustfilesRunFromSlicesAsUnderJust(t *testing.T) {
 		"modules with one file":     {"justfile", "mod m\nmod n 'm.just'\nci: m::a n::b\n", "m.just", "a:\n  @echo a\nb:\n  @echo b\n"},
 		"a module's dotenv command": {"justfile", usesM, "m/mod.just", "set dotenv-command := 'cat e'\na:\n  @echo $A\n", "m/e", "A=yes"},
 		"a module's no-cd":          {"justfile", usesM, "m/mod.just", "set no-cd\n" + pwd},
-		"a cached recipe":           {"justfile", "set unstable\nci: a\n  @ls -A\n[script]\n[cache]\na:\n  true\n"},
+		"a module's exports":        {"justfile", usesM, "m.just", "set export\nset working-directory := 'd'\na:\n  @pwd; env | grep -c ^_odu || true\n", "d/f", ""},
+		"a module's dotenv path":    {"justfile", usesM, "m/mod.just", "set dotenv-path := 'w/../e'\na:\n  @echo ${A:-no}\n", "m/e", "A=yes", "m/w/f", ""},
+		"a function of its own":     {"justfile", "set unstable\njustfile() := 'mine'\nci:\n  @echo {{justfile()}}\n"},
+		"a cached recipe":           {"justfile", "set unstable\nci: a\n  @ls -A .justcache | head -n 1 | wc -l\n[script]\n[cache]\na:\n  true\n"},
 	} {
-		t.Run(name, func(t *testing.T) { asUnderJust(t, files...) })
+		t.Run(name+", sliced", func(t *testing.T) {
+			justfile.SliceAll(t)
+			asUnderJust(t, files...)
+		})
+		if name != "a module's no-cd" { // there the lines move, and TestNewerSettings has the rest
+			t.Run(name+", pinned", func(t *testing.T) {
+				asUnderJust(t, slices.Concat(files[:1], []string{files[1] + "id := uuid()\n"}, files[2:])...)
+			})
+		}
 	}
 }
 

@@ -14,10 +14,11 @@ import (
 // file is one source file of a module.
 type file struct {
 	*scanner
-	path    string
-	imports map[token]string // the file that each import's string names
-	headers map[string][]int // where each recipe name is among the statements
-	// lostImport says that just may have found an import that we did not.
+	path      string
+	imports   map[token]string // the file that each import's string names
+	headers   map[string][]int // where each recipe name is among the statements
+	functions map[string]bool  // those that it defines
+	// lostImport says that just found an import that we did not.
 	lostImport bool
 }
 
@@ -57,17 +58,18 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 		if err != nil {
 			return nil, api.Refuse(api.PipelineRefused, "cannot read a file of the justfile: %v", err)
 		}
-		f := &file{scanner: scan(string(text)), path: path, imports: map[token]string{}, headers: map[string][]int{}}
+		f := &file{scanner: scan(string(text)), path: path, imports: map[token]string{}, headers: map[string][]int{}, functions: map[string]bool{}}
 		files = append(files, f)
 		for i, statement := range f.statements {
 			last := statement[len(statement)-1]
 			if name, _, ok := header(statement); ok {
 				f.headers[name] = append(f.headers[name], i)
+			} else if len(statement) > 1 && statement[1].text == "(" {
+				f.functions[statement[0].text] = true
 			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() && statement[1].text != ":=" {
 				imported := resolve(filepath.Dir(path), s.path(last.text))
 				if _, err := os.Stat(imported); err != nil {
-					triple := strings.HasSuffix(last.text, "'''") || strings.HasSuffix(last.text, `"""`) // which path does not read
-					f.lostImport = f.lostImport || statement[1].text != "?" || triple
+					f.lostImport = f.lostImport || statement[1].text != "?"
 					continue
 				}
 				if f.imports[last] = imported; !slices.Contains(paths, imported) {
@@ -81,6 +83,11 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 	}
 	s.modules[m] = files
 	return files, nil
+}
+
+// defines reports whether m has a function of its own with this name.
+func (s *sources) defines(m *pipeline.Module, function string) bool {
+	return slices.ContainsFunc(s.modules[m], func(f *file) bool { return f.functions[function] })
 }
 
 // changed reports whether any file that has been read is no longer as it was.
