@@ -3,6 +3,7 @@ package justfile_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -151,5 +152,19 @@ func TestADotenvFileThatARecipeWritesReachesLaterRecipes(t *testing.T) {
 	files[1] += "pinned := uuid()\n"
 	if got := runAll(t, project(t, files...)); got != want || !strings.HasPrefix(got, "top\n") {
 		t.Errorf("got %q, and with no variable to pin %q", got, want)
+	}
+}
+
+func TestWhatADotenvCommandGivesIsKnown(t *testing.T) {
+	j := project(t, "justfile", "mod m\nci: m::a\n",
+		"m/mod.just", "set dotenv-command := 'cat e'\na:\n  @echo \"$A_KEY\"\n", "m/e", "A_KEY='two\nlines='\n")
+	if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version < "just 1.57" {
+		t.Skipf("%s is too old for `set dotenv-command`", strings.TrimSpace(version))
+	}
+	if got := runner(t, load(t, j)).Fetched; !slices.Contains(got, "A_KEY=two\nlines=") {
+		t.Errorf("A_KEY is not among %d variables", len(got))
+	}
+	if got := runAll(t, j); got != "two\nlines=\n" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -23,7 +23,7 @@ func (l *Loaded) slice() slicing {
 	numbers := slicing{}
 	for _, m := range l.top.All() {
 		// In a module's copy, a dotenv command may run beside the copy, and `set no-cd` moves lines.
-		if m != l.top && (len(pipeline.Strings(m.Settings.DotenvCommand)) > 0 || m.Settings.NoCD) {
+		if m != l.top && (hasDotenvCommand(m) || m.Settings.NoCD) {
 			return nil
 		}
 		for _, f := range l.sources.modules[m] {

@@ -34,6 +34,11 @@ git add -A; git commit -qm move`)
 	}
 }
 
+func TestASecretThatAVariableFetchesIsMasked(t *testing.T) {
+	p := newProject(t, "api_token := `echo correct-$((1+1))-horse`\nword := `echo ordinary-value`\nci:\n  echo {{api_token}} {{word}}\n")
+	p.passes(p.lane(), "ci", "echo *** ordinary-value\n*** ordinary-value\n")
+}
+
 func TestInPlace(t *testing.T) {
 	p := newProject(t, "ci:\n  @pwd; cat .env\n")
 	p.sh(`echo ignored >.env`)

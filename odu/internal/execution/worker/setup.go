@@ -44,7 +44,11 @@ func (l *lane) secretsNow() []string {
 	if len(files) == 0 {
 		return l.secrets
 	}
-	return slices.Compact(slices.Sorted(slices.Values(append(mask.Secrets(l.just.Env, files), l.secrets...))))
+	return l.secretsWith(mask.Secrets(l.just.Env, files))
+}
+
+func (l *lane) secretsWith(more []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(more, l.secrets...))))
 }
 
 func (s *server) open(ctx context.Context, spec Spec, send func(laneEvent) error) error {
@@ -117,6 +121,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
 		return nil, err
 	}
+	l.secrets = l.secretsWith(mask.Secrets(l.runner.Fetched, nil))
 	s.lane.Store(l)
 	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0)}, nil
 }
