@@ -18,6 +18,7 @@ type chunk struct {
 	body   []byte
 	sizes  []int // set if body is raw bytes rather than a JSON array
 	absent bool
+	lazy   bool
 	spare  *[]byte // body's memory, if it is from spares
 }
 
@@ -29,7 +30,7 @@ var spares [20]sync.Pool
 
 // newChunk copies f. With reuse, the reader must call release when it is done.
 func newChunk(f *wire.Frame, reuse bool) chunk {
-	c := chunk{absent: f.Absent}
+	c := chunk{absent: f.Absent, lazy: f.Lazy}
 	if f.Type == wire.Bytes {
 		c.sizes = f.Sizes
 	}

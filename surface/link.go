@@ -44,6 +44,7 @@ type exchange struct {
 	wake   chan struct{}
 	chunks []chunk
 	queued int // bytes in chunks
+	owed   int // Acks; only its reader uses this
 	ended  bool
 	answer []byte
 	err    error
@@ -269,7 +270,7 @@ func (l *link) take(ctx context.Context, x *exchange) (chunk, bool, error) {
 			x.chunks = x.chunks[1:]
 			x.queued -= c.cost()
 			l.mu.Unlock()
-			if !ended {
+			for x.owed++; x.owed > 0 && !ended && !c.lazy; x.owed-- {
 				l.out.Put(wire.Crowded, `{"_tag":"Ack","requestId":`, x.id, "", nil, "}\n")
 			}
 			return c, true, nil

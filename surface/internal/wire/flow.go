@@ -9,6 +9,7 @@ const (
 	backlogSize = 256 << 10 // what one stream may hold unsent
 	chunkCost   = 128       // charged to the window for each chunk, so that tiny ones are bounded too
 	stateChunks = 8         // how many stale states a slow reader may have to go through
+	lazyChunks  = stateChunks / 2
 )
 
 // Flow is the sending side of one stream. Items gather while the reader has
@@ -135,9 +136,13 @@ func (f *Flow) emit() {
 		w.binary = true
 	} else {
 		b = append(append(append(b, `{"_tag":"Chunk","requestId":`...), f.id...), `,"values":[`...)
-		if f.absent {
+		switch {
+		case f.absent:
 			b = append(b, "null],\"absent\":true}\n"...)
-		} else {
+		case len(f.unacked) < lazyChunks && 2*(f.inFlight+len(f.backlog)+maxID+2*chunkCost) < f.window:
+			// This one cannot leave us waiting, so its Ack may share a write with later ones.
+			b = append(append(b, f.backlog...), "],\"lazy\":true}\n"...)
+		default:
 			b = append(append(b, f.backlog...), "]}\n"...)
 		}
 	}

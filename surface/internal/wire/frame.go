@@ -57,6 +57,7 @@ type Frame struct {
 	Body    []byte // the payload, values, exit, defect or raw bytes
 	Sizes   []int  // of the items in the Body of a Bytes frame
 	Absent  bool   // this Chunk says that a collection has no such item
+	Lazy    bool   // its Ack may wait for a Chunk that does not say so
 }
 
 // Reader splits a byte stream into frames. It is not safe for concurrent use.
@@ -177,6 +178,8 @@ func parse(line []byte, f *Frame) bool {
 			f.Body = value
 		case "absent":
 			f.Absent = string(value) == "true"
+		case "lazy":
+			f.Lazy = string(value) == "true"
 		case "sizes":
 			return Elements(value, func(size []byte) bool {
 				n, err := strconv.Atoi(string(size))
