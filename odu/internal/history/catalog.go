@@ -87,18 +87,18 @@ func (c *Catalog) Claim(m *run.Manifest) (*Journal, error) {
 		return nil, err
 	}
 	j, err := b.stage(m)
-	if err == nil {
-		j.lock, err = filelock.Try(b.staged.LockPath(m.ID))
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
 	}
-	if err == nil {
+	if j.lock, err = filelock.Try(b.staged.LockPath(m.ID)); err == nil {
 		err = b.publish(j)
 	}
-	if err = errors.Join(err, b.Close()); err != nil && j != nil {
+	if err := errors.Join(err, b.Close()); err != nil {
 		j.lock.Release()
 		j.file.Close()
 		return nil, err
 	}
-	return j, err
+	return j, nil
 }
 
 // Store is [Batch.Store] for one run.

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/odu-ci/odu/odu/internal/environ"
@@ -21,10 +22,13 @@ type Repo struct {
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
+var originForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:([a-z+]+)://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/:]*@)?([^/:]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
+})
+
 // splitOrigin reads a git URL of the form HOST/OWNER/NAME, and says whether git reaches it by ssh.
 func splitOrigin(origin string) (repo Repo, overSSH bool) {
-	parts := regexp.MustCompile(`^(?:([a-z+]+)://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/:]*@)?([^/:]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`).
-		FindStringSubmatch(strings.TrimSpace(origin))
+	parts := originForm().FindStringSubmatch(strings.TrimSpace(origin))
 	if parts == nil {
 		return Repo{}, false
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,12 +20,11 @@ type Runner struct {
 	scratchDir string
 	env        []string
 	envBytes   int
-	slices     slicing
+	pinned     shadow // what each shadow is made from
 	// Fetched is NAME=VALUE for what just computed or got from a dotenv command, which may be secret.
 	Fetched []string
 
 	mu      sync.Mutex
-	pinned  shadow         // what each shadow is made from
 	written map[int]shadow // by slice; 0 has every recipe
 	scratch string         // "" until there is a shadow
 }
@@ -40,7 +38,7 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 	if err := l.sources.readAll(l.top); err != nil { // before any recipe can change them
 		return nil, err
 	}
-	r.slices = l.slice()
+	r.pinned.slices = l.slice()
 	changing := l.changingVariables()
 	if len(changing) == 0 {
 		return r, nil
@@ -57,7 +55,8 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 	if err != nil {
 		return nil, err
 	}
-	s := shadow{Loaded: l, expressions: map[*pipeline.Module]map[string]string{}, extra: map[*pipeline.Module]string{}}
+	s := r.pinned
+	s.expressions, s.extra = map[*pipeline.Module]map[string]string{}, map[*pipeline.Module]string{}
 	for m, names := range changing {
 		s.expressions[m] = map[string]string{}
 		for _, name := range names {
@@ -71,7 +70,7 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 			}
 		}
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(changing)), func(names []string) bool { return len(names) > 0 }) {
+	if len(values) == 0 {
 		return r, nil // there were only dotenv commands
 	}
 	// The carriers are for just alone: a variable that is not exported stays so.
@@ -113,7 +112,7 @@ func (r *Runner) justfile(slice int) (string, error) {
 	if err := r.makeScratch(); err != nil {
 		return "", err
 	}
-	s.dir, s.slices, s.only = filepath.Join(r.scratch, strconv.Itoa(slice)), r.slices, slice
+	s.dir, s.only = filepath.Join(r.scratch, strconv.Itoa(slice)), slice
 	if err := s.write(); err != nil {
 		return "", err
 	}
@@ -129,7 +128,7 @@ func (l *Loaded) location(justfile string) []string {
 // Command is what runs t now, in Just.Dir, with extraEnv added to the
 // environment. extraEnv may hold secrets; argv never does.
 func (r *Runner) Command(t pipeline.Task) (argv, extraEnv []string, err error) {
-	slice, flags := r.slices[t.Recipe], []string{"--no-deps", "--"}
+	slice, flags := r.pinned.slices[t.Recipe], []string{"--no-deps", "--"}
 	if t.Whole {
 		slice, flags = 0, []string{"--"}
 	}

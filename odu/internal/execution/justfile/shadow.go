@@ -165,7 +165,6 @@ func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) s
 		assign := slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" })
 		name, _, isRecipe := header(statement)
 		switch {
-		case isRecipe && s.only != 0 && s.slices[m.Path+name] != s.only:
 		case isRecipe:
 			// `set no-cd` cannot stand beside the directory that the copy needs, so each
 			// recipe says it for itself. Only here do line numbers move.
