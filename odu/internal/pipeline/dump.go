@@ -32,7 +32,8 @@ type Settings struct {
 	DotenvPath       any    `json:"dotenv_path"`
 	DotenvCommand    any    `json:"dotenv_command"`
 	Shell            struct {
-		Command string `json:"command"`
+		Command   string   `json:"command"`
+		Arguments []string `json:"arguments"`
 	} `json:"shell"`
 }
 

@@ -31,14 +31,24 @@ type Runner struct {
 
 // Runner evaluates, once, every variable that could differ between two calls of
 // just, such as a backtick or uuid(), so that all tasks see the same value.
-// When there is none it starts no process. What it writes is in a folder under
-// scratchDir, which must be outside the workspace, until Close.
+// With none, and no dotenv command, it starts no process. What it writes is in a
+// folder under scratchDir, which must be outside the workspace, until Close.
 func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err error) {
 	r := &Runner{just: l.just, scratchDir: scratchDir, pinned: shadow{Loaded: l}, written: map[int]shadow{}}
 	if err := l.sources.readAll(l.top); err != nil { // before any recipe can change them
 		return nil, err
 	}
 	r.pinned.slices = l.slice()
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, r.Close())
+		}
+	}()
+	for _, m := range l.top.All() {
+		if err := r.fetchDotenv(ctx, m); err != nil {
+			return nil, err
+		}
+	}
 	changing := l.changingVariables()
 	if len(changing) == 0 {
 		return r, nil
@@ -46,11 +56,6 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 	if err := r.makeScratch(); err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, r.Close())
-		}
-	}()
 	values, err := r.evaluate(ctx, l, changing)
 	if err != nil {
 		return nil, err
@@ -69,9 +74,6 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 				return nil, err
 			}
 		}
-	}
-	if len(values) == 0 {
-		return r, nil // there were only dotenv commands
 	}
 	// The carriers are for just alone: a variable that is not exported stays so.
 	var unexports strings.Builder

@@ -168,3 +168,17 @@ func TestWhatADotenvCommandGivesIsKnown(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAModulesDotenvCommandRunsInItsFolderUnderAnyShell(t *testing.T) {
+	j := project(t, "justfile", "mod m\nci: m::a\n", "e", "A_KEY=beside\n",
+		"m/mod.just", "set shell := ['env', 'sh', '-c']\nset dotenv-command := 'cat ../e'\na:\n  @echo $A_KEY\n")
+	if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version < "just 1.57" {
+		t.Skipf("%s is too old for `set dotenv-command`", strings.TrimSpace(version))
+	}
+	if !slices.Contains(runner(t, load(t, j)).Fetched, "A_KEY=beside") {
+		t.Error("A_KEY is not known")
+	}
+	if got := runAll(t, j); got != "beside\n" {
+		t.Errorf("got %q", got)
+	}
+}

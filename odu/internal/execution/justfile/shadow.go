@@ -81,12 +81,12 @@ func placed(m *pipeline.Module) (text string) {
 	dir := filepath.Dir(m.Source)
 	set := func(name string, values []string, change func(string) string) {
 		for i, value := range values {
-			values[i] = quote(change(value))
+			values[i] = change(value)
 		}
-		if list := strings.Join(values, ", "); len(values) > 1 {
-			text += "\nset " + name + " := [" + list + "]\n"
-		} else if list != "" {
-			text += "\nset " + name + " := " + list + "\n"
+		if len(values) > 1 {
+			text += "\nset " + name + " := " + quoteList(values) + "\n"
+		} else if len(values) == 1 {
+			text += "\nset " + name + " := " + quote(values[0]) + "\n"
 		}
 	}
 	within := func(path string) string { return resolve(dir, path) }

@@ -2,7 +2,6 @@ package justfile
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -18,17 +17,12 @@ const (
 	maxValuesInEnv = 256 << 10
 )
 
-// evaluate has just print the variables, by namepath, in one call. It adds
-// to Fetched the environment of each module that has a dotenv command.
+// evaluate has just print the variables, by namepath, in one call.
 func (r *Runner) evaluate(ctx context.Context, l *Loaded, changing map[*pipeline.Module][]string) (map[string]string, error) {
-	const recipe, mark, envRecipe, envMark = "_odu_values", "odu-value ", "_odu_env", "odu-env "
+	const recipe, mark = "_odu_values", "odu-value "
 	s := shadow{Loaded: l, dir: r.scratch, extra: map[*pipeline.Module]string{}}
 	args := l.location(s.path(l.top, l.Path))
 	for _, m := range l.top.All() {
-		if _, used := changing[m]; used && hasDotenvCommand(m) {
-			s.extra[m] = fmt.Sprintf("[script('sh')]\n%s:\n  printf '%s'; env -0 | base64 | tr -d '\\n'; echo\n", envRecipe, envMark)
-			args = append(args, m.Path+envRecipe)
-		}
 		if len(changing[m]) == 0 {
 			continue
 		}
@@ -42,7 +36,7 @@ func (r *Runner) evaluate(ctx context.Context, l *Loaded, changing map[*pipeline
 			}
 			fmt.Fprintf(&text, "  %s%s%s={{encode_uri_component(%s)}}\n", mark, m.Path, name, expression)
 		}
-		s.extra[m], args = s.extra[m]+text.String(), append(args, m.Path+recipe)
+		s.extra[m], args = text.String(), append(args, m.Path+recipe)
 	}
 	if err := s.write(); err != nil {
 		return nil, err
@@ -62,12 +56,6 @@ func (r *Runner) evaluate(ctx context.Context, l *Loaded, changing map[*pipeline
 			if values[name], err = url.PathUnescape(encoded); err != nil {
 				return nil, fmt.Errorf("read the variable %s: %w", name, err)
 			}
-		} else if encoded, ok := strings.CutPrefix(strings.TrimSpace(line), envMark); ok {
-			env, err := base64.StdEncoding.DecodeString(encoded)
-			if err != nil {
-				return nil, fmt.Errorf("read what the dotenv command gave: %w", err)
-			}
-			r.Fetched = append(r.Fetched, strings.Split(string(env), "\x00")...)
 		}
 	}
 	return values, nil

@@ -46,7 +46,6 @@ func isBuiltin(function string) bool {
 
 // changingVariables lists, for each module that the pipeline's recipes see, the
 // variables that just evaluates and that may differ from one call to the next.
-// A module with a dotenv command is there even if it has none.
 func (l *Loaded) changingVariables() map[*pipeline.Module][]string {
 	recipes := map[*pipeline.Module][]*pipeline.Recipe{}
 	for _, r := range l.recipes {
@@ -64,9 +63,6 @@ func (l *Loaded) changingVariables() map[*pipeline.Module][]string {
 	}
 	changing := map[*pipeline.Module][]string{}
 	for m := range recipes {
-		if hasDotenvCommand(m) {
-			changing[m] = nil
-		}
 		for _, name := range evaluated(m, recipes[m]) {
 			var uses pipeline.Uses
 			uses.Add(m.Assignments[name].Value)
@@ -76,10 +72,6 @@ func (l *Loaded) changingVariables() map[*pipeline.Module][]string {
 		}
 	}
 	return changing
-}
-
-func hasDotenvCommand(m *pipeline.Module) bool {
-	return len(pipeline.Strings(m.Settings.DotenvCommand)) > 0
 }
 
 // evaluated lists the variables of m that just evaluates to run recipes: all, unless m is lazy.
