@@ -74,8 +74,8 @@
               ldflags = [
                 "-s"
                 "-w"
-                "-X github.com/odu-ci/odu/odu/internal/build.version=${version}"
-                "-X github.com/odu-ci/odu/odu/internal/build.commit=${commit}"
+                "-X github.com/odu-ci/odu/odu/internal/sys/build.version=${version}"
+                "-X github.com/odu-ci/odu/odu/internal/sys/build.commit=${commit}"
               ];
               meta = {
                 description = "Odu's worker, for a host's PATH";

@@ -26,7 +26,7 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
-var save = flag.String("save", "", "write each log to this `folder`, as a sample for odu/internal/diagnose/testdata")
+var save = flag.String("save", "", "write each log to this `folder`, as a sample for odu/internal/worker/diagnose/testdata")
 
 func main() {
 	site.Main("diagnosis", "run only the projects whose SET/NAME matches this `regexp`", run)

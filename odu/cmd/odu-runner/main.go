@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/odu-ci/odu/odu/internal/execution/worker"
+	"github.com/odu-ci/odu/odu/internal/worker"
 )
 
 func main() { os.Exit(worker.Main(os.Args[1:])) }

@@ -8,10 +8,10 @@ import (
 	"os/exec"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/console"
-	"github.com/odu-ci/odu/odu/internal/console/script"
-	"github.com/odu-ci/odu/odu/internal/daemon"
-	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/face/console"
+	"github.com/odu-ci/odu/odu/internal/face/console/script"
+	"github.com/odu-ci/odu/odu/internal/service/daemon"
+	"github.com/odu-ci/odu/odu/internal/service/receipts"
 	"github.com/odu-ci/odu/surface"
 )
 

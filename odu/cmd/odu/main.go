@@ -6,12 +6,12 @@ import (
 	"context"
 	"os"
 
-	"github.com/odu-ci/odu/odu/internal/cli"
-	"github.com/odu-ci/odu/odu/internal/daemon"
-	"github.com/odu-ci/odu/odu/internal/execution/coordinator"
-	"github.com/odu-ci/odu/odu/internal/execution/venue"
-	"github.com/odu-ci/odu/odu/internal/execution/worker"
-	"github.com/odu-ci/odu/odu/internal/launcher"
+	"github.com/odu-ci/odu/odu/internal/coordinator"
+	"github.com/odu-ci/odu/odu/internal/face/cli"
+	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/service/daemon"
+	"github.com/odu-ci/odu/odu/internal/service/launcher"
+	"github.com/odu-ci/odu/odu/internal/worker"
 )
 
 // roles are the hidden commands by which Odu starts its own processes.

@@ -5,8 +5,8 @@ package main
 import (
 	"time"
 
-	"github.com/odu-ci/odu/odu/internal/daemon"
-	"github.com/odu-ci/odu/odu/internal/receipts"
+	"github.com/odu-ci/odu/odu/internal/service/daemon"
+	"github.com/odu-ci/odu/odu/internal/service/receipts"
 	"github.com/odu-ci/odu/surface"
 )
 

@@ -119,7 +119,7 @@ func TestABuildWithoutTheConsole(t *testing.T) {
 	t.Parallel()
 	deps, err := exec.Command("go", "list", "-tags", "noconsole", "-deps", "../../cmd/odu").Output()
 	odutest.Check(t, err)
-	if found := regexp.MustCompile(`.*(quickjs|internal/console).*`).Find(deps); found != nil {
+	if found := regexp.MustCompile(`.*(quickjs|internal/face/console).*`).Find(deps); found != nil {
 		t.Errorf("it still links %s", found)
 	}
 	binary, err := odutest.Build("-tags", "noconsole")

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/client"
+	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 	"github.com/odu-ci/odu/surface"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/execution/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/venue"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 

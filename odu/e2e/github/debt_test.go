@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/execution/github/githubtest"
+	"github.com/odu-ci/odu/odu/internal/github/githubtest"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 

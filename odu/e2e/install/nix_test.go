@@ -53,7 +53,7 @@ func TestTheFlakeOffline(t *testing.T) {
 
 	odutest.Says(t, u.exits(0, "nix", "run", flake, "--", "web"), w.Origin)
 	w.Setenv("ODU_FLAKE", flake)
-	launcher := u.command(filepath.Join(flake, "odu/internal/agent/skill/bin/serve"))
+	launcher := u.command(filepath.Join(flake, "odu/internal/face/agent/skill/bin/serve"))
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(), &mcp.CommandTransport{Command: launcher}, nil)
 	odutest.Check(t, err)
 	defer session.Close()

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/execution/justfile/justtest"
 	"github.com/odu-ci/odu/odu/internal/odutest"
+	"github.com/odu-ci/odu/odu/internal/worker/justfile/justtest"
 )
 
 // The cases are the same on every run, unless -rapid.seed asks for others.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/odu-ci/odu/odu/internal/execution/github/githubtest"
+	"github.com/odu-ci/odu/odu/internal/github/githubtest"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/client"
-	"github.com/odu-ci/odu/odu/internal/execution/venue"
-	"github.com/odu-ci/odu/odu/internal/state"
+	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacedaemon"

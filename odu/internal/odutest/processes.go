@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/odu-ci/odu/odu/internal/filelock"
+	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
 // Process is a live process of the world's.

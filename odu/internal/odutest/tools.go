@@ -19,7 +19,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/odu-ci/odu/odu/internal/filelock"
+	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
 // Check stops the test on an error.

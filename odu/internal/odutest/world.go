@@ -33,7 +33,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/odu-ci/odu/odu/internal/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/surface"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/history"
-	"github.com/odu-ci/odu/odu/internal/logfile"
-	"github.com/odu-ci/odu/odu/internal/registry"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/logfile"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 // tailEvery is the shortest time between two values of a log's tail.

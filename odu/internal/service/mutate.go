@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/crashpoint"
-	"github.com/odu-ci/odu/odu/internal/history"
-	"github.com/odu-ci/odu/odu/internal/receipts"
-	"github.com/odu-ci/odu/odu/internal/registry"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/service/receipts"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
 	"github.com/odu-ci/odu/surface"
 )
 

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/history"
-	"github.com/odu-ci/odu/odu/internal/registry"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/surface"
 )
 

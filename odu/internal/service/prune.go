@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/filelock"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/legacy"
-	"github.com/odu-ci/odu/odu/internal/registry"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
+	"github.com/odu-ci/odu/odu/internal/store/history"
 )
 
 // recordsAtOnce is how many records are made, on all cores, before they are sent in order.

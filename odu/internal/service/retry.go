@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/history"
-	"github.com/odu-ci/odu/odu/internal/receipts"
-	"github.com/odu-ci/odu/odu/internal/registry"
-	"github.com/odu-ci/odu/odu/internal/retry"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/coordinator/retry"
+	"github.com/odu-ci/odu/odu/internal/service/receipts"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, error) {

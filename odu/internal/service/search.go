@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/history"
-	"github.com/odu-ci/odu/odu/internal/logfile"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/logfile"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 // A page of matches ends at its limit, or at one of these.

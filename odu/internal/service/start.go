@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/crashpoint"
-	"github.com/odu-ci/odu/odu/internal/diagnose"
-	"github.com/odu-ci/odu/odu/internal/environ"
-	"github.com/odu-ci/odu/odu/internal/history"
 	"github.com/odu-ci/odu/odu/internal/legacy"
-	"github.com/odu-ci/odu/odu/internal/receipts"
-	"github.com/odu-ci/odu/odu/internal/run"
+	"github.com/odu-ci/odu/odu/internal/service/receipts"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 )
 
 func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, error) {

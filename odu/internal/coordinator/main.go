@@ -1,0 +1,160 @@
+// Package coordinator carries out one run: it opens the lanes, starts nodes as
+// the graph allows, and is the only writer of the run's journal. It is a
+// process of its own, and needs neither the service nor whoever started it.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/store/state"
+	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/worker"
+	"github.com/odu-ci/odu/surface"
+)
+
+// Command is the hidden command that runs Main.
+const Command = "__coordinator"
+
+// Plan is a manifest's Execution.
+type Plan struct {
+	Content workspace.Content     `json:"content"`
+	Pools   map[string]venue.Pool `json:"pools"`
+	// Justfile is the one that just found in the checkout, from its top.
+	Justfile string `json:"justfile,omitzero"`
+	// Origin is the repository's origin, without credentials.
+	Origin string `json:"origin,omitzero"`
+	// CIFiles is true where git ignores the checkout's .ci folder.
+	CIFiles bool `json:"ciFiles,omitzero"`
+}
+
+// PlanOf reads a manifest's plan.
+func PlanOf(m *run.Manifest) (plan Plan, err error) {
+	if err := json.Unmarshal(m.Execution, &plan); err != nil {
+		return plan, api.Refuse(api.NotReplayable, "run %s does not record its content and hosts; start a new run", m.ID)
+	}
+	return plan, nil
+}
+
+// Store is where the mirrors and workspaces of a state folder are.
+func Store(f state.Folders) workspace.Store {
+	return workspace.Store{Mirrors: f.Mirrors(), Workspaces: f.Workspaces}
+}
+
+// Main is the coordinator process.
+func Main() int {
+	syscall.CloseOnExec(handoffFD)
+	link := os.NewFile(handoffFD, "handoff")
+	// Most runs have a lane here, and its worker can load meanwhile. If it cannot, that lane says why.
+	var spare *worker.Link
+	if self, err := os.Executable(); err == nil {
+		spare, _ = worker.Start(self, environ.Current())
+	}
+	c, err := claim(link)
+	if errors.Is(err, errNoRun) {
+		return 0
+	} else if err != nil {
+		io.WriteString(link, err.Error())
+		return 1
+	}
+	crashpoint.At("coordinator.claimed")
+	io.WriteString(link, Claimed) // the service may be gone; the run goes on
+	link.Close()
+	c.broker.Offer(spare, slices.Collect(maps.Values(c.plan.Pools)))
+	if err := c.serve(); err != nil {
+		slog.Error("the coordinator gives up", "run", c.Manifest.ID, "error", err)
+		return 1
+	}
+	return 0
+}
+
+func claim(link *os.File) (*coordinator, error) {
+	gate, err := receiveGate(link)
+	if err != nil {
+		return nil, err
+	}
+	defer gate.Turn.Drop()
+	var h Handoff
+	if err := json.UnmarshalRead(link, &h); err != nil {
+		return nil, fmt.Errorf("read the run to start: %w", err)
+	}
+	crashpoint.At("coordinator.told")
+	plan, err := PlanOf(h.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := history.Open(h.Folders.Root)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := catalog.Socket(h.Manifest.ID)
+	if err != nil {
+		return nil, err
+	}
+	// Listening comes first, so that whoever finds the run can dial it.
+	listener, err := surface.ListenUnix(socket)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := catalog.Claim(h.Manifest)
+	if err != nil {
+		listener.Close()
+		return nil, err
+	}
+	c := newCoordinator(h, plan, catalog, journal)
+	c.listener, c.checkout = listener, gate.Live
+	return c, nil
+}
+
+// serve runs until the run has settled and nothing is left to linger for. If
+// the journal cannot be written it stops at once: the workers then kill their
+// recipes, and the free lock tells everyone that the run is lost.
+func (c *coordinator) serve() error {
+	defer c.listener.Close()
+	srv := surface.NewServer(run.Coordinator)
+	c.synced = run.Synced.Serve(srv, 0)
+	run.RetryLive.Serve(srv, c.retry)
+	run.CancelLive.Serve(srv, c.cancel)
+	run.Leave.Serve(srv, c.leave)
+	go func() { c.fail(srv.Serve(context.Background(), c.listener, run.Exposure)) }()
+	go c.announce()
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		<-signals
+		_, err := c.cancel(c.ctx, api.CancelInput{Scope: api.CancelScope{Kind: api.CancelRun}})
+		c.failIf(err)
+	}()
+
+	c.step(func() {})
+	if err := c.live(); err != nil {
+		return err
+	}
+	// Answers that are on their way get out before the lock says that we are gone.
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if err := srv.Shutdown(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	c.listener.Close()
+	c.mu.Lock() // for good: nothing may write after this
+	return c.journal.Close()
+}

@@ -1,0 +1,132 @@
+// Package retry decides which nodes a retry or a cancel covers. It is pure, and serves both
+// the coordinator of a live run and the service that relaunches a finished one.
+package retry
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+)
+
+// Match gives the ids of the nodes that a selector names: a node id, a recipe
+// on one platform or on all, or @platform.
+func Match(results run.Results, selector string) ([]string, error) {
+	name, platform := api.SplitNodeID(selector)
+	var onPlatform, named []string
+	for _, n := range results.Nodes {
+		if nodeName, nodePlatform := api.SplitNodeID(n.ID); platform == "" || platform == nodePlatform {
+			if onPlatform = append(onPlatform, n.ID); nodeName == name && (platform != "" || n.Kind != api.RecipeNode) {
+				named = append(named, n.ID)
+			}
+		}
+	}
+	switch {
+	case len(onPlatform) == 0:
+		return nil, api.Refuse(api.BadInput, "the run has no lane for %.80q; name one of its platforms", platform)
+	case name == "" && platform != "":
+		return onPlatform, nil
+	case len(named) > 0:
+		return named, nil
+	}
+	var refusal error = api.Refuse(api.BadInput, "the run has no node %.120q, or none yet; see its nodes for their ids", selector)
+	for _, p := range slices.Sorted(maps.Keys(results.Graphs)) {
+		if graph := results.Graphs[p]; graph != nil && (platform == "" || platform == p) {
+			tasks, err := graph.Match(name)
+			for _, task := range tasks {
+				named = append(named, api.NodeID(task, p))
+			}
+			refusal = cmp.Or(err, refusal)
+		}
+	}
+	if len(named) == 0 {
+		return nil, refusal
+	}
+	return named, nil
+}
+
+// Wanted gives the nodes that a request asks to run again, before any closure.
+func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
+	if expect := in.ExpectAttempt; expect != nil {
+		ids, err := Match(results, expect.Node)
+		if err != nil {
+			return nil, err
+		}
+		for _, n := range results.Nodes {
+			if n.Attempt.Attempt != expect.Attempt && slices.Contains(ids, n.ID) {
+				return nil, api.Refuse(api.StaleAttempt, "%s is at attempt %d, not %d; read the run before you retry it", n.ID, n.Attempt.Attempt, expect.Attempt).
+					Suggest("odu", "surface", "run_read", "--run-id", in.RunID)
+			}
+		}
+	}
+	selectors := in.Selectors
+	if in.Selector != "" {
+		selectors = append(slices.Clip(selectors), in.Selector)
+	}
+	selected := map[string]bool{}
+	for _, selector := range selectors {
+		ids, err := Match(results, selector)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			selected[id] = true
+		}
+	}
+	var wanted []string
+	for _, n := range results.Nodes {
+		switch {
+		case len(selectors) == 0 && !unpassed(n):
+		case len(selectors) > 0 && !selected[n.ID] && (n.Kind != api.ShardNode || !selected[n.Shard.Of]):
+		case n.Kind == api.SetupNode && !unpassed(n):
+			// A lane is set up again only if its nodes need that.
+		default:
+			wanted = append(wanted, n.ID)
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, api.Refuse(api.BadInput, "there is nothing to retry: no recipe that was asked for has finished without passing; name the recipes to run again")
+	}
+	return wanted, nil
+}
+
+// WantedOfEnded is Wanted for a run that has ended. One that was lost after its
+// last node has no verdict, and by default runs all that it ran, to get one.
+func WantedOfEnded(row api.Row, results run.Results, in api.RetryInput) ([]string, error) {
+	if row.State == api.StateOwnerLost && row.Counts.OK == row.Counts.Total && in.Selector == "" && len(in.Selectors) == 0 {
+		if in.Selectors = row.Scope.Selectors; len(in.Selectors) == 0 {
+			for _, platform := range row.Scope.Platforms {
+				in.Selectors = append(in.Selectors, "@"+platform)
+			}
+		}
+	}
+	return Wanted(results, in)
+}
+
+func unpassed(n api.Node) bool { return n.Status.Done() && n.Status != api.OK }
+
+// Cancels gives the unfinished nodes that a cancellation covers. A sharded
+// recipe takes its shards with it.
+func Cancels(results run.Results, scope api.CancelScope) ([]string, error) {
+	var named []string
+	var err error
+	switch scope.Kind {
+	case api.CancelNode:
+		named, err = Match(results, scope.Node)
+	case api.CancelLane:
+		named, err = Match(results, "@"+scope.Platform)
+	}
+	selected := map[string]bool{}
+	for _, id := range named {
+		selected[id] = true
+	}
+	var ids []string
+	for _, n := range results.Nodes {
+		if !n.Status.Done() && (scope.Kind == api.CancelRun || selected[n.ID] || (n.Shard != nil && selected[n.Shard.Of])) {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids, err
+}

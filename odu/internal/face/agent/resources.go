@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"context"
+	"iter"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/legacy"
+	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surfacemcp"
+)
+
+const (
+	nodesURI      = "surface://streams/nodes"
+	logsURI       = "surface://collections/logs/"
+	checkoutQuery = "?checkout="
+)
+
+// resources are the TypeScript Odu's. They move on to each new run of the checkout.
+func (b Bridge) resources() []surfacemcp.Resource {
+	return []surfacemcp.Resource{
+		{URI: nodesURI, Name: "newest nodes", Doc: "The nodes of the newest run of this server's checkout.", Watch: b.watchNodes},
+		{URI: nodesURI + checkoutQuery + "{+checkout}", Name: "newest nodes of a checkout", Doc: "The nodes of another checkout's newest run.", Watch: b.watchNodes},
+		{URI: logsURI + "{+id}", Name: "logs", Watch: b.watchLog,
+			Doc: "The last 64 KiB of a node's log in the checkout's newest run. Add " + checkoutQuery + "PATH for another checkout."},
+	}
+}
+
+// parse splits a URI into what follows prefix, and the checkout.
+func (b Bridge) parse(uri, prefix string) (rest, dir string) {
+	// The SDK matches only URIs whose escapes are whole.
+	rest, dir, _ = strings.Cut(strings.TrimPrefix(uri, prefix), checkoutQuery)
+	rest, _ = url.PathUnescape(rest)
+	dir, _ = url.PathUnescape(dir)
+	return rest, b.dir(inCheckout{dir})
+}
+
+type nodesValue struct {
+	Run      bool        `json:"run"` // it is live
+	RunID    string      `json:"run_id,omitzero"`
+	Pipeline *string     `json:"pipeline"`
+	SHA7     string      `json:"sha7"`
+	Seq      *int        `json:"seq"`
+	Nodes    []nodeValue `json:"nodes"`
+	Unposted []api.Debt  `json:"unposted"`
+}
+
+type nodeValue struct {
+	ID         string     `json:"id"`
+	Name       string     `json:"name"`
+	Status     api.Status `json:"status"`
+	ExitCode   *int       `json:"exit_code"`
+	DurationMs *int64     `json:"duration_ms"`
+	Red        bool       `json:"red"`
+}
+
+func (b Bridge) watchNodes(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
+	_, dir := b.parse(uri, nodesURI)
+	return mapped(newestViews(ctx, c, dir), func(v *client.View) (surfacemcp.Value, error) {
+		var out nodesValue
+		if run := v.Run; run.RunID != "" {
+			out = nodesValue{Run: run.State.Live(), RunID: run.RunID, Pipeline: &run.Pipeline, SHA7: legacy.Short(run.SHA), Seq: &run.Seq, Unposted: v.Debt}
+		}
+		for _, n := range v.Nodes {
+			name, _ := api.SplitNodeID(n.ID)
+			out.Nodes = append(out.Nodes, nodeValue{n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Status.Red()})
+		}
+		encoded, err := json.Marshal(out)
+		return surfacemcp.Value{Value: encoded, Present: true}, err
+	})
+}
+
+func (b Bridge) watchLog(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
+	node, dir := b.parse(uri, logsURI)
+	keys := func(ctx context.Context) iter.Seq2[string, error] {
+		return mapped(newestViews(ctx, c, dir), func(v *client.View) (string, error) {
+			found := v.Match(node)
+			if len(found) > 1 {
+				return "", api.Refuse(api.BadInput, "%q names %d nodes; give a whole id, such as %s", node, len(found), found[0].ID)
+			} else if len(found) == 0 {
+				return "", nil
+			}
+			return found[0].LogKey, nil
+		})
+	}
+	return switching(ctx, keys, surfacemcp.Value{}, func(ctx context.Context, key string) iter.Seq2[surfacemcp.Value, error] {
+		input, _ := json.Marshal(surface.Key{Key: key}) // it was decoded from JSON
+		return c.StreamItem(ctx, api.LogTails.Tag("get"), input)
+	})
+}
+
+// newestViews follows whichever run is the checkout's newest. The view is empty while there is none.
+func newestViews(ctx context.Context, c *surface.Client, dir string) iter.Seq2[*client.View, error] {
+	runIDs := func(ctx context.Context) iter.Seq2[string, error] {
+		return mapped(api.Runs.WatchKeys(ctx, c), func([]string) (string, error) {
+			run, err := client.Resolve(ctx, c, dir, client.Latest)
+			if noRun(err) {
+				err = nil
+			}
+			return run.RunID, err
+		})
+	}
+	return switching(ctx, runIDs, &client.View{}, func(ctx context.Context, runID string) iter.Seq2[*client.View, error] {
+		v := &client.View{Combined: true}
+		return mapped(api.Nodes.Watch(ctx, c, api.NodesInput{RunID: runID}), func(frame api.NodesFrame) (*client.View, error) {
+			v.Apply(frame)
+			return v, nil
+		})
+	})
+}
+
+func mapped[A, B any](source iter.Seq2[A, error], convert func(A) (B, error)) iter.Seq2[B, error] {
+	return func(yield func(B, error) bool) {
+		for a, err := range source {
+			var b B
+			if err == nil {
+				b, err = convert(a)
+			}
+			if !yield(b, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// switching yields from open(key) for the latest of keys, and none for the key "".
+func switching[T any](ctx context.Context, keys func(context.Context) iter.Seq2[string, error],
+	none T, open func(context.Context, string) iter.Seq2[T, error]) iter.Seq2[T, error] {
+	type turn struct {
+		ctx context.Context
+		end context.CancelFunc // called when the key changes
+		key string
+		err error
+	}
+	return func(yield func(T, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		turns := make(chan turn)
+		go func() {
+			defer close(turns)
+			last := turn{end: func() {}}
+			for key, err := range keys(ctx) {
+				if err == nil && last.ctx != nil && key == last.key {
+					continue
+				}
+				last.end()
+				last = turn{key: key, err: err}
+				last.ctx, last.end = context.WithCancel(ctx)
+				select {
+				case turns <- last:
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+		for t := range turns {
+			if t.err != nil || t.key == "" {
+				if !yield(none, t.err) || t.err != nil {
+					return
+				}
+				continue
+			}
+			for v, err := range open(t.ctx, t.key) {
+				if t.ctx.Err() != nil {
+					break
+				}
+				if !yield(v, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/surfacecli/command"
+)
+
+// completionTime bounds how long a Tab can hold the prompt.
+const completionTime = 10 * time.Second
+
+// completer connects for list. A Tab has nowhere to report an error, so it offers nothing.
+func (a *app) completer(list func(ctx context.Context, prefix string) []command.Candidate) command.Completer {
+	return func(ctx context.Context, call *command.Call, prefix string) []command.Candidate {
+		ctx, stop := context.WithTimeout(ctx, completionTime)
+		defer stop()
+		a.call = call
+		hangUp, err := a.connect(ctx)
+		if err != nil {
+			return nil
+		}
+		defer hangUp()
+		return list(ctx, prefix)
+	}
+}
+
+func (a *app) pipelineToComplete(ctx context.Context) api.Pipeline {
+	root, _ := a.call.Flags.GetString("root")
+	p, _ := api.PipelineRead.Call(ctx, a.client, api.PipelineInput{Checkout: a.dir, Root: root})
+	return p
+}
+
+func (a *app) recipeCandidates(ctx context.Context, prefix string) (list []command.Candidate) {
+	p := a.pipelineToComplete(ctx)
+	if name, _ := api.SplitNodeID(prefix); strings.Contains(prefix, "@") {
+		for _, platform := range p.Platforms {
+			list = append(list, command.Candidate{Value: api.NodeID(name, platform)})
+		}
+		return list
+	}
+	for _, task := range p.Tasks {
+		list = append(list, command.Candidate{Value: task.ID})
+	}
+	return list
+}
+
+func (a *app) platformCandidates(ctx context.Context, _ string) (list []command.Candidate) {
+	for _, platform := range a.pipelineToComplete(ctx).Platforms {
+		list = append(list, command.Candidate{Value: platform})
+	}
+	return list
+}
+
+func (a *app) nodeCandidates(ctx context.Context, prefix string) (list []command.Candidate) {
+	v, err := a.readView(ctx)
+	if err != nil {
+		return nil
+	}
+	if strings.HasPrefix(prefix, "@") {
+		for _, platform := range v.Run.Scope.Platforms {
+			list = append(list, command.Candidate{Value: "@" + platform})
+		}
+		return list
+	}
+	for i, name := range nodeNames(v) {
+		if strings.Contains(prefix, "@") {
+			name = v.Nodes[i].ID
+		}
+		list = append(list, command.Candidate{Value: name, Doc: string(v.Nodes[i].Status)})
+	}
+	return list
+}
+
+func (a *app) runCandidates(ctx context.Context, _ string) []command.Candidate {
+	list := []command.Candidate{{Value: client.Latest, Doc: "this checkout's newest run"}}
+	runs, _ := api.RunList.Call(ctx, a.client, api.ListInput{Checkout: a.dir})
+	for _, row := range runs.Rows {
+		word, _ := text.Standing(row, client.ResultOf(row, false))
+		list = append(list, command.Candidate{Value: row.RunID, Doc: text.Title(row) + " " + word})
+	}
+	return list
+}

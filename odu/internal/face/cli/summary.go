@@ -1,0 +1,266 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/face/text"
+)
+
+// A summary should fit a screen or two.
+const (
+	listedFailures = 10
+	shownExcerpts  = 3
+	excerptLines   = 16
+	listedTests    = 5
+	namedFailures  = 3
+)
+
+var moduleNotFound = regexp.MustCompile(`Cannot find (module|package) '[^./]|No module named`)
+
+type summaryOptions struct {
+	// excerpts is false when they were printed as they came.
+	excerpts bool
+	// changed says that the checkout no longer holds what was tested.
+	changed bool
+	url     string
+}
+
+// summary says what failed, where the run stands, and what to run next.
+func (a *app) summary(v *client.View, o summaryOptions) string {
+	var b strings.Builder
+	red := redNodes(v)
+	if len(red) > 0 && !o.excerpts {
+		b.WriteString("\n")
+	}
+	var quoted []string // the same failure on several platforms is quoted once
+	for _, n := range red[:min(len(red), listedFailures)] {
+		b.WriteString(nodeLine(n.ID, n.Attempt))
+		if v.Inherited(n.ID) {
+			b.WriteString(text.Dim.Of("  (in an earlier run)"))
+		}
+		b.WriteString("\n")
+		if n.Failure != nil {
+			quote := excerpt(*n.Failure, excerptLines)
+			if len(quoted) < shownExcerpts && !slices.Contains(quoted, quote) && (o.excerpts || v.Inherited(n.ID)) {
+				quoted = append(quoted, quote)
+				b.WriteString(quote)
+			}
+			b.WriteString(failedTests(*n.Failure))
+		}
+	}
+	if more := len(red) - listedFailures; more > 0 {
+		fmt.Fprintf(&b, "… and %d more: %s lists them\n", more, a.about(v.Run.RunID, "status"))
+	}
+	if b.Len() > 0 || !o.excerpts {
+		b.WriteString("\n")
+	}
+	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed) + missingFiles(v.Run, red))
+	steps := a.nextSteps(v.Run, v.Result(), red, o.changed)
+	if o.url != "" && len(red) > 0 {
+		steps = append(steps, []string{o.url, "in a browser"})
+	}
+	return b.String() + stepsTable(steps)
+}
+
+// redNodes lists the failures. A recipe's red shards stand for it, as they say more.
+func redNodes(v *client.View) []api.Node {
+	var red []api.Node
+	sharded := map[string]bool{}
+	for _, n := range v.Nodes {
+		if n.Status.Red() {
+			red = append(red, n)
+			if n.Shard != nil {
+				sharded[n.Shard.Of] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(red, func(n api.Node) bool { return sharded[n.ID] })
+}
+
+// stepsTable lines the comments up, but not behind a command so long that all would wrap.
+func stepsTable(steps [][]string) string {
+	if len(steps) == 0 {
+		return ""
+	}
+	const long = 40
+	width := 0
+	for _, step := range steps {
+		if w := ansi.StringWidth(step[0]); w <= long {
+			width = max(width, w)
+		}
+	}
+	var b strings.Builder
+	for _, step := range steps {
+		gap := strings.Repeat(" ", max(width-ansi.StringWidth(step[0]), 0))
+		fmt.Fprintf(&b, "  %s%s  %s\n", text.Bold.Of(step[0]), gap, text.Dim.Of("# "+step[1]))
+	}
+	return "\nNext:\n" + b.String()
+}
+
+func verdictLine(run api.Row, result client.Result) string {
+	word, style := text.Standing(run, result)
+	took := " in "
+	if run.State.Live() {
+		took = " after "
+	}
+	return fmt.Sprintf("%s %s%s%s\n", text.Bold.Of(text.Title(run)), style.Of(word), took,
+		text.Join(": ", text.Duration(text.Elapsed(run)), text.Counts(result.Counts)))
+}
+
+func scopeWords(scope api.Scope) string {
+	words := cmp.Or(strings.Join(scope.Selectors, ", "), scope.Root) + " on " + strings.Join(scope.Platforms, ", ")
+	if scope.NoDeps {
+		words += ", without dependencies"
+	}
+	return words
+}
+
+// remarks are what a reader must know so as not to trust a verdict too far.
+func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
+	var b strings.Builder
+	remark := func(applies bool, format string, args ...any) {
+		if applies {
+			b.WriteString(text.Yellow.Of("!") + " " + text.Inline(fmt.Sprintf(format, args...)) + "\n")
+		}
+	}
+	result := client.ResultOf(run, combined)
+	remark(run.Damage != "", "The stored run is damaged: %s", run.Damage)
+	remark(run.State == api.StateOwnerLost, "The run's coordinator died, so what was unfinished has no result.")
+	remark(run.Stale, "The run's coordinator lives but does not answer, so this may be behind.")
+	partial, chain := result.Passed && !result.FullScope && run.Mode != api.Imported, combined && run.Combined != nil
+	remark(partial && chain, "This was a retry of a run that was not the full pipeline.")
+	remark(partial && !chain, "This was not the full pipeline: only %s.", scopeWords(run.Scope))
+	remark(run.Mode == api.Imported, "This run was imported, and its record does not say whether it covered the full pipeline.")
+	remark(result.Passed && !client.ResultOf(run, true).Passed, "This retry passed, but other nodes of the runs before it have not.")
+	remark(len(run.Flaky) > 0, "Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))
+	remark(changed, "The checkout has changed since, and that is untested.")
+	if len(debt) > 0 {
+		remark(true, "%s not posted: %s", text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses"), debt[0].LastError)
+	}
+	return b.String()
+}
+
+// missingFiles explains the first surprise of a project that works in its checkout only.
+func missingFiles(run api.Row, red []api.Node) string {
+	const commandNotFound = 127
+	if run.Mode != api.Strict && run.Mode != api.WorkingTree || !slices.ContainsFunc(red, func(n api.Node) bool {
+		return n.ExitCode != nil && *n.ExitCode == commandNotFound || n.Failure != nil && moduleNotFound.MatchString(n.Failure.Excerpt)
+	}) {
+		return ""
+	}
+	return text.Yellow.Of("!") + ` Something was not found. Recipes run in a clean workspace, without ignored files
+  such as node_modules. If it is one of those, add a recipe that installs it.
+`
+}
+
+// nextSteps lists commands, each with what it is for.
+func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, changed bool) [][]string {
+	var steps [][]string
+	short := func(id string) string {
+		if len(run.Scope.Platforms) == 1 {
+			id, _ = api.SplitNodeID(id)
+		}
+		return id
+	}
+	if len(red) > 0 {
+		steps = append(steps, []string{a.about(run.RunID, "logs", short(red[0].ID)), "the whole log"})
+	}
+	var broken []string
+	for _, n := range red {
+		if n.Shard != nil {
+			n.ID = n.Shard.Of
+		}
+		if n.Status == api.Failed && !slices.Contains(broken, short(n.ID)) {
+			broken = append(broken, short(n.ID))
+		}
+	}
+	if len(broken) > 0 && a.forCheckout() {
+		if len(broken) > namedFailures {
+			broken = run.Scope.Selectors
+		}
+		steps = append(steps, []string{a.again(append(runAgain(run, api.WorkingTree), broken...)), "test your fix"})
+	}
+	switch {
+	case run.State.Live():
+		steps = append(steps, []string{a.about(run.RunID, "attach"), "watch the rest"}, []string{a.about(run.RunID, "cancel"), "stop it"})
+	case run.Mode == api.Imported:
+	case result.Passed && changed && a.forCheckout():
+		steps = append(steps, []string{a.again(runAgain(run, api.WorkingTree)), "test it as it is now"})
+	case result.Passed && len(run.Scope.Selectors) > 0 && !result.FullScope && a.forCheckout():
+		steps = append(steps, []string{a.again(runAgain(run, run.Mode)), "the whole pipeline"})
+	case result.Passed:
+	case run.Mode != api.InPlace:
+		steps = append(steps, []string{a.about(run.RunID, "rerun"), "try again on the same content"})
+	case run.Options.Linger && run.Settled:
+		steps = append(steps, []string{a.about(run.RunID, "rerun"), "try again, within 30 minutes"})
+	}
+	if run.ReportingDebt > 0 && !run.State.Live() {
+		steps = append(steps, []string{a.about(run.RunID, "report"), "post the statuses"})
+	}
+	return steps
+}
+
+// runAgain is the command that starts a run's pipeline afresh, in a mode.
+func runAgain(run api.Row, mode api.Mode) []string {
+	argv := []string{"odu", "run"}
+	if run.Mode == api.InPlace {
+		argv = append(argv, "--no-snapshot")
+	} else if mode == api.WorkingTree {
+		argv = append(argv, "--no-strict")
+	}
+	if run.State.Live() {
+		argv = append(argv, "--supersede")
+	}
+	if root := run.Scope.Root; root != "" && root != "ci" {
+		argv = append(argv, "--root", root)
+	}
+	return argv
+}
+
+// excerpt quotes at most so many lines of a failure: the start of a tool's
+// report, or the end of the log.
+func excerpt(f api.Failure, most int) string {
+	if strings.TrimSpace(f.Excerpt) == "" {
+		return text.Dim.Of("  │ (no output)") + "\n"
+	}
+	shown := ansi.Strip(f.Excerpt)
+	if strings.Count(shown, "\n") >= most && f.ExcerptSource == api.FromReporter {
+		shown, _, _ = strings.Cut(shown, "\n"+api.ExcerptTailMark)
+	}
+	lines := strings.Split(strings.TrimRight(shown, "\n"), "\n")
+	if len(lines) > most && f.ExcerptSource == api.FromReporter {
+		lines = append(lines[:most], "…")
+	} else if len(lines) > most {
+		lines = append([]string{"…"}, lines[len(lines)-most:]...)
+	}
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(strings.TrimRight(text.Dim.Of("  │")+" "+line, " ") + "\n")
+	}
+	return b.String()
+}
+
+// failedTests lists places in the form that editors and terminals link.
+func failedTests(f api.Failure) string {
+	var b strings.Builder
+	shown := f.Tests[:min(len(f.Tests), listedTests)]
+	for _, test := range shown {
+		place := test.File
+		if place != "" && test.Line > 0 {
+			place += fmt.Sprintf(":%d", test.Line)
+		}
+		b.WriteString("  → " + text.Inline(text.Join("  ", place, strings.TrimPrefix(test.Name, test.File+" > "))) + "\n")
+	}
+	if more := max(f.TestsTotal, len(f.Tests)) - len(shown); more > 0 {
+		fmt.Fprintf(&b, "  → … and %d more\n", more)
+	}
+	return b.String()
+}

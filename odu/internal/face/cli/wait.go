@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/surfacecli/command"
+)
+
+// maxWait is the longest that run_wait takes.
+const maxWait = 24 * time.Hour
+
+func (a *app) waitCommand() *command.Command {
+	var in api.WaitInput
+	var ms int64
+	var expectedSHA string
+	return &command.Command{
+		Name: "wait", Group: groupRuns, Summary: "Wait for a run's first failure or its end.",
+		Help: `Without --run it prints the checkout's verdict as JSON, taking each node's latest result across
+retries. With --run it prints that run's failures, and a cursor for --after. Ctrl-C ends only the wait.
+
+` + ciExitsHelp,
+		Examples:  []string{"odu wait --settle", "odu wait --run latest --deadline-ms 60000 -o json"},
+		UsageExit: exitRefused,
+		Flags: func(f *pflag.FlagSet) {
+			a.runFlag(f)
+			f.BoolVar(&in.Settle, "settle", false, "Wait for the end of the run, through failures.")
+			f.Int64Var(&ms, "timeout-ms", 0, "Give up after `MS`: 600000 by default, and 30000 with --run.")
+			f.Int64Var(&ms, "deadline-ms", 0, "Another name for --timeout-ms `MS`.")
+			f.StringVar(&in.After, "after", "", "With --run: ignore failures up to this `CURSOR`.")
+			f.StringVar(&expectedSHA, "expected-sha", "", "Refuse a run that is not of this `SHA`.")
+			a.formatFlag(f)
+		},
+		Run: a.connected(ciExits, func(ctx context.Context) error {
+			if ms < 0 || ms > maxWait.Milliseconds() {
+				return usagef("a wait lasts from 0 to %d ms, not %d", maxWait.Milliseconds(), ms)
+			}
+			if a.forCheckout() && in.After != "" {
+				return usagef("--after needs --run, since a cursor belongs to one run")
+			}
+			timeout := client.DefaultSettleTimeout
+			if a.call.Flags.Changed("timeout-ms") || a.call.Flags.Changed("deadline-ms") {
+				in.DeadlineMs, timeout = &ms, time.Duration(ms)*time.Millisecond
+			}
+			row, err := a.resolve(ctx)
+			if err == nil {
+				err = client.ExpectSHA(row, expectedSHA)
+			}
+			if err != nil {
+				return a.refusedJSON(err, "", row.RunID)
+			}
+			if a.forCheckout() {
+				return a.settle(ctx, row, client.SettleOptions{Timeout: timeout, FailFast: !in.Settle})
+			}
+			in.RunID = row.RunID
+			answer, err := client.Wait(ctx, a.client, in)
+			return a.printAttention(ctx, row.RunID, answer, err)
+		}),
+	}
+}
+
+func (a *app) settle(ctx context.Context, row api.Row, o client.SettleOptions) error {
+	v, err := client.Settle(ctx, a.client, row, o)
+	if err != nil {
+		return err
+	}
+	verdict := exit(exitStillRunning)
+	switch {
+	case v.Cancelled:
+		verdict = exitInterrupted
+	case v.OwnerLost:
+		verdict = exitNoVerdict
+	case v.Passed:
+		verdict = exitPassed
+	case v.Settled || len(v.Failed)+len(v.Errored) > 0:
+		verdict = exitFailed
+	}
+	return orVerdict(a.printJSON(v), verdict)
+}
+
+// printAttention prints the answer of a run_wait or a run_read, or its error.
+func (a *app) printAttention(ctx context.Context, runID string, answer api.Attention, err error) error {
+	if err != nil {
+		return a.refusedJSON(err, "", runID)
+	}
+	row, err := client.Resolve(ctx, a.client, a.dir, runID)
+	if err != nil {
+		return err
+	}
+	// The row was read later. What is printed and the exit are of one moment, the answer's.
+	row.Settled, row.Passed, row.Outcome, row.Counts, row.Combined = answer.Settled, answer.Passed, answer.Outcome, answer.Counts, answer.Combined
+	if !answer.Reason.Final() && !row.State.Live() {
+		row.State, row.FinishedAt = api.StateRunning, nil
+	}
+	result := client.ResultOf(row, a.forCheckout())
+	if answer.Passed, answer.FullScope = result.Passed, result.FullScope; result.Outcome != "" {
+		answer.Outcome = &result.Outcome
+	}
+	verdict := verdictExit(row.State, result)
+	if a.json() {
+		return orVerdict(a.printJSON(newAttentionJSON(row, answer)), verdict)
+	}
+
+	var b strings.Builder
+	var red []api.Node
+	for _, f := range answer.Failures {
+		n := api.Node{ID: f.Node, Attempt: api.Attempt{Attempt: f.Attempt, Status: f.Status, ExitCode: f.ExitCode, TimedOut: f.TimedOut, Host: f.Host}}
+		if f.Signal != nil {
+			n.Signal = *f.Signal
+		}
+		red = append(red, n)
+		b.WriteString(nodeLine(n.ID, n.Attempt) + "\n" + excerpt(f, math.MaxInt) + failedTests(f) + "\n")
+	}
+	if answer.FailuresOmitted > 0 {
+		fmt.Fprintf(&b, "… and %s\n\n", text.Count(answer.FailuresOmitted, "more failure", "more failures"))
+	}
+	changed := answer.CheckoutChanged != nil && *answer.CheckoutChanged
+	b.WriteString(verdictLine(row, result) + remarks(row, a.forCheckout(), answer.ReportingDebt, changed))
+	steps := a.nextSteps(row, result, red, changed)
+	if c := result.Counts; c.Failed+c.Errored > row.Counts.Failed+row.Counts.Errored {
+		steps = append(steps, []string{a.again([]string{"odu", "status"}), "the earlier runs' failures"})
+	}
+	if answer.HasMore || row.State.Live() {
+		steps = append(steps, []string{a.again([]string{"odu", "wait", "--run", runID, "--after", answer.Cursor}), "what comes after this"})
+	}
+	return orVerdict(a.printf("%s%s", &b, stepsTable(steps)), verdict)
+}

@@ -1,0 +1,118 @@
+package client
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/surface"
+)
+
+// Latest names a checkout's newest run.
+const Latest = "latest"
+
+// Start starts a run of in.Checkout. It fills in the checkout's HEAD and a
+// request id where in has none.
+func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.StartInput) (api.Started, error) {
+	in.Request = NewRequest(in.RequestID)
+	if in.ExpectedSHA == "" {
+		git := env.WithoutGit().Command(ctx, "git", "-C", in.Checkout, "rev-parse", "--verify", "--quiet", "HEAD")
+		out, err := git.Output()
+		in.ExpectedSHA = strings.TrimSpace(string(out))
+		if err != nil {
+			// The service can say what is wrong with the checkout, and the way out.
+			pipeline, err := Call(ctx, c, api.PipelineRead, api.PipelineInput{Checkout: in.Checkout, Root: in.Root})
+			if err != nil {
+				return api.Started{}, err
+			}
+			in.ExpectedSHA = pipeline.SHA
+		}
+	}
+	return Call(ctx, c, api.RunStart, in)
+}
+
+// Label is a run's short name, <sha7>#<seq>.
+func Label(sha string, seq int) string { return sha[:min(7, len(sha))] + "#" + strconv.Itoa(seq) }
+
+// Current is the run that speaks for the checkout that holds the absolute path
+// dir: its newest live run, else its newest. A retry of an old run may begin and
+// end while the checkout's own run goes on.
+func Current(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
+	row, err := newest(ctx, c, dir)
+	if err != nil || row.State.Live() {
+		return row, err
+	}
+	live, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Live: true, Limit: 1})
+	if len(live.Rows) > 0 {
+		row = live.Rows[0]
+	}
+	return row, err
+}
+
+func newest(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
+	list, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Limit: 1})
+	if err != nil {
+		return api.Row{}, err
+	}
+	if len(list.Rows) == 0 {
+		return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
+	}
+	return list.Rows[0], nil
+}
+
+// Resolve finds the run that ref names: an id, a unique prefix of one, a Label,
+// Latest, or for "" the Current run of the checkout that holds dir. It refuses
+// with unknown_run, or with bad_input when several match.
+func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, error) {
+	switch ref {
+	case "":
+		return Current(ctx, c, dir)
+	case Latest:
+		return newest(ctx, c, dir)
+	}
+
+	in := api.ListInput{IDPrefix: ref, Limit: 5}
+	if sha, number, ok := strings.Cut(ref, "#"); ok {
+		seq, err := strconv.Atoi(number)
+		if err != nil || seq < 1 || len(sha) < 7 {
+			return api.Row{}, api.Refuse(api.BadInput, "%q names no run: write 7 digits of a commit and the run's number, as in 1a2b3c4#2", ref)
+		}
+		in = api.ListInput{SHA: sha, Seq: seq, Limit: 5}
+	}
+	list, err := Call(ctx, c, api.RunList, in)
+	if err == nil && list.Total > 1 && in.SHA != "" {
+		// Clones and imports may share a label. This checkout's is the one meant.
+		in.Checkout = dir
+		if own, err := Call(ctx, c, api.RunList, in); err == nil && own.Total > 0 {
+			list = own
+		}
+	}
+	if err != nil {
+		return api.Row{}, err
+	}
+	var ids []string
+	for _, row := range list.Rows {
+		if row.RunID == ref || list.Total == 1 {
+			return row, nil
+		}
+		ids = append(ids, row.RunID)
+	}
+	if len(ids) == 0 {
+		return api.Row{}, api.Refuse(api.UnknownRun, "no run is named %q", ref).Suggest("odu", "history", "list", "--all")
+	}
+	return api.Row{}, api.Refuse(api.BadInput, "%q matches %d runs, such as %s: give more of the id", ref, list.Total, strings.Join(ids, ", "))
+}
+
+// Cancel cancels a run when target is "", a lane when it is "@PLATFORM", and
+// otherwise a node.
+func Cancel(ctx context.Context, c *surface.Client, runID, target string, request api.Request) (api.Cancellation, error) {
+	scope := api.CancelScope{Kind: api.CancelRun}
+	if platform, ok := strings.CutPrefix(target, "@"); ok {
+		scope = api.CancelScope{Kind: api.CancelLane, Platform: platform}
+	} else if target != "" {
+		scope = api.CancelScope{Kind: api.CancelNode, Node: target}
+	}
+	return Call(ctx, c, api.RunCancel, api.CancelInput{RunID: runID, Request: request, Scope: scope})
+}

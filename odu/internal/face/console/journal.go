@@ -1,0 +1,269 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/sys/durable"
+	"github.com/odu-ci/odu/odu/internal/sys/filelock"
+)
+
+// The files of an entry are SESSION/OFFSET with these endings. Whoever runs the
+// script holds the lock, so a running entry whose lock is free is lost.
+const (
+	entryFile = ".json"
+	largeFile = ".data"
+	lockFile  = ".lock"
+)
+
+// maxPage bounds the stored size of the entries in one answer.
+const maxPage = 8 << 20
+
+// place names an entry.
+type place struct {
+	Session string `json:"session"`
+	Offset  int    `json:"offset"`
+}
+
+func (p place) String() string { return fmt.Sprintf("%s#%d", p.Session, p.Offset) }
+
+func parsePlace(text string) place {
+	session, number, _ := strings.Cut(text, "#")
+	offset, _ := strconv.Atoi(number) // no entry has offset 0
+	return place{session, offset}
+}
+
+// record is an entry as it is stored.
+type record struct {
+	Format int             `json:"format"`
+	Entry  api.ScriptEntry `json:"entry"`
+	// Type is the TypeScript type of the result.
+	Type string `json:"type,omitzero"`
+
+	size int
+}
+
+func (r record) place() place { return place{r.Entry.Session, r.Entry.Offset} }
+
+// journal is the consoles' history. It is safe for concurrent use.
+type journal struct {
+	dir string
+	// probing keeps one reader from taking another's look at a lock for an owner.
+	probing sync.Mutex
+	// layout keeps pruning from removing a folder in which an entry is being claimed.
+	layout sync.Mutex
+}
+
+func (j *journal) path(at place, ending string) string {
+	return filepath.Join(j.dir, at.Session, strconv.Itoa(at.Offset)+ending)
+}
+
+// claim takes a session's next offset.
+func (j *journal) claim(session string) (place, *filelock.Lock, error) {
+	j.layout.Lock()
+	defer j.layout.Unlock()
+	at := place{session, 1}
+	offsets, err := j.offsets(session)
+	if len(offsets) > 0 {
+		at.Offset = offsets[0] + 1
+	} else if err = os.MkdirAll(filepath.Join(j.dir, session), 0o700); err == nil {
+		err = errors.Join(durable.SyncDir(j.dir), durable.SyncDir(filepath.Dir(j.dir)))
+	}
+	for ; err == nil; at.Offset++ {
+		var lock *filelock.Lock
+		if lock, err = filelock.Try(j.path(at, lockFile)); errors.Is(err, filelock.ErrHeld) {
+			err = nil
+		} else if err == nil {
+			// Another process may have run a whole script here since the listing.
+			if _, err = os.Stat(j.path(at, entryFile)); errors.Is(err, fs.ErrNotExist) {
+				return at, lock, nil
+			}
+			lock.Release()
+		}
+	}
+	return place{}, nil, err
+}
+
+func (j *journal) release(at place, lock *filelock.Lock) {
+	_ = os.Remove(j.path(at, lockFile)) // pruning removes what is left
+	lock.Release()
+}
+
+// awaitOwner waits until no process runs the script, or ctx ends.
+func (j *journal) awaitOwner(ctx context.Context, at place) {
+	if ctx.Err() == nil {
+		lock, _ := filelock.Wait(ctx, j.path(at, lockFile)) // the entry says how things stand
+		lock.Release()
+	}
+}
+
+func (j *journal) write(r record) error {
+	r.Format = api.StorageVersion
+	return durable.WriteJSON(j.path(r.place(), entryFile), r)
+}
+
+func (j *journal) writeLarge(at place, data []byte) error {
+	return durable.WriteFile(j.path(at, largeFile), data)
+}
+
+func (j *journal) large(at place) ([]byte, error) {
+	data, err := os.ReadFile(j.path(at, largeFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = api.Refuse(api.Expired, "the result of script %s has expired", at)
+	}
+	return data, err
+}
+
+func (j *journal) read(at place) (record, error) {
+	r, err := j.stored(at)
+	if err != nil || r.Entry.Status != api.ScriptRunning {
+		return r, err
+	}
+	j.probing.Lock()
+	defer j.probing.Unlock()
+	lock, err := filelock.Try(j.path(at, lockFile))
+	if errors.Is(err, filelock.ErrHeld) {
+		return r, nil
+	} else if err != nil {
+		return r, err
+	}
+	defer lock.Release()
+	// It may have settled since the first look.
+	if r, err = j.stored(at); r.Entry.Status == api.ScriptRunning {
+		r.Entry.Status = api.ScriptLost
+	}
+	return r, err
+}
+
+// stored gives a damaged entry as a failed one, so that the rest of its session stays in use.
+func (j *journal) stored(at place) (r record, _ error) {
+	data, err := os.ReadFile(j.path(at, entryFile))
+	if err != nil {
+		return r, err
+	}
+	if err = json.Unmarshal(data, &r); err == nil && r.Format != api.StorageVersion {
+		err = fmt.Errorf("it is in storage format %d", r.Format)
+	}
+	if err != nil {
+		r.Entry = api.ScriptEntry{
+			Session: at.Session, Offset: at.Offset, Status: api.ScriptFailed,
+			Error: &api.ScriptError{Kind: api.ScriptFault, Message: fmt.Sprintf("the stored entry cannot be read: %v", err)},
+		}
+	}
+	r.size = len(data)
+	return r, nil
+}
+
+// records passes over the entries that have been pruned since they were listed.
+func (j *journal) records(session string, offsets []int) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		for _, offset := range offsets {
+			if r, err := j.read(place{session, offset}); !errors.Is(err, fs.ErrNotExist) && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// entries reads as many as fit in one answer.
+func (j *journal) entries(session string, offsets []int) (entries []api.ScriptEntry, _ error) {
+	size := 0
+	for r, err := range j.records(session, offsets) {
+		if size += r.size; err != nil || size > maxPage {
+			return entries, err
+		}
+		entries = append(entries, r.Entry)
+	}
+	return entries, nil
+}
+
+// offsets lists a session's entries, newest first.
+func (j *journal) offsets(session string) (offsets []int, _ error) {
+	files, err := readDir(filepath.Join(j.dir, session))
+	for _, file := range files {
+		if number, ok := strings.CutSuffix(file.Name(), entryFile); ok {
+			if offset, err := strconv.Atoi(number); err == nil {
+				offsets = append(offsets, offset)
+			}
+		}
+	}
+	slices.SortFunc(offsets, func(a, b int) int { return b - a })
+	return offsets, err
+}
+
+// sessions lists them by their last change, newest first.
+func (j *journal) sessions() (sessions []api.ScriptSession, _ error) {
+	folders, err := readDir(j.dir)
+	for _, folder := range folders {
+		if info, err := folder.Info(); err == nil && info.IsDir() {
+			sessions = append(sessions, api.ScriptSession{Session: folder.Name(), UpdatedAt: info.ModTime().UnixMilli()})
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b api.ScriptSession) int { return cmp.Compare(b.UpdatedAt, a.UpdatedAt) })
+	return sessions, err
+}
+
+func readDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// prune removes the entries that ended before a time, and names the sessions that lost some.
+func (j *journal) prune(before time.Time) (changed []string, _ error) {
+	sessions, err := j.sessions()
+	errs := []error{err}
+	for _, s := range sessions {
+		removed, err := j.pruneSession(s, before)
+		if errs = append(errs, err); removed {
+			changed = append(changed, s.Session)
+		}
+	}
+	return changed, errors.Join(errs...)
+}
+
+// pruneSession stops at the first entry that stays, so that no offset is given twice while the session lasts.
+func (j *journal) pruneSession(s api.ScriptSession, before time.Time) (removed bool, _ error) {
+	j.layout.Lock()
+	defer j.layout.Unlock()
+	dir := filepath.Join(j.dir, s.Session)
+	offsets, err := j.offsets(s.Session)
+	if err != nil {
+		return false, err
+	}
+	slices.Reverse(offsets)
+	for r, err := range j.records(s.Session, offsets) {
+		if e := r.Entry; err != nil || e.Status == api.ScriptRunning || max(e.RequestedAt, e.SettledAt) > before.UnixMilli() {
+			if removed { // pruning does not make a session the newest
+				err = errors.Join(err, os.Chtimes(dir, time.Time{}, time.UnixMilli(s.UpdatedAt)))
+			}
+			return removed, err
+		}
+		removed = true
+		for _, ending := range []string{largeFile, lockFile, entryFile} {
+			if err := os.Remove(j.path(r.place(), ending)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return removed, err
+			}
+		}
+	}
+	// What a crash left behind goes too. A newer file is the claim of the next entry, and keeps the folder.
+	err = durable.RemoveOlder(dir, before.Add(-time.Minute))
+	_ = os.Remove(dir)
+	return removed, err
+}

@@ -1,0 +1,118 @@
+// Package github posts commit statuses, and keeps a branch's required checks in
+// step with a pipeline. The token stays in this process's memory.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+)
+
+const (
+	publicHost     = "github.com"
+	requestTimeout = 30 * time.Second
+)
+
+// client is go-github with a run's credential, API address and proxy.
+type client struct {
+	*gh.Client
+	token string
+}
+
+// connect finds the credential. It sends no request. Its errors are no_credential refusals.
+func connect(ctx context.Context, env environ.Env, repo Repo) (*client, error) {
+	base := strings.TrimSuffix(cmp.Or(env.Get("ODU_GITHUB_API"), "https://api.github.com"), "/") + "/"
+	address, err := url.Parse(base)
+	if err != nil || address.Host == "" || address.Scheme != "https" && (address.Scheme != "http" || !isLoopback(address.Hostname())) {
+		return nil, api.Refuse(api.NoCredential,
+			"the token is not sent to ODU_GITHUB_API: it must be an https URL, such as https://github.example.com/api/v3, or http on this machine")
+	}
+	// Someone who uses both GitHubs may have the variable set for good. On loopback it is a relay of their own.
+	if repo.Host != servedBy(address) && !isLoopback(address.Hostname()) {
+		return nil, api.Refuse(api.NoCredential, "origin is on %s, so the token is not sent to %s: unset ODU_GITHUB_API for this repository", repo.Host, address.Host)
+	}
+	token, err := findToken(ctx, env, repo.Host)
+	if err != nil {
+		return nil, err
+	}
+	get := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
+	proxy := (&httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}).ProxyFunc()
+	transport := &http.Transport{
+		Proxy:           func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
+		IdleConnTimeout: requestTimeout,
+	}
+	// The poster waits out rate limits itself; go-github's check would only fail early.
+	c, err := gh.NewClient(gh.WithTransport(transport), gh.WithTimeout(requestTimeout), gh.WithURLs(&base, nil),
+		gh.WithAuthToken(token), gh.WithUserAgent("odu"), gh.WithDisableRateLimitCheck())
+	if err != nil {
+		return nil, api.Refuse(api.NoCredential, "cannot use ODU_GITHUB_API: %v", err)
+	}
+	return &client{c, token}, nil
+}
+
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
+func findToken(ctx context.Context, env environ.Env, host string) (string, error) {
+	token := cmp.Or(strings.TrimSpace(env.Get("GH_TOKEN")), strings.TrimSpace(env.Get("GITHUB_TOKEN")))
+	if token == "" {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		cmd := env.Command(ctx, "gh", "auth", "token", "--hostname", host)
+		cmd.WaitDelay = time.Second
+		if out, err := cmd.Output(); err == nil {
+			token = strings.TrimSpace(string(out))
+		}
+	}
+	if token == "" {
+		return "", api.Refuse(api.NoCredential, "no GitHub token: set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`").Suggest("gh", "auth", "login")
+	}
+	return token, nil
+}
+
+// describe words a failed request on one short line, without the token.
+func (c *client) describe(response *gh.Response, err error) string {
+	text := err.Error()
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		text = "cannot reach GitHub: " + failed.Err.Error()
+	} else if rateLimited(response, err) {
+		text = fmt.Sprintf("GitHub answered %d: rate limit reached", response.StatusCode)
+	} else if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok {
+		text = fmt.Sprintf("GitHub answered %d: %s", response.StatusCode, cmp.Or(refused.Message, http.StatusText(response.StatusCode)))
+		for _, detail := range refused.Errors {
+			text += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+		}
+	}
+	return oneLine(strings.ReplaceAll(text, c.token, "***"), 240)
+}
+
+func statusCode(response *gh.Response) int {
+	if response == nil || response.Response == nil {
+		return 0
+	}
+	return response.StatusCode
+}
+
+func rateLimited(response *gh.Response, err error) bool {
+	code := statusCode(response)
+	return code == http.StatusTooManyRequests || code == http.StatusForbidden &&
+		(response.Header.Get("Retry-After") != "" || response.Header.Get(gh.HeaderRateRemaining) == "0" ||
+			strings.Contains(strings.ToLower(err.Error()), "rate limit"))
+}
+
+// denied reports whether GitHub turned the token away. It hides a private repository behind 404.
+func denied(response *gh.Response, err error) bool {
+	code := statusCode(response)
+	return code == http.StatusUnauthorized || code == http.StatusNotFound || code == http.StatusForbidden && !rateLimited(response, err)
+}

@@ -1,0 +1,119 @@
+package worker
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/odu-ci/odu/odu/internal/sys/filelock"
+	"github.com/odu-ci/odu/surface"
+)
+
+// heldVariable lists the lock files held for a recipe and for the recipes that started its run.
+const heldVariable = "ODU_LOCKS"
+
+// lockFile names the file for a lock. A run started by a recipe that holds the
+// lock would wait for ever, so its recipes take turns on a lock inside that one.
+func (l *lane) lockFile(name string) string {
+	outer := strings.Fields(l.spec.Env.Get(heldVariable))
+	for {
+		sum := sha256.Sum256([]byte(name))
+		if name = fmt.Sprintf("%x", sum[:12]); !slices.Contains(outer, name) {
+			return name
+		}
+	}
+}
+
+func (l *lane) heldLocks(names []string) string {
+	held := strings.Fields(l.spec.Env.Get(heldVariable))
+	for _, name := range names {
+		held = append(held, l.lockFile(name))
+	}
+	return heldVariable + "=" + strings.Join(held, " ")
+}
+
+func (s *server) users(name string) *sync.RWMutex {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.inUse[name] == nil {
+		s.inUse[name] = new(sync.RWMutex)
+	}
+	return s.inUse[name]
+}
+
+// useLocks keeps locks from being given up under a running node.
+func (s *server) useLocks(names []string) (done func()) {
+	for _, name := range names {
+		s.users(name).RLock()
+	}
+	return func() {
+		for _, name := range names {
+			s.users(name).RUnlock()
+		}
+	}
+}
+
+func (s *server) holdLocks(ctx context.Context, in lockNames, send func(surface.Empty) error) error {
+	l := s.lane.Load()
+	if l == nil {
+		return plainly(errors.New("the lane is not set up"))
+	}
+	if err := os.MkdirAll(l.spec.LocksDir, 0o700); err != nil {
+		return plainly(err)
+	}
+	// One order everywhere keeps two nodes from waiting for each other.
+	slices.Sort(in.Names)
+	for _, name := range slices.Compact(in.Names) {
+		lock, err := filelock.Wait(ctx, filepath.Join(l.spec.LocksDir, l.lockFile(name)))
+		if err != nil {
+			return plainly(err)
+		}
+		defer func() {
+			users := s.users(name)
+			users.Lock()
+			defer users.Unlock()
+			// At the lane's end the lock goes with the worker, after the recipes.
+			if s.ctx.Err() != nil {
+				s.hold(lock.File())
+			} else {
+				lock.Release()
+			}
+		}()
+	}
+	if err := send(surface.Empty{}); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// Lock waits until the lane holds these odu:lock locks of its machine.
+func (l *Lane) Lock(ctx context.Context, names []string) (release func(), err error) {
+	if len(names) == 0 {
+		return func() {}, nil
+	}
+	holding, release := context.WithCancel(l.link.ctx)
+	taken := make(chan error, 2)
+	go func() {
+		for _, err := range holdLocks.Watch(holding, l.link.client, lockNames{names}) {
+			taken <- err
+		}
+	}()
+	select {
+	case err = <-taken:
+	case <-ctx.Done():
+		release()
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		release()
+		return nil, l.link.explain(err)
+	}
+	return release, nil
+}
