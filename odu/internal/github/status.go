@@ -16,13 +16,23 @@ const maxDescription = 140
 
 // Status is what a commit should show for one node.
 type Status struct {
-	// Context is the node id.
+	// Context is the node id, and Folder the pipeline's. See [Context].
 	Context  string
+	Folder   string
 	Node     api.Status
 	Duration time.Duration
 	// Detail is a few optional words for the description. It is public: never log text.
 	Detail string
 	URL    string
+}
+
+// Context is the name under which GitHub shows a node. folder is that of the pipeline's
+// justfile, from the top of the repository, and is "" or "." for the top itself.
+func Context(folder, node string) string {
+	if folder == "" || folder == "." {
+		return node
+	}
+	return folder + "/" + node
 }
 
 // state is the node's status in GitHub's words. Only ok is a success.
@@ -52,7 +62,7 @@ func (s Status) body() gh.RepoStatus {
 	if s.Detail != "" {
 		description += ": " + s.Detail
 	}
-	body := gh.RepoStatus{Context: &s.Context, State: new(s.state()), Description: new(oneLine(description, maxDescription))}
+	body := gh.RepoStatus{Context: new(Context(s.Folder, s.Context)), State: new(s.state()), Description: new(oneLine(description, maxDescription))}
 	if s.URL != "" {
 		body.TargetURL = &s.URL
 	}
