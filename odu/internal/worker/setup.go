@@ -178,7 +178,7 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 			return "", err
 		}
 	}
-	if s.place, err = spec.Store.Take(env, spec.Content, spec.Checkout); err != nil {
+	if s.place, err = spec.Store.Take(env, spec.Content, filepath.Join(spec.Checkout, filepath.Dir(spec.Justfile))); err != nil {
 		return "", fmt.Errorf("take a workspace: %w", err)
 	}
 	scratch, held = s.place.Scratch, append(held, s.place.Lock())
@@ -203,7 +203,7 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 	if err != nil {
 		return nil, api.Refuse(api.PipelineRefused, "odu:copy: %v", err)
 	}
-	dropped, err := s.place.Keep(ctx, keep)
+	dropped, err := s.place.Keep(ctx, loaded.Graph.Name, keep)
 	if err != nil {
 		return nil, fmt.Errorf("odu:keep: %w", err)
 	}

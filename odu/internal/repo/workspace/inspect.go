@@ -58,6 +58,33 @@ type change struct {
 // Inspect reads the checkout that holds dir. What the user must put right is a
 // checkout_refused refusal.
 func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error) {
+	return inspect(ctx, env, dir, "HEAD")
+}
+
+// InspectRef is Inspect as if rev were checked out and the tree were clean.
+// Branch is the branch that rev names, if it names one.
+func InspectRef(ctx context.Context, env environ.Env, dir, rev string) (Checkout, error) {
+	g := usersGit(env, dir)
+	commit, err := g.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if err != nil {
+		if _, err := Inspect(ctx, env, dir); err != nil {
+			return Checkout{}, err
+		}
+		return Checkout{}, api.Refuse(api.BadInput, "%.200q names no commit in %s; give a branch, a tag or a commit", rev, dir)
+	}
+	c, err := inspect(ctx, env, dir, commit)
+	if err != nil {
+		return Checkout{}, err
+	}
+	name, err := g.line(ctx, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", rev)
+	c.Branch, c.changes, c.Dirty, c.DirtyPaths = "", nil, false, nil
+	if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
+		c.Branch = branch
+	}
+	return c, err
+}
+
+func inspect(ctx context.Context, env environ.Env, dir, rev string) (Checkout, error) {
 	real, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return Checkout{}, api.Refuse(api.CheckoutRefused, "cannot open the checkout: %v", err)
@@ -76,9 +103,9 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 	})
 	var head string
 	wg.Go(func() {
-		head, _ = g.line(ctx, "rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", "HEAD", "--") // a subject is only a label
+		head, _ = g.line(ctx, "rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", rev, "--") // a subject is only a label
 	})
-	c.source, err = openSource(ctx, g)
+	c.source, err = openSourceAt(ctx, g, rev)
 	wg.Wait()
 	switch {
 	case ctx.Err() != nil:
@@ -110,7 +137,9 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 var errNoCommit = errors.New("it has no commit")
 
 // openSource reads the repository that g finds. The result's git runs at its top.
-func openSource(ctx context.Context, g git) (*source, error) {
+func openSource(ctx context.Context, g git) (*source, error) { return openSourceAt(ctx, g, "HEAD") }
+
+func openSourceAt(ctx context.Context, g git, rev string) (*source, error) {
 	s := &source{git: g}
 	var wg sync.WaitGroup
 	var origin string
@@ -120,7 +149,7 @@ func openSource(ctx context.Context, g git) (*source, error) {
 	const next = "--odu-next"
 	out, err := g.run(ctx, "", "rev-parse", "--path-format=absolute",
 		"--show-cdup", next, "--git-dir", next, "--git-common-dir", next, "--show-object-format", next,
-		"HEAD", "HEAD^{tree}", next, "--glob=refs/tags", "--glob=refs/remotes/origin", next,
+		rev, rev+"^{tree}", next, "--glob=refs/tags", "--glob=refs/remotes/origin", next,
 		"--symbolic", "--glob=refs/tags", "--glob=refs/remotes/origin")
 	wg.Wait()
 	parts := strings.Split(out, next+"\n")
@@ -140,7 +169,7 @@ func openSource(ctx context.Context, g git) (*source, error) {
 	s.head, s.tree, _ = strings.Cut(parts[4], "\n")
 	oids, names := lines(parts[5]), lines(parts[6])
 	if len(oids) != len(names) {
-		return openSource(ctx, g) // a ref came or went between the two listings
+		return openSourceAt(ctx, g, rev) // a ref came or went between the two listings
 	}
 	var refs strings.Builder
 	for i, name := range names {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -82,8 +83,13 @@ func (w *Workspace) park(rel string) error {
 // Keep brings back the ignored paths that globs cover, as this checkout's last
 // run left them, and saves them for its next. It names those that it dropped
 // because git does not ignore them. Call it after Prepare.
-func (w *Workspace) Keep(ctx context.Context, globs []string) (dropped []string, err error) {
-	if len(globs)+len(w.owner.Keep) > 0 {
+func (w *Workspace) Keep(ctx context.Context, root string, globs []string) (dropped []string, err error) {
+	if len(globs) > 0 || w.owner.keeps() {
+		roots := map[string][]string{}
+		maps.Copy(roots, w.owner.Roots)
+		roots[root] = globs
+		maps.DeleteFunc(roots, func(_ string, globs []string) bool { return len(globs) == 0 })
+		w.owner.Roots = roots
 		if err := w.setOwner(globs, len(globs) > 0); err != nil {
 			return nil, err
 		}
@@ -92,7 +98,9 @@ func (w *Workspace) Keep(ctx context.Context, globs []string) (dropped []string,
 	if !exists(kept) {
 		return nil, nil
 	}
-	if err := errors.Join(moveCovered(kept, w.Dir, ".", globs), removeAll(kept)); err != nil {
+	// What another root keeps stays aside.
+	all, old := slices.Concat(slices.Collect(maps.Values(w.owner.Roots))...), filepath.Join(w.Scratch, "kept")
+	if err := errors.Join(os.Rename(kept, old), moveCovered(old, w.Dir, ".", globs), moveCovered(old, kept, ".", all), removeAll(old)); err != nil {
 		return nil, err
 	}
 	for _, mod := range w.modules {

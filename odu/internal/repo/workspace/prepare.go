@@ -48,7 +48,11 @@ type owner struct {
 	Keep     []string `json:"keep,omitzero"` // globs from the top of the tree
 	// InTree says that the kept paths are in the tree, rather than set aside.
 	InTree bool `json:"inTree,omitzero"`
+	// Roots has the globs of each root recipe that keeps paths.
+	Roots map[string][]string `json:"roots,omitzero"`
 }
+
+func (o owner) keeps() bool { return len(o.Keep)+len(o.Roots) > 0 }
 
 func readOwner(home string) owner {
 	var o owner
@@ -60,7 +64,7 @@ func readOwner(home string) owner {
 }
 
 func (w *Workspace) setOwner(keep []string, inTree bool) error {
-	w.owner = owner{w.caller, keep, inTree}
+	w.owner = owner{w.caller, keep, inTree, w.owner.Roots}
 	data, err := json.Marshal(w.owner)
 	if err != nil {
 		return err
@@ -81,7 +85,7 @@ func (s Store) Take(env environ.Env, c Content, checkout string) (*Workspace, er
 	for _, entry := range homes {
 		home := filepath.Join(base, entry.Name())
 		switch o := readOwner(home); {
-		case o.Checkout == w.caller && len(o.Keep) > 0:
+		case o.Checkout == w.caller && o.keeps():
 			ours = slices.Insert(ours, 0, home)
 		case o.Checkout == w.caller:
 			ours = append(ours, home)
@@ -106,7 +110,7 @@ func (s Store) Take(env environ.Env, c Content, checkout string) (*Workspace, er
 		} else if err != nil {
 			return nil, err
 		}
-		if w.owner = readOwner(w.home); w.owner.Checkout != w.caller && len(w.owner.Keep) > 0 {
+		if w.owner = readOwner(w.home); w.owner.Checkout != w.caller && w.owner.keeps() {
 			lock.Release()
 			continue
 		}

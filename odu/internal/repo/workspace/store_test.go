@@ -95,7 +95,7 @@ func TestKeep(t *testing.T) {
 		ws := w.prepare(w.store, c, checkout)
 		if globs != nil {
 			var err error
-			dropped, err = ws.Keep(t.Context(), globs)
+			dropped, err = ws.Keep(t.Context(), "ci", globs)
 			w.must(err)
 		}
 		w.expect(ws.Dir, script, want)
@@ -177,4 +177,44 @@ func TestPruneMergesPacks(t *testing.T) {
 	w.must(w.store.Prune(t.Context(), w.env, func(string) bool { return true }, time.Hour))
 	w.expect(w.home, `ls state/mirrors/*/objects/pack | grep -c 'pack$'`, "2")
 	w.expect(w.prepare(w.store, last, w.app).Dir, `git log -p | grep -c '^+x'`, "52")
+}
+
+func TestAnotherRootLeavesKeptPathsAlone(t *testing.T) {
+	w := newWorld(t)
+	c := w.capture(w.app, true)
+	lane := func(root string, globs []string, script, want string) {
+		t.Helper()
+		ws := w.prepare(w.store, c, w.app)
+		_, err := ws.Keep(t.Context(), root, globs)
+		w.must(err)
+		w.expect(ws.Dir, script, want)
+		w.must(ws.Release())
+	}
+	lane("ci", []string{"cache"}, `echo warm >cache`, "")
+	lane("other", nil, `ls; echo cold >cache`, "a\nsrc")
+	lane("third", []string{".env"}, `ls; echo third >.env`, "a\nsrc")
+	lane("ci", []string{"cache"}, `cat cache; test ! -e .env`, "warm")
+	lane("ci", nil, `ls`, "a\nsrc")
+	lane("ci", []string{"cache"}, `ls`, "a\nsrc")
+	lane("third", []string{".env"}, `cat .env`, "third")
+}
+
+func TestVisitShowsARefWhateverIsInTheWorkingTree(t *testing.T) {
+	w := newWorld(t)
+	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git tag -a v1 -m v1; git checkout -q main; mkdir new; echo edit >a`)
+	for rev, branch := range map[string]string{"side": "side", "refs/heads/side": "side", "v1": "", "side~0": ""} {
+		c, err := workspace.InspectRef(t.Context(), w.env, filepath.Join(w.app, "new"), rev)
+		w.must(err)
+		if c.Branch != branch || c.Dirty || c.Subject != "side" {
+			t.Errorf("%s gave %+v", rev, c)
+		}
+		w.must(w.store.Visit(t.Context(), w.env, c, func(_, dir string) error {
+			w.expect(dir, `cat a`, "side")
+			return nil
+		}))
+	}
+	for _, rev := range []string{"nothing", "--all", "main..side", "main:a"} {
+		_, err := workspace.InspectRef(t.Context(), w.env, w.app, rev)
+		w.refused(err, api.BadInput, "names no commit")
+	}
 }
