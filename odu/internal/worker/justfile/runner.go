@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -25,8 +24,8 @@ type Runner struct {
 	Fetched []string
 
 	mu      sync.Mutex
-	written map[int]shadow // by slice; 0 has every recipe
-	scratch string         // "" until there is a shadow
+	written *shadow
+	scratch string // "" until there is a shadow
 }
 
 // Runner evaluates, once, every variable that could differ between two calls of
@@ -34,11 +33,10 @@ type Runner struct {
 // With none, and no dotenv command, it starts no process. What it writes is in a
 // folder under scratchDir, which must be outside the workspace, until Close.
 func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err error) {
-	r := &Runner{just: l.just, scratchDir: scratchDir, pinned: shadow{Loaded: l}, written: map[int]shadow{}}
+	r := &Runner{just: l.just, scratchDir: scratchDir, pinned: shadow{Loaded: l}}
 	if err := l.sources.readAll(l.top); err != nil { // before any recipe can change them
 		return nil, err
 	}
-	r.pinned.slices = l.slice()
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, r.Close())
@@ -85,7 +83,7 @@ func (l *Loaded) Runner(ctx context.Context, scratchDir string) (_ *Runner, err 
 		s.extra[m] = unexports.String()
 	}
 	r.pinned = s
-	_, err = r.justfile(0) // so that what cannot be pinned fails the set-up, and no recipe
+	_, err = r.justfile() // so that what cannot be pinned fails the set-up, and no recipe
 	return r, err
 }
 
@@ -98,27 +96,27 @@ func (r *Runner) makeScratch() (err error) {
 	return err
 }
 
-// justfile gives the file to run a slice's recipes from, or with 0 any recipe.
+// justfile gives the file to run recipes from.
 // Plain just reads its files once, so when a recipe has changed one, later tasks
 // get a shadow of them as they were.
-func (r *Runner) justfile(slice int) (string, error) {
+func (r *Runner) justfile() (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s, written := r.written[slice]
-	if written {
+	if s := r.written; s != nil {
 		return s.path(s.top, s.Path), s.linkDotenv() // a recipe may have written one
 	}
-	if s = r.pinned; slice == 0 && s.expressions == nil && !s.sources.changed() {
+	s := r.pinned
+	if s.expressions == nil && !s.sources.changed() {
 		return s.Path, nil
 	}
 	if err := r.makeScratch(); err != nil {
 		return "", err
 	}
-	s.dir, s.only = filepath.Join(r.scratch, strconv.Itoa(slice)), slice
+	s.dir = filepath.Join(r.scratch, "run")
 	if err := s.write(); err != nil {
 		return "", err
 	}
-	r.written[slice] = s
+	r.written = &s
 	return s.path(s.top, s.Path), nil
 }
 
@@ -130,11 +128,11 @@ func (l *Loaded) location(justfile string) []string {
 // Command is what runs t now, in Just.Dir, with extraEnv added to the
 // environment. extraEnv may hold secrets; argv never does.
 func (r *Runner) Command(t pipeline.Task) (argv, extraEnv []string, err error) {
-	slice, flags := r.pinned.slices[t.Recipe], []string{"--no-deps", "--"}
+	flags := []string{"--no-deps", "--"}
 	if t.Whole {
-		slice, flags = 0, []string{"--"}
+		flags = []string{"--"}
 	}
-	justfile, err := r.justfile(slice)
+	justfile, err := r.justfile()
 	if err != nil {
 		return nil, nil, err
 	}

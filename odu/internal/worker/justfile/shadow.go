@@ -12,7 +12,7 @@ import (
 )
 
 // shadow is a copy of the justfile's sources, outside the workspace, in which
-// some variables have another expression, or most recipes are left out. just can
+// some variables have another expression. just can
 // override a variable only on its command line, which every user of the machine can read.
 //
 // The copy keeps its line numbers, and whatever depends on where a file is
@@ -25,9 +25,6 @@ type shadow struct {
 	expressions map[*pipeline.Module]map[string]string
 	// extra goes at the end of a module's own file.
 	extra map[*pipeline.Module]string
-	// only, unless it is 0, is the one slice whose recipes are kept.
-	slices slicing
-	only   int
 }
 
 // path is where m's copy of a file goes. just's errors name a file from the justfile's
@@ -50,9 +47,6 @@ func (s shadow) write() error {
 		replaced := map[string]bool{}
 		for _, f := range files {
 			text := s.rewrite(m, f, replaced)
-			if s.only != 0 {
-				text = strings.TrimRight(text, "\n") + "\n" // even empty lines take just some time
-			}
 			if f == files[0] {
 				text += "\n\n" + s.extra[m]
 				if m != s.top { // whose directory is given on the command line
@@ -143,9 +137,6 @@ func writeFile(path, text string) error {
 // rewrite gives the text of m's copy of f, and notes the variables that it replaced.
 func (s shadow) rewrite(m *pipeline.Module, f *file, replaced map[string]bool) string {
 	var edits []token // text replaces what is from start to end
-	if s.only != 0 {
-		edits = s.slices.cuts(m, f, s.only)
-	}
 	for literal, imported := range f.imports {
 		edits = append(edits, token{text: quote(s.path(m, imported)), start: literal.start, end: literal.end})
 	}

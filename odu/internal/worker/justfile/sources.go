@@ -185,3 +185,7 @@ func (s *sources) AsksIsDependency(m *pipeline.Module, function string) bool {
 	}
 	return err != nil
 }
+
+func isAlias(statement []token) bool {
+	return statement[0].text == "alias" && slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" }) > 1
+}

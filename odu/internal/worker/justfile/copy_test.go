@@ -1,13 +1,8 @@
 package justfile_test
 
 import (
-	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 )
 
 // asUnderJust compares what a pipeline prints from copies, up to its first
@@ -50,64 +45,10 @@ func TestOddJustfilesRunFromCopiesAsUnderJust(t *testing.T) {
 		"a function of its own":     {"justfile", "set unstable\njustfile() := 'mine'\nci:\n  @echo {{justfile()}}\n"},
 		"a cached recipe":           {"justfile", "set unstable\nci: a\n  @ls -A .justcache | head -n 1 | wc -l\n[script]\n[cache]\na:\n  true\n"},
 	} {
-		t.Run(name+", sliced", func(t *testing.T) {
-			justfile.SliceAll(t)
-			asUnderJust(t, files...)
-		})
 		if name != "a module's no-cd" { // there the lines move, and TestNewerSettings has the rest
 			t.Run(name+", pinned", func(t *testing.T) {
 				asUnderJust(t, slices.Concat(files[:1], []string{files[1] + "id := uuid()\n"}, files[2:])...)
 			})
-		}
-	}
-}
-
-func TestSlicesChangeNothingThatARecipeSees(t *testing.T) {
-	justfile.SliceAll(t)
-	for name, test := range map[string]func(*testing.T){
-		"generated":    TestGeneratedJustfilesRunAsUnderJust,
-		"one value":    TestAVariableHasOneValue,
-		"hidden":       TestValuesStayOutOfArgumentsFilesAndRecipes,
-		"places":       TestPinnedRecipesSeeWhatPlainJustShows,
-		"failures":     TestFailuresKeepTheirPlace,
-		"lazy":         TestLazyVariablesThatNothingUsesAreNotEvaluated,
-		"newer":        TestNewerSettings,
-		"a new dotenv": TestADotenvFileThatARecipeWritesReachesLaterRecipes,
-	} {
-		t.Run(name, test)
-	}
-}
-
-func TestALargeJustfileRunsFromSlices(t *testing.T) {
-	var filler strings.Builder
-	for i := range 150 {
-		fmt.Fprintf(&filler, "# About it\n[group('x')]\n[private]\nunused%d a=':': first\n  echo {{a}} {{justfile()}}\n\nalias u%[1]d := unused%[1]d\n", i)
-	}
-	text := "set allow-duplicate-recipes\nimport 'more.just'\nmod sub\nci: first \\\n  (second\n 'a:b') # why\n  @echo ci\n" +
-		"first:\n  @echo overridden\n" + filler.String() + "[private]\nalias f := first\n[private]\nword := 'late'\n" +
-		"[macos]\nsecond x:\n  @echo {{x}} {{word}}\n[linux]\nsecond x: imported \\\n  sub::deep\n  #!/bin/sh\n  echo {{x}} {{word}}\n  cat <<E\n\n  ci: x\n  E\n\n" +
-		"@first:\n  echo first\nfails: first \\\n  imported\n  @true\n  @exit 3"
-	for _, newline := range []string{"\n", "\r\n"} {
-		j := project(t, "justfile", strings.ReplaceAll(text, "\n", newline), "more.just", "imported: first\n  @echo {{quote(source_file())}}\n",
-			"sub/mod.just", "deep: other\n  @pwd\nother:\n  @echo other\n")
-		want, err := execute(t.Context(), j, []string{"just", "ci"}, nil)
-		if err != nil {
-			t.Fatal(err, want)
-		}
-		if got := runAll(t, j); got != want {
-			t.Errorf("got\n%s\nplain just gives\n%s", got, want)
-		}
-
-		l, err := j.Load(t.Context(), "fails")
-		must(t, err)
-		argv, env := command(t, runner(t, l), l.Graph.Tasks[len(l.Graph.Tasks)-1])
-		want, _ = execute(t.Context(), j, []string{"just", "--no-deps", "fails"}, nil)
-		if got, _ := execute(t.Context(), j, argv, env); got != want || !strings.Contains(got, "exit code 3") {
-			t.Errorf("a failure says %q, and under plain just %q", got, want)
-		}
-		ran, err := os.ReadFile(argv[2])
-		if must(t, err); strings.Count(string(ran), "echo") > 32 {
-			t.Errorf("just had to read more than a slice:\n%s", ran)
 		}
 	}
 }
