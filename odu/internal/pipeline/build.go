@@ -22,7 +22,8 @@ func Build(top *Module, root string, source Source) (*Graph, []*Recipe, error) {
 	e.linkLookalikes()
 	enclose(first)
 
-	g := &Graph{Name: recipe.Namepath, Tagged: recipe.tagged(), Platforms: first.platforms, Keep: first.keep, Copy: first.copy}
+	g := new(first.options.graph)
+	g.Name, g.Tagged = recipe.Namepath, recipe.tagged()
 	b := builder{expansion: &e, graph: g, placed: map[*invocation]int{}, inside: map[*Recipe]string{}, inner: map[*Recipe][]*definition{}}
 	if _, err := b.add(first); err != nil {
 		return nil, nil, err
@@ -61,7 +62,8 @@ func (b *builder) add(v *invocation) (int, error) {
 	call := Call{ID: v.id()}
 	b.graph.Calls = append(b.graph.Calls, call)
 
-	task := Task{ID: call.ID, Recipe: v.Namepath, Args: v.args, Shards: v.shards, TimeoutMs: v.timeout.Milliseconds(), Reports: v.reports, Locks: v.locks}
+	task := v.options.task
+	task.ID, task.Recipe, task.Args = call.ID, v.Namepath, v.args
 	if v.whole {
 		task.Whole, task.Why = true, v.why
 		if err := b.absorb(&task, v.definition); err != nil {
@@ -85,9 +87,9 @@ func (b *builder) add(v *invocation) (int, error) {
 	if v.whole || len(v.Body) > 0 {
 		task.Locks = slices.Compact(slices.Sorted(slices.Values(task.Locks)))
 		b.graph.Tasks = append(b.graph.Tasks, task)
-	} else if v.forTask() {
+	} else if key := v.options.needingBody(); key != "" {
 		return 0, api.Refuse(api.PipelineRefused,
-			"recipe %q has no body, so its odu:shard, odu:timeout, odu:report or odu:lock would do nothing: put it on the recipes that do the work", v.Namepath)
+			"recipe %q has no body, so its %s would do nothing: put it on the recipes that do the work", v.Namepath, key)
 	}
 	return c, nil
 }
@@ -95,15 +97,24 @@ func (b *builder) add(v *invocation) (int, error) {
 // absorb gives a whole task the locks and reports of the recipes inside it, and
 // refuses what cannot be honoured there.
 func (b *builder) absorb(task *Task, d *definition) error {
-	for _, in := range b.optionsUnder(d, task.ID) {
-		if in.shards > 0 && task.Shards == 0 || in.timeout > 0 && task.TimeoutMs == 0 {
-			return api.Refuse(api.PipelineRefused,
-				"recipe %q has odu:shard or odu:timeout, but it runs inside the one node %q, because %s. Remove that cause, or move the metadata to %q",
-				in.Namepath, task.ID, task.Why, task.Recipe)
+	merged := options{task: *task}
+	for _, inner := range b.optionsUnder(d, task.ID) {
+		for _, e := range inner.options.entries {
+			if e.key.on == onRoot || e.key.single && d.options.has(e.key) {
+				continue
+			}
+			if e.key.single {
+				return api.Refuse(api.PipelineRefused,
+					"recipe %q has %s, but it runs inside the one node %q, because %s. "+
+						"Remove that cause, or move the metadata to %q",
+					inner.Namepath, e.key.name, task.ID, task.Why, task.Recipe)
+			}
+			if err := e.key.read(&merged, e.value); err != nil {
+				return err
+			}
 		}
-		task.Locks = append(slices.Clip(task.Locks), in.locks...)
-		task.Reports = append(slices.Clip(task.Reports), in.reports...)
 	}
+	*task = merged.task
 	return nil
 }
 
@@ -121,7 +132,7 @@ func (b *builder) optionsUnder(d *definition, id string) []*definition {
 		}
 		target := b.definitions[r]
 		for _, in := range append(slices.Clip(b.optionsUnder(target, id)), target) {
-			if in.forTask() && !seen[in] {
+			if len(in.options.entries) > 0 && !seen[in] {
 				seen[in] = true
 				found = append(found, in)
 			}

@@ -28,7 +28,7 @@ type invocation struct {
 // definition is a recipe and what was worked out about it.
 type definition struct {
 	*Recipe
-	options
+	options      options
 	targets      []*Recipe // of its dependencies
 	isDependency bool      // it calls is_dependency()
 	invocations  map[string]*invocation

@@ -105,6 +105,11 @@ func (r *Recipe) needsArguments() bool {
 func (x index) root(name string) (*Recipe, error) {
 	chosen := name
 	if name == "" {
+		for _, r := range x.recipes {
+			if err := checkTag(r); err != nil {
+				return nil, err
+			}
+		}
 		chosen = "ci"
 		tagged := namepaths(x.recipes, (*Recipe).tagged)
 		if len(tagged) > 1 {

@@ -1,104 +1,142 @@
 package pipeline
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/odu-ci/odu/odu/api"
 )
 
-const maxShards = 1024
-
 // options are a recipe's odu: metadata.
 type options struct {
-	shards                int
-	timeout               time.Duration
-	reports, locks        []string
-	platforms, keep, copy []string
+	task    Task  // what the recipe's tasks start from
+	graph   Graph // what the graph starts from, if the recipe is the root
+	entries []entry
 }
 
-// forTask reports whether any option is about running a body.
-func (o options) forTask() bool {
-	return o.shards > 0 || o.timeout > 0 || len(o.reports) > 0 || len(o.locks) > 0
+// entry is one KEY=VALUE of a recipe's metadata.
+type entry struct {
+	key   *key
+	value string
 }
+
+func (o *options) has(k *key) bool {
+	return slices.ContainsFunc(o.entries, func(e entry) bool { return e.key == k })
+}
+
+// needingBody names a key among the options that only a node can honour, or is "".
+func (o *options) needingBody() string {
+	for _, e := range o.entries {
+		if e.key.on == onBody {
+			return e.key.name
+		}
+	}
+	return ""
+}
+
+var (
+	// ourPrefix also takes near misses such as "ODU:" and "odu.", so that they are refused rather than ignored.
+	ourPrefix = regexp.MustCompile(`(?i)^odu\s*[:._/ -]`)
+	// laterKey finds a key that does not start its string.
+	laterKey = regexp.MustCompile(`[\s,;"']+(odu:[a-z]+)`)
+	// lastTag finds the tag at the end of a string that holds more.
+	lastTag = regexp.MustCompile(`[,;]\s*ci$`)
+)
 
 func readOptions(r *Recipe) (options, error) {
 	var o options
-	for _, entry := range r.metadata() {
-		key, text, _ := strings.Cut(entry, "=")
-		key = strings.TrimSpace(key)
-		if !strings.HasPrefix(strings.ToLower(key), "odu:") {
-			continue
-		}
-		if err := o.set(key, strings.TrimSpace(text)); err != nil {
-			return o, api.Refuse(api.PipelineRefused, "recipe %q has the metadata %q: %v", r.Namepath, entry, err)
+	for _, text := range r.metadata() {
+		if err := o.add(text); err != nil {
+			return o, refuseMetadata(r, text, err)
 		}
 	}
 	return o, nil
 }
 
-func (o *options) set(key, text string) (err error) {
-	switch key {
-	case "odu:shard":
-		if o.shards != 0 {
-			return errors.New("odu:shard is given twice; keep one")
+func refuseMetadata(r *Recipe, text string, err error) error {
+	return api.Refuse(api.PipelineRefused, "recipe %q has the metadata %q: %v", r.Namepath, text, err)
+}
+
+// add reads one string of metadata. Those that are not Odu's are left alone.
+func (o *options) add(text string) error {
+	if parts := splitEntries(text); len(parts) > 1 {
+		return runTogether(parts)
+	}
+	name, value, _ := strings.Cut(text, "=")
+	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	k := keyNamed(name)
+	switch {
+	case k == nil:
+		return unknownKey(name)
+	case k.single && o.has(k):
+		return fmt.Errorf("%s is given twice; keep one", name)
+	}
+	o.entries = append(o.entries, entry{k, value})
+	return k.read(o, value)
+}
+
+func keyNamed(name string) *key {
+	for _, k := range keys {
+		if k.name == name {
+			return k
 		}
-		if o.shards, err = strconv.Atoi(text); err != nil || o.shards < 1 || o.shards > maxShards {
-			return fmt.Errorf("write a number from 1 to %d, as in odu:shard=4", maxShards)
-		}
-	case "odu:timeout":
-		if o.timeout != 0 {
-			return errors.New("odu:timeout is given twice; keep one")
-		}
-		if o.timeout, err = time.ParseDuration(text); err != nil || o.timeout < time.Millisecond {
-			return errors.New("write a positive time with its unit, as in odu:timeout=90s, 10m or 1h30m")
-		}
-	case "odu:lock":
-		if !matches(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,63}$`, text) {
-			return errors.New("write a name of up to 64 letters, digits, dots, dashes and underscores, as in odu:lock=database")
-		}
-		o.locks = append(o.locks, text)
-	case "odu:platforms":
-		for platform := range strings.SplitSeq(text, ",") {
-			platform = strings.TrimSpace(platform)
-			if !matches(`^[a-z0-9_]+-[a-z0-9]+$`, platform) {
-				return fmt.Errorf("%q is not a platform; write them as in odu:platforms=x86_64-linux,aarch64-darwin", platform)
-			}
-			if !slices.Contains(o.platforms, platform) {
-				o.platforms = append(o.platforms, platform)
-			}
-		}
-	case "odu:report":
-		return addGlob(&o.reports, text, "odu:report=reports/*.xml")
-	case "odu:keep":
-		return addGlob(&o.keep, text, "odu:keep=node_modules")
-	case "odu:copy":
-		return addGlob(&o.copy, text, "odu:copy=.env")
-	default:
-		keys := []string{"odu:shard", "odu:timeout", "odu:report", "odu:lock", "odu:platforms", "odu:keep", "odu:copy"}
-		if near := nearest(key, keys); near != "" {
-			return fmt.Errorf("there is no key %s; did you mean %s?", key, near)
-		}
-		return fmt.Errorf("there is no key %s; the keys are %s", key, list(keys))
 	}
 	return nil
 }
 
-func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
-
-func addGlob(globs *[]string, text, example string) error {
-	glob := filepath.Clean(text)
-	if glob == "." || !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
-		return fmt.Errorf("write a relative path or glob that does not start with \"..\", as in %s", example)
+// unknownKey is nil for a name that belongs to another tool.
+func unknownKey(name string) error {
+	if !ourPrefix.MatchString(name) {
+		return nil
 	}
-	*globs = append(*globs, glob)
+	var names []string
+	for _, k := range keys {
+		names = append(names, k.name)
+	}
+	if near := nearest(name, names); near != "" {
+		return fmt.Errorf("there is no key %s; did you mean %s?", name, near)
+	}
+	if !strings.HasPrefix(strings.ToLower(name), "odu:") {
+		return nil
+	}
+	return fmt.Errorf("there is no key %s; the keys are %s", name, list(names))
+}
+
+// splitEntries cuts a string in which several entries were run together, such as "ci, odu:timeout=1s".
+func splitEntries(text string) []string {
+	text = strings.TrimSpace(text)
+	var parts []string
+	start := 0
+	for _, at := range laterKey.FindAllStringSubmatchIndex(text, -1) {
+		if keyNamed(text[at[2]:at[3]]) != nil {
+			parts = append(parts, text[start:at[0]])
+			start = at[2]
+		}
+	}
+	last := text[start:]
+	if at := lastTag.FindStringIndex(last); at != nil && strings.HasPrefix(last, "odu:") {
+		return append(parts, last[:at[0]], "ci")
+	}
+	return append(parts, last)
+}
+
+func runTogether(parts []string) error {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = strconv.Quote(part)
+	}
+	return fmt.Errorf("each entry needs a string of its own: write [metadata(%s)]", strings.Join(quoted, ", "))
+}
+
+// checkTag refuses a "ci" tag that is run together with a key, and so would not make r the root.
+func checkTag(r *Recipe) error {
+	for _, text := range r.metadata() {
+		if parts := splitEntries(text); len(parts) > 1 && slices.Contains(parts, "ci") {
+			return refuseMetadata(r, text, runTogether(parts))
+		}
+	}
 	return nil
 }

@@ -3,9 +3,9 @@ package pipeline
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 )
 
 // Match gives the tasks that a selector names: a task id, a recipe (every call
@@ -42,52 +42,24 @@ func (g *Graph) Match(selector string) ([]string, error) {
 	return nil, api.Refuse(api.BadInput, "the run has no node %q: it has %s. To run another recipe, start a new run", selector, list(all))
 }
 
-func recipeOf(id string) string {
-	recipe, _, _ := strings.Cut(id, "(")
-	return recipe
-}
-
-// names reports whether selector is id or its recipe, or with suffix, a "::" suffix of one.
-func names(selector, id string, suffix bool) bool {
-	recipe := recipeOf(id)
-	if strings.Contains(selector, "(") {
-		if id[len(recipe):] != selector[len(recipeOf(selector)):] {
-			return false
-		}
-		selector = recipeOf(selector)
-	}
-	return recipe != "" && (recipe == selector || suffix && strings.HasSuffix(recipe, "::"+selector))
-}
-
 // lookUp gives the calls that a selector names, which may be none.
-func (g *Graph) lookUp(selector string) ([]int, error) {
-	inside := slices.Sorted(maps.Keys(g.Inside))
-	for _, suffix := range []bool{false, true} {
-		var calls []int
-		recipes := map[string]bool{}
-		for c, call := range g.Calls {
-			if names(selector, call.ID, suffix) {
-				calls = append(calls, c)
-				recipes[recipeOf(call.ID)] = true
-			}
-		}
-		for _, recipe := range inside {
-			if names(selector, recipe, suffix) {
-				recipes[recipe] = true
-			}
-		}
-		found := slices.Sorted(maps.Keys(recipes))
-		switch {
-		case len(found) > 1:
-			return nil, api.Refuse(api.BadInput, "%q is ambiguous: name one of %s", selector, list(found))
-		case len(calls) > 0:
-			return calls, nil
-		case len(found) == 1:
-			return nil, api.Refuse(api.BadInput, "%q is not a node of its own: it runs inside %q. Select that, or make it the root",
-				found[0], g.Inside[found[0]]).Suggest("odu", "run", "--root", found[0])
-		}
+func (g *Graph) lookUp(text string) ([]int, error) {
+	var ids []string
+	for _, call := range g.Calls {
+		ids = append(ids, call.ID)
 	}
-	return nil, nil
+	ids = append(ids, slices.Sorted(maps.Keys(g.Inside))...)
+	found, err := selector.Find(text, ids)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	if found[0] >= len(g.Calls) {
+		recipe := ids[found[0]]
+		return nil, api.Refuse(api.BadInput,
+			"%q is not a node of its own: it runs inside %q. Select that, or make it the root",
+			recipe, g.Inside[recipe]).Suggest("odu", "run", "--root", recipe)
+	}
+	return found, nil
 }
 
 // find is lookUp, and refuses a selector that names nothing.

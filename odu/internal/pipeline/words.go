@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 )
 
 // list joins the first few names for a message.
@@ -23,7 +25,7 @@ func nearest(typed string, names []string) string {
 	}
 	best, least := "", min(len(typed), max(3, len(typed)/3+1))
 	for _, name := range names {
-		recipe := recipeOf(name)
+		recipe := selector.Recipe(name)
 		for _, form := range []string{name, recipe, baseName(recipe)} {
 			if d := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(form)); d < least {
 				best, least = name, d

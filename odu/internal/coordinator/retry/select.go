@@ -8,30 +8,34 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 // Match gives the ids of the nodes that a selector names: a node id, a recipe
 // on one platform or on all, or @platform.
-func Match(results run.Results, selector string) ([]string, error) {
-	name, platform := api.SplitNodeID(selector)
-	var onPlatform, named []string
-	for _, n := range results.Nodes {
-		if nodeName, nodePlatform := api.SplitNodeID(n.ID); platform == "" || platform == nodePlatform {
-			if onPlatform = append(onPlatform, n.ID); nodeName == name && (platform != "" || n.Kind != api.RecipeNode) {
-				named = append(named, n.ID)
-			}
+func Match(results run.Results, text string) ([]string, error) {
+	ids := make([]string, len(results.Nodes))
+	for i, n := range results.Nodes {
+		ids[i] = n.ID
+	}
+	name, platform := api.SplitNodeID(text)
+	if len(ids) == 0 || platform != "" && len(selector.Closest("@"+platform, ids)) == 0 {
+		return nil, api.Refuse(api.BadInput, "the run has no lane for %.80q; name one of its platforms", platform)
+	}
+	// The graphs also know the recipes that are no nodes, so they decide what a recipe's name means.
+	found, ambiguous := selector.Find(text, ids)
+	var named []string
+	for _, i := range found {
+		if name == "" || ids[i] == text || results.Nodes[i].Kind != api.RecipeNode {
+			named = append(named, ids[i])
 		}
 	}
-	switch {
-	case len(onPlatform) == 0:
-		return nil, api.Refuse(api.BadInput, "the run has no lane for %.80q; name one of its platforms", platform)
-	case name == "" && platform != "":
-		return onPlatform, nil
-	case len(named) > 0:
+	if len(named) > 0 {
 		return named, nil
 	}
-	var refusal error = api.Refuse(api.BadInput, "the run has no node %.120q, or none yet; see its nodes for their ids", selector)
+	var refusal error = api.Refuse(api.BadInput,
+		"the run has no node %.120q, or none yet; see its nodes for their ids", text)
 	for _, p := range slices.Sorted(maps.Keys(results.Graphs)) {
 		if graph := results.Graphs[p]; graph != nil && (platform == "" || platform == p) {
 			tasks, err := graph.Match(name)
@@ -42,7 +46,7 @@ func Match(results run.Results, selector string) ([]string, error) {
 		}
 	}
 	if len(named) == 0 {
-		return nil, refusal
+		return nil, cmp.Or(ambiguous, refusal)
 	}
 	return named, nil
 }

@@ -3,9 +3,9 @@ package client
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -77,23 +77,17 @@ func (v *View) Node(id string) (api.Node, bool) {
 // Inherited reports whether a node's result is from an earlier run in the chain of retries.
 func (v *View) Inherited(id string) bool { return v.inherited[id] }
 
-// Match lists the nodes that a node id, a recipe name or its :: suffix names,
-// with or without a platform.
-func (v *View) Match(selector string) []api.Node {
-	var exact, suffix []api.Node
-	for _, n := range v.Nodes {
-		name, _ := api.SplitNodeID(n.ID)
-		switch {
-		case n.ID == selector || name == selector:
-			exact = append(exact, n)
-		case n.Shard == nil && (strings.HasSuffix(n.ID, "::"+selector) || strings.HasSuffix(name, "::"+selector)):
-			suffix = append(suffix, n)
-		}
+// Match lists the nodes that a selector may mean, for a command that needs one node.
+func (v *View) Match(text string) []api.Node {
+	ids := make([]string, len(v.Nodes))
+	for i, n := range v.Nodes {
+		ids[i] = n.ID
 	}
-	if len(exact) > 0 {
-		return exact
+	var found []api.Node
+	for _, i := range selector.Closest(text, ids) {
+		found = append(found, v.Nodes[i])
 	}
-	return suffix
+	return found
 }
 
 // Result is the service's verdict on a run, or on its chain of retries.

@@ -1,0 +1,93 @@
+// Package selector decides which nodes a name means. Every command and tool asks it, so they all agree.
+//
+// A node id is RECIPE(ARGUMENTS)[SHARD]@PLATFORM, in which the arguments and the shard are optional. A selector is
+// written in the same way, and may leave out the arguments (for every call of the recipe), the platform (for every
+// platform), the modules that the recipe is in, or all but @PLATFORM (for the whole lane).
+package selector
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// Find gives the indexes of the ids that a selector names, which may be none. The ids may lack their platforms.
+// The error is a bad_input refusal, for a name that fits recipes of several modules.
+func Find(selector string, ids []string) ([]int, error) {
+	found := candidates(selector, ids)
+	if parse(selector).recipe == "" {
+		return found, nil
+	}
+	var recipes []string
+	for _, i := range found {
+		recipes = append(recipes, Recipe(ids[i]))
+	}
+	slices.Sort(recipes)
+	recipes = slices.Compact(recipes)
+	if len(recipes) > 1 {
+		return nil, api.Refuse(api.BadInput, "%q is ambiguous: name one of %s", selector, strings.Join(recipes, ", "))
+	}
+	return found, nil
+}
+
+// Closest is Find for a command that needs one node, and that lists the choices itself when it gets more.
+// Where a recipe is called both with and without arguments, its bare name means the call without.
+func Closest(selector string, ids []string) []int {
+	found, wanted := candidates(selector, ids), parse(selector)
+	exact := slices.DeleteFunc(slices.Clone(found), func(i int) bool {
+		return parse(ids[i]).arguments != wanted.arguments
+	})
+	if len(exact) > 0 && wanted.recipe != "" {
+		return exact
+	}
+	return found
+}
+
+// Recipe is the recipe that a node id names, with its modules.
+func Recipe(id string) string { return parse(id).recipe }
+
+// candidates tries the selector as a whole id, then as a recipe's full name, and then as the end of one.
+func candidates(selector string, ids []string) []int {
+	wanted := parse(selector)
+	if i := slices.Index(ids, selector); i >= 0 && wanted.platform != "" {
+		return []int{i}
+	}
+	var full, suffix []int
+	for i, id := range ids {
+		node := parse(id)
+		switch {
+		case wanted.platform != "" && wanted.platform != node.platform:
+		case wanted == parts{platform: node.platform} && node.platform != "":
+			full = append(full, i)
+		case node.recipe == "", wanted.shard != node.shard:
+		case wanted.arguments != "" && wanted.arguments != node.arguments:
+		case wanted.recipe == node.recipe:
+			full = append(full, i)
+		case strings.HasSuffix(node.recipe, "::"+wanted.recipe):
+			suffix = append(suffix, i)
+		}
+	}
+	if len(full) > 0 {
+		return full
+	}
+	return suffix
+}
+
+// parts are the pieces of a node id or a selector, each with its brackets. For a node that prepares a shard's own
+// lane, shard also holds that node's name, as in "[2-of-4]::build".
+type parts struct{ recipe, arguments, shard, platform string }
+
+func parse(id string) parts {
+	name, platform := api.SplitNodeID(id)
+	end := strings.IndexAny(name, "([")
+	if end < 0 {
+		return parts{recipe: name, platform: platform}
+	}
+	p := parts{recipe: name[:end], shard: name[end:], platform: platform}
+	// A round bracket inside an argument is percent-encoded, so the first one closes the list.
+	if closing := strings.IndexByte(p.shard, ')'); p.shard[0] == '(' && closing >= 0 {
+		p.arguments, p.shard = p.shard[:closing+1], p.shard[closing+1:]
+	}
+	return p
+}
