@@ -26,6 +26,9 @@ func (Status) Enum() []string {
 // Done reports whether the attempt has ended.
 func (s Status) Done() bool { return s != Pending && s != Running }
 
+// Passed reports whether the attempt counts towards a pass, and lets its dependants start.
+func (s Status) Passed() bool { return s == OK }
+
 // Red reports whether the attempt is a failure to act on.
 func (s Status) Red() bool { return s == Failed || s == Errored }
 

@@ -29,6 +29,7 @@ type Record struct {
 
 	// Only our own records have these.
 	RunID     string `json:"runId,omitzero"`
+	Folder    string `json:"folder,omitzero"`
 	FullScope *bool  `json:"fullScope,omitzero"`
 }
 

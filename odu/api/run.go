@@ -1,5 +1,7 @@
 package api
 
+import "strconv"
+
 // RunState is where a run stands.
 type RunState string
 
@@ -78,6 +80,12 @@ func (c *Counts) Add(s Status, n int) {
 	}
 }
 
+// AllPassed reports whether every node has passed.
+func (c Counts) AllPassed() bool { return c.OK == c.Total }
+
+// Red counts the nodes that are failures to act on.
+func (c Counts) Red() int { return c.Failed + c.Errored }
+
 // Combined is the result of a relaunched retry together with the runs before
 // it, taking each node's latest result. It changes no run's own verdict.
 type Combined struct {
@@ -123,6 +131,7 @@ type Row struct {
 	RunID              string    `json:"runId"`
 	Repo               string    `json:"repo" doc:"owner/name from the origin, else the folder's name."`
 	RepoRoot           string    `json:"repoRoot" doc:"The checkout's top folder."`
+	Folder             string    `json:"folder,omitzero" doc:"The justfile's folder inside it; left out at the top."`
 	Dir                string    `json:"dir,omitzero" doc:"The folder inside it that the run was started from."`
 	Branch             string    `json:"branch" doc:"Empty for a detached HEAD."`
 	SHA                string    `json:"sha"`
@@ -205,6 +214,12 @@ type Pipeline struct {
 	Tasks     []Task   `json:"tasks"`
 	Mermaid   string   `json:"mermaid"`
 }
+
+// ShortSHA is the first seven digits of a commit.
+func ShortSHA(sha string) string { return sha[:min(7, len(sha))] }
+
+// Label is a run's short name, <sha7>#<seq>.
+func Label(sha string, seq int) string { return ShortSHA(sha) + "#" + strconv.Itoa(seq) }
 
 // RunURL is a run's page on the service at origin.
 func RunURL(origin, runID string) string { return origin + "/runs/" + runID }

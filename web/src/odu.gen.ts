@@ -76,6 +76,8 @@ export interface Row {
   repo: string;
   /** The checkout's top folder. */
   repoRoot: string;
+  /** The justfile's folder inside it; left out at the top. */
+  folder?: string;
   /** The folder inside it that the run was started from. */
   dir?: string;
   /** Empty for a detached HEAD. */

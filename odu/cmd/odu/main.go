@@ -9,17 +9,24 @@ import (
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/face/cli"
 	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
 	"github.com/odu-ci/odu/odu/internal/service/launcher"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker"
 )
 
 // roles are the hidden commands by which Odu starts its own processes.
 var roles = map[string]func(args []string) int{
 	"__worker":          worker.Main,
-	coordinator.Command: func([]string) int { return coordinator.Main() },
+	coordinator.Command: func([]string) int { return coordinator.Main(openCopies) },
 	daemon.Command:      serviceMain,
 	venue.HoldCommand:   venue.HoldMain,
+}
+
+func openCopies(env environ.Env, m *run.Manifest) coordinator.Copies {
+	return cifolder.NewWriter(env, m)
 }
 
 func main() {

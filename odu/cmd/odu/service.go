@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/agent"
 	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
 	"github.com/odu-ci/odu/odu/internal/service/launcher"
@@ -51,6 +52,7 @@ func bind(ctx context.Context, p daemon.Process, catalog *history.Catalog) (*han
 	h.scripts = serveConsole(h.server, p, requests)
 	h.service = service.Serve(ctx, h.server, service.Config{
 		Catalog: catalog, Receipts: requests, Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
+		Copies:   cifolder.Folders{Catalog: catalog},
 		Launcher: &launcher.Launcher{Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin},
 	})
 	venue.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(h.server)

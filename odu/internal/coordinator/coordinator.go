@@ -2,14 +2,12 @@ package coordinator
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/fleet/venue"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
@@ -27,6 +25,7 @@ type coordinator struct {
 	catalog  *history.Catalog
 	broker   *venue.Broker
 	statuses *statuses
+	copies   Copies // set if plan.CIFiles
 	files    func() []string
 	listener net.Listener
 	synced   *surface.CellState[int64]
@@ -58,7 +57,7 @@ func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *his
 		changed: make(chan struct{}), dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
 	c.broker = &venue.Broker{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
-		Label: fmt.Sprintf("%s#%d", legacy.Short(m.SHA), m.Seq), Checkout: m.RepoRoot,
+		Label: api.Label(m.SHA, m.Seq), Checkout: m.RepoRoot,
 		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock()}
 	c.statuses = newStatuses(c)
 	c.files = sync.OnceValue(func() []string {

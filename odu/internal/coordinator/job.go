@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/worker"
@@ -55,7 +54,7 @@ func (c *coordinator) logPath(j *job) string {
 // copyLog leaves a sealed log where the checkout's scripts look for it.
 func (c *coordinator) copyLog(j *job, path string) {
 	if c.plan.CIFiles {
-		c.noteCIFile(legacy.WriteLog(c.Manifest.RepoRoot, c.Manifest.SHA, j.id, path))
+		c.copies.Log(j.id, path)
 	}
 }
 

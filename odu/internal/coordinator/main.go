@@ -59,7 +59,7 @@ func Store(f state.Folders) workspace.Store {
 }
 
 // Main is the coordinator process.
-func Main() int {
+func Main(openCopies func(environ.Env, *run.Manifest) Copies) int {
 	syscall.CloseOnExec(handoffFD)
 	link := os.NewFile(handoffFD, "handoff")
 	// Most runs have a lane here, and its worker can load meanwhile. If it cannot, that lane says why.
@@ -78,6 +78,10 @@ func Main() int {
 	io.WriteString(link, Claimed) // the service may be gone; the run goes on
 	link.Close()
 	c.broker.Offer(spare, slices.Collect(maps.Values(c.plan.Pools)))
+	if c.plan.CIFiles {
+		c.copies = openCopies(c.Env, c.Manifest)
+		defer c.copies.Close()
+	}
 	if err := c.serve(); err != nil {
 		slog.Error("the coordinator gives up", "run", c.Manifest.ID, "error", err)
 		return 1

@@ -2,10 +2,8 @@ package coordinator
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
 )
@@ -53,18 +51,10 @@ func (c *coordinator) settle() bool {
 		c.checkout.Release()
 		c.journal.Add(run.Event{Settled: true})
 		if c.plan.CIFiles && c.journal.Flush() == nil {
-			record := legacy.New(c.journal.Row(), c.journal.Results().Nodes, c.journal.Debt)
-			c.noteCIFile(legacy.Write(c.Manifest.RepoRoot, record))
+			c.copies.Result(c.journal.Row(), c.journal.Results().Nodes, c.journal.Debt)
 		}
 	})
 	return true
-}
-
-// noteCIFile logs a failure to write under .ci, which is a copy and no part of the verdict.
-func (c *coordinator) noteCIFile(err error) {
-	if err != nil {
-		slog.Warn("cannot write to the checkout's .ci folder", "run", c.Manifest.ID, "error", err)
-	}
 }
 
 // linger waits for a retry, and reports whether one came.

@@ -5,13 +5,23 @@ import (
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 )
 
 // recordsAtOnce is how many records are made, on all cores, before they are sent in order.
 const recordsAtOnce = 256
+
+func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.ImportResult, error) {
+	if err := checkPath(in.Checkout); err != nil {
+		return api.ImportResult{}, err
+	}
+	out, err := s.Copies.Import(ctx, checkoutRoot(in.Checkout), in.DryRun)
+	for _, id := range out.Imported {
+		s.registry.Refresh(id)
+	}
+	return out, err
+}
 
 func (s *Service) sendRecords(_ context.Context, in api.RecordsInput, send func(api.Record) error) error {
 	if err := checkPath(in.Checkout); err != nil {
@@ -39,8 +49,8 @@ func (s *Service) sendRecords(_ context.Context, in api.RecordsInput, send func(
 
 func (s *Service) record(row *api.Row) (record api.Record, err error) {
 	if row.Damage != "" {
-		return legacy.New(*row, nil, nil), nil
+		return s.Copies.Record(*row, nil, nil), nil
 	}
-	err = s.registry.Glance(row, func(state *history.State) { record = legacy.New(state.Row(), state.Results().Nodes, state.Debt) })
+	err = s.registry.Glance(row, func(state *history.State) { record = s.Copies.Record(state.Row(), state.Results().Nodes, state.Debt) })
 	return record, err
 }

@@ -50,11 +50,24 @@ type Launcher interface {
 	Prune(ctx context.Context, env environ.Env, retained func(id string) bool, idle time.Duration) error
 }
 
+// Copies is what is kept of runs in the checkouts themselves, for other programs to read.
+type Copies interface {
+	// HighestSeq is the highest number that a commit's runs have there, or 0.
+	HighestSeq(checkout, sha string) int
+	// Record is a finished run in the shape that it has there.
+	Record(run api.Row, nodes []api.Node, debt []api.Debt) api.Record
+	// Import adds to the catalog the runs that only a checkout knows of.
+	Import(ctx context.Context, checkout string, dryRun bool) (api.ImportResult, error)
+	// Remove takes away the copies of a run that is about to expire.
+	Remove(env environ.Env, id string) error
+}
+
 // Config is what a Service is made from.
 type Config struct {
 	Catalog  *history.Catalog
 	Receipts *receipts.Store
 	Launcher Launcher
+	Copies   Copies
 	// Env is for callers who send none, in checkouts that no other caller has used.
 	Env environ.Env
 	// Origin is where the runs' pages are.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/odu/internal/service/receipts"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -84,7 +83,7 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 // begin numbers a new run and stores the receipt that names it.
 func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifest) (err error) {
 	m.Format, m.RequestID, m.Build = api.StorageVersion, r.ID, s.Build
-	if m.Seq, err = s.Catalog.NextSeq(ctx, m.SHA, m.ID, legacy.HighestSeq(m.RepoRoot, m.SHA)); err != nil {
+	if m.Seq, err = s.Catalog.NextSeq(ctx, m.SHA, m.ID, s.Copies.HighestSeq(m.RepoRoot, m.SHA)); err != nil {
 		return err
 	}
 	return r.Begin(receipts.Plan{Launch: m})

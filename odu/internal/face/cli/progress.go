@@ -157,7 +157,7 @@ func (p *progress) writeJSON(w io.Writer, t transition) error {
 	}
 	line, err := json.Marshal(transitionJSON{
 		Node: t.node, Recipe: recipe, Platform: platform, Status: status, ExitCode: t.attempt.ExitCode,
-		Log: legacy.LogPath(p.run.SHA, t.node), RunID: p.run.RunID, Attempt: t.attempt.Attempt,
+		Log: legacy.LogPath(p.run.SHA, p.run.Folder, t.node), RunID: p.run.RunID, Attempt: t.attempt.Attempt,
 		DurationMs: t.attempt.DurationMs, LogKey: t.attempt.LogKey,
 	})
 	if err == nil {

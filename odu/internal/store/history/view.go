@@ -15,7 +15,8 @@ func (s *State) Row() api.Row {
 	m := s.Manifest
 	flaky := s.flaky()
 	row := api.Row{
-		RunID: m.ID, Repo: m.Repo, RepoRoot: m.RepoRoot, Dir: m.Dir, Branch: m.Branch, Subject: m.Subject,
+		RunID: m.ID, Repo: m.Repo, RepoRoot: m.RepoRoot, Folder: m.Folder, Dir: m.Dir,
+		Branch: m.Branch, Subject: m.Subject,
 		SHA: m.SHA, ContentSHA: m.ContentSHA, Dirty: m.Dirty, Mode: m.Mode, Seq: m.Seq,
 		Pipeline: m.Scope.Root, CreatedAt: m.CreatedAt, State: s.state(), Stale: s.Stale && !s.Final(),
 		Flaky: flaky[:min(len(flaky), maxListed)], Counts: s.counts,

@@ -29,6 +29,11 @@ type Manifest struct {
 	Mode       api.Mode `json:"mode"`
 	Seq        int      `json:"seq"`
 
+	// Folder holds the justfile. It is from RepoRoot, and "" there. The two name the run's pipeline.
+	Folder string `json:"folder,omitzero"`
+	// Ref is the revision that was asked for, if the run is not of the checkout's HEAD.
+	Ref string `json:"ref,omitzero"`
+
 	Scope       api.Scope   `json:"scope"`
 	FullScope   bool        `json:"fullScope"`
 	Options     api.Options `json:"options"`
