@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 type process struct {
@@ -77,7 +78,7 @@ var (
 func TestMain(m *testing.M) {
 	if socket := os.Getenv("SURFACECLI_TEST_SOCKET"); socket != "" {
 		opts := options(surfacecli.Fixed(socket, surface.DialUnix(socket)))
-		os.Exit(command.Main(context.Background(), surfacecli.Command(opts), os.Args[1:]))
+		os.Exit(surfacecli.Main(context.Background(), surfacecli.Command(opts), os.Args[1:]))
 	}
 	os.Exit(m.Run())
 }
@@ -140,7 +141,7 @@ func newApp() *app {
 	drain.Serve(sibling, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
 	a.srv.Mount("control", sibling)
 
-	a.opts = options(func(context.Context, *command.Call) (surfacecli.Endpoint, error) {
+	a.opts = options(func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
 		a.dials++
 		return surfacecli.Endpoint{Name: "the test server", Open: func(context.Context) (*surface.Client, error) {
 			return a.srv.Client(public, surface.Caller{}), nil
@@ -150,7 +151,14 @@ func newApp() *app {
 }
 
 func (a *app) run(ctx context.Context, stdin string, args ...string) (code int, stdout, stderr string) {
+	return run(ctx, surfacecli.Command(a.opts), stdin, args...)
+}
+
+func run(ctx context.Context, root *cobra.Command, stdin string, args ...string) (code int, stdout, stderr string) {
 	var out, errs strings.Builder
-	code = command.Run(ctx, surfacecli.Command(a.opts), args, command.IO{Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &errs})
+	root.SetIn(strings.NewReader(stdin))
+	root.SetOut(&out)
+	root.SetErr(&errs)
+	code = surfacecli.Run(ctx, root, args)
 	return code, out.String(), errs.String()
 }

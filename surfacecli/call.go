@@ -8,19 +8,16 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
-)
+	"github.com/spf13/cobra"
 
-const (
-	exitRefused  = 1
-	exitNoAnswer = 3
+	"github.com/odu-ci/odu/surface"
 )
 
 // connected runs use with a client of the endpoint, and gives the errors of its
 // calls their exit codes.
-func (s *scope) connected(ctx context.Context, c *command.Call, use func(*surface.Client) error) error {
-	endpoint, err := s.opts.Endpoint(ctx, c)
+func (s *scope) connected(cmd *cobra.Command, use func(*surface.Client) error) error {
+	ctx := cmd.Context()
+	endpoint, err := s.opts.Endpoint(ctx, cmd)
 	if err != nil {
 		return noAnswer(ctx, "no endpoint", err)
 	}
@@ -37,42 +34,43 @@ func (s *scope) connected(ctx context.Context, c *command.Call, use func(*surfac
 	}
 	err = use(client)
 	failure, ok := errors.AsType[*surface.Error](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case failure.Kind == surface.Transport:
+	}
+	if failure.Kind == surface.Transport {
 		return noAnswer(ctx, "no answer from "+endpoint.Name, err)
 	}
-	fmt.Fprintf(c.Stderr, "%s\n", failure.JSON())
-	return command.Exit(exitRefused, nil)
+	cmd.PrintErrf("%s\n", failure.JSON())
+	cmd.SilenceErrors = true // standard error holds that one line of JSON
+	return &exitError{code: exitFailed, err: err, printed: true}
 }
 
 func noAnswer(ctx context.Context, what string, err error) error {
-	if ctx.Err() != nil || command.HasExit(err) {
+	if ctx.Err() != nil || hasExit(err) {
 		return err
 	}
-	return command.Exit(exitNoAnswer, fmt.Errorf("%s: %w", what, err))
+	return Exit(exitNoAnswer, fmt.Errorf("%s: %w", what, err))
 }
 
 func answerOptions() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsonv1.FormatDurationAsNano(true))
+	return json.JoinOptions(
+		jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true),
+		jsonv1.FormatDurationAsNano(true),
+	)
 }
 
 // printValue writes an answer. A terminal changes its spacing and nothing else.
-func printValue(c *command.Call, value []byte) error {
+func printValue(cmd *cobra.Command, value []byte) error {
 	if len(value) == 0 {
 		value = []byte("null")
 	}
-	if c.Terminal() != nil {
-		var err error
-		if value, err = jsontext.AppendFormat(nil, value, answerOptions(), jsontext.WithIndent("  ")); err != nil {
-			return err
-		}
+	if Terminal(cmd) == nil {
+		return printLine(cmd, value)
 	}
-	return printLine(c, value)
-}
-
-func printLine(c *command.Call, value []byte) error {
-	_, err := fmt.Fprintf(c.Stdout, "%s\n", value)
-	return err
+	indented, err := jsontext.AppendFormat(nil, value, answerOptions(), jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	return printLine(cmd, indented)
 }

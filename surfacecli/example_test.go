@@ -3,11 +3,11 @@ package surfacecli_test
 import (
 	"context"
 	"fmt"
-	"os"
+
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 func Example() {
@@ -28,12 +28,12 @@ func Example() {
 		Name:     "hello",
 		Expose:   exposed,
 		Annotate: map[string]surfacecli.Annotation{"greet": {Positional: []string{"name"}}},
-		Endpoint: func(context.Context, *command.Call) (surfacecli.Endpoint, error) {
+		Endpoint: func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
 			return surfacecli.Endpoint{Name: "this process", Open: func(context.Context) (*surface.Client, error) {
 				return srv.Client(exposed, surface.Caller{}), nil
 			}}, nil
 		},
 	})
-	command.Run(context.Background(), root, []string{"greet", "world", "--times", "2"}, command.IO{Stdout: os.Stdout, Stderr: os.Stderr})
+	surfacecli.Run(context.Background(), root, []string{"greet", "world", "--times", "2"})
 	// Output: "hello world x2"
 }

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/surfacetest"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // A script uses the commands through their output and exit codes.
@@ -21,7 +22,11 @@ type script struct{ opts surfacecli.Options }
 
 func (s script) run(ctx context.Context, stdout io.Writer, args ...string) error {
 	var stderr strings.Builder
-	if code := command.Run(ctx, surfacecli.Command(s.opts), args, command.IO{Stdout: stdout, Stderr: &stderr}); code != 0 {
+	root := surfacecli.Command(s.opts)
+	root.SetOut(stdout)
+	root.SetErr(&stderr)
+	code := surfacecli.Run(ctx, root, args)
+	if code != 0 {
 		return fmt.Errorf("exit %d: %s", code, &stderr)
 	}
 	return nil
@@ -60,7 +65,7 @@ func (s script) Watch(ctx context.Context, cell string) iter.Seq2[[]byte, error]
 
 func TestFace(t *testing.T) {
 	surfacetest.TestFace(t, func(_ *testing.T, srv *surface.Server, e *surface.Exposure) surfacetest.Face {
-		return script{surfacecli.Options{Name: "app", Expose: e, Endpoint: func(context.Context, *command.Call) (surfacecli.Endpoint, error) {
+		return script{surfacecli.Options{Name: "app", Expose: e, Endpoint: func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
 			return surfacecli.Endpoint{Name: "the test server", Open: func(context.Context) (*surface.Client, error) {
 				return srv.Client(e, surface.Caller{}), nil
 			}}, nil

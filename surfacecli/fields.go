@@ -3,30 +3,29 @@ package surfacecli
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 )
 
-// A field collects one input field from a command line. It is a pflag.Value.
+// A field collects one input field from a command line.
 type field struct {
 	name     string
 	flag     string
 	doc      string
 	required bool
 	form     form
-	// word describes each word: the field, or an element of a list or a map.
-	word *jsonschema.Schema
+	// schema describes each word: the field, or an element of a list or a map.
+	schema *jsonschema.Schema
 
-	values []jsontext.Value
-	keys   []string // of a map's values
+	// words are what was typed for the field, by flag or as arguments.
+	words []string
 }
 
 type form int
@@ -43,108 +42,83 @@ func fieldsOf(input *jsonschema.Schema) ([]*field, bool) {
 		return nil, false
 	}
 	var fields []*field
-	for p := input.Properties.Oldest(); p != nil; p = p.Next() {
-		f := &field{name: p.Key, doc: p.Value.Description, required: slices.Contains(input.Required, p.Key), word: p.Value}
-		switch s := p.Value; {
-		case s.Type == "array" && isWord(s.Items):
-			f.form, f.word = list, s.Items
-		case s.Type == "object" && s.Properties.Len() == 0 && isWord(s.AdditionalProperties):
-			f.form, f.word = table, s.AdditionalProperties
-		}
-		if p.Value.Default != nil {
-			f.doc += fmt.Sprintf(" (default %v)", p.Value.Default)
-		}
-		fields = append(fields, f)
+	for name, s := range input.Properties.FromOldest() {
+		fields = append(fields, newField(name, s, slices.Contains(input.Required, name)))
 	}
 	return fields, true
 }
 
-// notNull returns the schema of a value that is not null, and whether it may be.
-func notNull(s *jsonschema.Schema) (*jsonschema.Schema, bool) {
-	if len(s.OneOf) == 2 && s.OneOf[1].Type == "null" {
-		return s.OneOf[0], true
+func newField(name string, s *jsonschema.Schema, required bool) *field {
+	f := &field{name: name, doc: s.Description, required: required, schema: s}
+	switch {
+	case s.Type == "array" && isWord(s.Items):
+		f.form = list
+		f.schema = s.Items
+	case s.Type == "object" && s.Properties.Len() == 0 && isWord(s.AdditionalProperties):
+		f.form = table
+		f.schema = s.AdditionalProperties
 	}
-	return s, false
+	if s.Default != nil {
+		f.doc += fmt.Sprintf(" (default %v)", s.Default)
+	}
+	return f
 }
 
-// isWord reports whether a value can be typed without JSON.
-func isWord(s *jsonschema.Schema) bool {
-	if s == nil {
-		return false
+// value returns the field for encoding, or nil to leave it out.
+func (f *field) value() (any, error) {
+	if len(f.words) == 0 && !f.required {
+		return nil, nil
 	}
-	s, _ = notNull(s)
-	return s.Format == surface.AttachmentFormat || slices.Contains([]string{"string", "integer", "number", "boolean"}, s.Type)
-}
-
-// parseWord reads one word as s describes it. Constraints are left to validation.
-func parseWord(s *jsonschema.Schema, word string) (jsontext.Value, error) {
-	s, nullable := notNull(s)
-	if nullable && word == "null" {
-		return jsontext.Value(word), nil
-	}
-	if s.Format == surface.AttachmentFormat {
-		file, err := surface.ReadAttachment(word)
-		if err != nil {
-			return nil, err
-		}
-		return file.MarshalJSON()
-	}
-	switch s.Type {
-	case "integer":
-		if n, err := strconv.ParseInt(word, 10, 64); err == nil {
-			return json.Marshal(n)
-		}
-		if n, err := strconv.ParseUint(word, 10, 64); err == nil {
-			return json.Marshal(n)
-		}
-		return nil, errors.New("expected a whole number")
-	case "number":
-		if n, err := strconv.ParseFloat(word, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
-			return json.Marshal(n)
-		}
-		return nil, errors.New("expected a number")
-	case "boolean":
-		if b, err := strconv.ParseBool(word); err == nil {
-			return json.Marshal(b)
-		}
-		return nil, errors.New("expected true or false")
-	case "object", "array":
-		if !jsontext.Value(word).IsValid() {
-			return nil, fmt.Errorf("expected a JSON %s", s.Type)
-		}
-		return jsontext.Value(word), nil
-	case "":
-		if jsontext.Value(word).IsValid() {
-			return jsontext.Value(word), nil
-		}
-	}
-	text, err := jsontext.AppendQuote(nil, word)
-	if err != nil {
-		return nil, errors.New("expected UTF-8 text")
-	}
-	return text, nil
-}
-
-func (f *field) Set(word string) error {
 	if f.form == table {
-		key, value, ok := strings.Cut(word, "=")
-		if !ok || slices.Contains(f.keys, key) {
-			return errors.New("expected KEY=VALUE, with each key once")
+		return f.entries()
+	}
+	var values []jsontext.Value
+	for _, word := range f.words {
+		value, err := parseWord(f.schema, word)
+		if err != nil {
+			return nil, f.invalid(word, err)
 		}
-		f.keys, word = append(f.keys, key), value
+		values = append(values, value)
 	}
-	value, err := parseWord(f.word, word)
-	if err == nil {
-		f.values = append(f.values, value)
+	_, nullable := notNull(f.schema)
+	switch {
+	case f.form == list:
+		return values, nil
+	case len(values) > 0:
+		return values[len(values)-1], nil
+	case nullable:
+		return jsontext.Value("null"), nil
 	}
-	return err
+	return nil, nil
 }
 
-func (f *field) String() string { return "" }
+func (f *field) entries() (map[string]jsontext.Value, error) {
+	entries := map[string]jsontext.Value{}
+	for _, word := range f.words {
+		key, text, ok := strings.Cut(word, "=")
+		if !ok || entries[key] != nil {
+			return nil, f.invalid(word, errors.New("expected KEY=VALUE, with each key once"))
+		}
+		value, err := parseWord(f.schema, text)
+		if err != nil {
+			return nil, f.invalid(word, err)
+		}
+		entries[key] = value
+	}
+	return entries, nil
+}
 
-// Type names the value in help.
-func (f *field) Type() string {
-	s, _ := notNull(f.word)
+func (f *field) invalid(word string, err error) error {
+	name := f.placeholder()
+	if f.flag != "" {
+		name = "--" + f.flag
+	}
+	return fmt.Errorf("invalid argument %q for %s: %w", word, name, err)
+}
+
+// typeName names the value in help.
+func (f *field) typeName() string {
+	s, _ := notNull(f.schema)
 	switch {
 	case f.form == table:
 		return "KEY=VALUE"
@@ -158,22 +132,8 @@ func (f *field) Type() string {
 	return s.Type
 }
 
-// negate sets a boolean from its --no- flag.
-func (f *field) negate(word string) error {
-	on, err := strconv.ParseBool(word)
-	if err != nil {
-		return errors.New("expected true or false")
-	}
-	return f.Set(strconv.FormatBool(!on))
-}
-
-// bareValue is what the flag means without a value, if it may go without.
-func (f *field) bareValue() string {
-	if f.Type() == "bool" {
-		return "true"
-	}
-	return ""
-}
+// isSwitch reports whether the flag goes without a value.
+func (f *field) isSwitch() bool { return f.typeName() == "bool" }
 
 func (f *field) placeholder() string {
 	return strings.ToUpper(strings.ReplaceAll(kebab(f.name), "-", "_"))
@@ -185,23 +145,21 @@ func (f *field) usage() string {
 	if choices := f.choices(); len(choices) > 0 {
 		text += " (" + strings.Join(choices, ", ") + ")"
 	}
-	if s, _ := notNull(f.word); f.Type() == "JSON" && s.Properties != nil {
-		var names []string
-		for p := s.Properties.Oldest(); p != nil; p = p.Next() {
-			names = append(names, p.Key)
-		}
+	s, nullable := notNull(f.schema)
+	if f.typeName() == "JSON" && s.Properties != nil {
+		names := slices.Collect(s.Properties.KeysFromOldest())
 		text += " (fields: " + strings.Join(names, ", ") + ")"
 	}
 	if f.form != single {
 		text += " (repeatable)"
-	} else if _, nullable := notNull(f.word); f.required && !nullable {
+	} else if f.required && !nullable {
 		text += " (required)"
 	}
 	return strings.TrimSpace(text)
 }
 
 func (f *field) choices() []string {
-	s, _ := notNull(f.word)
+	s, _ := notNull(f.schema)
 	words := make([]string, len(s.Enum))
 	for i, v := range s.Enum {
 		words[i] = fmt.Sprint(v)
@@ -209,26 +167,11 @@ func (f *field) choices() []string {
 	return words
 }
 
-// value returns the field for encoding, or nil to leave it out.
-func (f *field) value() any {
-	_, nullable := notNull(f.word)
-	switch {
-	case len(f.values) == 0 && !f.required:
-		return nil
-	case f.form == list:
-		return f.values
-	case f.form == table:
-		entries := map[string]jsontext.Value{}
-		for i, key := range f.keys {
-			entries[key] = f.values[i]
-		}
-		return entries
-	case len(f.values) > 0:
-		return f.values[len(f.values)-1]
-	case nullable:
-		return jsontext.Value("null")
+func (f *field) completion() cobra.CompletionFunc {
+	if f.typeName() == "FILE" {
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	}
-	return nil
+	return OneOf(f.choices()...)
 }
 
 // kebab spells expectedSha, expectedSHA and expected_sha as expected-sha.

@@ -1,15 +1,15 @@
 package surfacecli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"text/tabwriter"
 
 	"github.com/invopop/jsonschema"
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
-	"github.com/spf13/pflag"
 )
 
 type listedVerb struct {
@@ -32,35 +32,45 @@ type listing struct {
 	Resources []listedResource `json:"resources"`
 }
 
-func listCommand(scopes []*scope) *command.Command {
-	var asJSON bool
-	return &command.Command{
-		Name: "list", Group: "Reading", Summary: "List the verbs and what can be read, without connecting.",
-		Examples: []string{scopes[0].line("list", "--json")},
-		Flags:    func(flags *pflag.FlagSet) { jsonFlag(flags, &asJSON) },
-		Run: func(_ context.Context, c *command.Call) error {
+func addList(parent *cobra.Command, scopes []*scope) error {
+	cmd := &cobra.Command{
+		Use:               "list",
+		Short:             "List the verbs and what can be read, without connecting.",
+		Example:           examples(scopes[0].line("list", "--json")),
+		Args:              Between(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			all := listAll(scopes)
-			if asJSON {
-				encoded, err := json.Marshal(all)
-				if err != nil {
-					return err
-				}
-				return printValue(c, encoded)
+			if !wantsJSON(cmd) {
+				return all.printTable(cmd.OutOrStdout())
 			}
-			w := tabwriter.NewWriter(c.Stdout, 0, 0, 2, ' ', 0)
-			row := func(name string, kind any, doc string) {
-				summary, _ := firstSentence(doc)
-				fmt.Fprintf(w, "%s\t%s\t%s\n", name, kind, summary)
+			encoded, err := json.Marshal(all)
+			if err != nil {
+				return err
 			}
-			for _, v := range all.Verbs {
-				row(v.Name, map[bool]string{true: "verb", false: "verb, read-only"}[v.Mutates], v.Description)
-			}
-			for _, r := range all.Resources {
-				row(r.Name, r.Kind, r.Description)
-			}
-			return w.Flush()
+			return printValue(cmd, encoded)
 		},
 	}
+	if err := scopes[0].add(parent, groupReading, cmd); err != nil {
+		return err
+	}
+	addJSONFlag(cmd)
+	return nil
+}
+
+func (all listing) printTable(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, v := range all.Verbs {
+		kind := "verb, read-only"
+		if v.Mutates {
+			kind = "verb"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", v.Name, kind, firstSentence(v.Description))
+	}
+	for _, r := range all.Resources {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", r.Name, r.Kind, firstSentence(r.Description))
+	}
+	return w.Flush()
 }
 
 func listAll(scopes []*scope) listing {
@@ -71,7 +81,10 @@ func listAll(scopes []*scope) listing {
 			if v.Member == nil {
 				source = "handwritten"
 			}
-			all.Verbs = append(all.Verbs, listedVerb{s.qualify(v.Name), source, v.Mutates, v.Doc, v.InputSchema(), v.OutputSchema()})
+			all.Verbs = append(all.Verbs, listedVerb{
+				Name: s.qualify(v.Name), Source: source, Mutates: v.Mutates, Description: v.Doc,
+				Input: v.InputSchema(), Output: v.OutputSchema(),
+			})
 		}
 		for _, m := range s.members {
 			if m.Kind != surface.KindProcedure {

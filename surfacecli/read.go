@@ -3,14 +3,15 @@ package surfacecli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
-	"github.com/spf13/pflag"
 )
 
 const defaultReadTimeout = 30 * time.Second
@@ -24,67 +25,84 @@ type reader struct {
 	follow  bool
 }
 
-func (s *scope) readers() []*command.Command {
-	var readable, listable []*surface.Member
+func (s *scope) addReaders(parent *cobra.Command) error {
+	get := &reader{scope: s, op: "get"}
+	keys := &reader{scope: s, op: "keys"}
+	watch := &reader{scope: s, op: "deltas", follow: true}
 	for _, m := range s.members {
 		if m.Kind == surface.KindProcedure || m.Kind == surface.KindEvent && s.opts.NoStreaming {
 			continue
 		}
-		readable = append(readable, m)
+		get.members = append(get.members, m)
 		if m.Kind == surface.KindCollection && !m.NoKeys {
-			listable = append(listable, m)
+			keys.members = append(keys.members, m)
 		}
 	}
-	var cmds []*command.Command
-	if readable != nil {
-		r := &reader{scope: s, op: "get", members: readable}
-		cmds = append(cmds, r.command("get", "MEMBER [KEY|INPUT]", "Read a cell, an item of a collection, or a stream."))
+	if !s.opts.NoStreaming {
+		watch.members = keys.members
 	}
-	if listable != nil {
-		r := &reader{scope: s, op: "keys", members: listable}
-		cmds = append(cmds, r.command("keys", "COLLECTION", "List a collection's keys."))
-	}
-	if listable != nil && !s.opts.NoStreaming {
-		r := &reader{scope: s, op: "deltas", members: listable, follow: true}
-		cmds = append(cmds, r.command("watch", "COLLECTION", "Print a collection, then each change to it."))
-	}
-	return cmds
+	return errors.Join(
+		get.addTo(parent, "get MEMBER [KEY|INPUT]", "Read a cell, an item of a collection, or a stream."),
+		keys.addTo(parent, "keys COLLECTION", "List a collection's keys."),
+		watch.addTo(parent, "watch COLLECTION", "Print a collection, then each change to it."),
+	)
 }
 
-func (r *reader) command(name, usage, summary string) *command.Command {
-	cmd := &command.Command{
-		Name: name, Usage: usage, Summary: summary, Group: "Reading", Args: command.Between(1, 1), Run: r.run,
-		Flags: func(flags *pflag.FlagSet) {
-			if r.op != "deltas" && !r.opts.NoStreaming {
-				flags.BoolVarP(&r.follow, "follow", "f", false, "Go on printing, one line for each value.")
-			}
-			jsonFlag(flags, new(bool))
-		},
+// addTo gives parent the reader's command, if it has anything to read.
+func (r *reader) addTo(parent *cobra.Command, use, summary string) error {
+	if len(r.members) == 0 {
+		return nil
+	}
+	cmd := &cobra.Command{
+		Use:               use,
+		Short:             summary,
+		Long:              summary + "\n\nMembers:",
+		Args:              Between(1, 1),
+		ValidArgsFunction: r.completeMember,
+		RunE:              r.run,
 	}
 	if r.op == "get" {
-		cmd.Args = command.Between(1, 2)
+		cmd.Args = Between(1, 2)
 	}
-	var names []command.Candidate
+	var lines []string
 	for _, m := range r.members {
-		names = append(names, command.Candidate{Value: m.Name, Doc: m.Doc})
-		cmd.Help += fmt.Sprintf("  %s (%s): %s\n", m.Name, m.Kind, m.Doc)
-		words := []string{name, m.Name}
-		if r.op == "get" && m.HasInput() {
-			words = append(words, argumentOf(m))
-		}
-		if m.Kind == surface.KindEvent {
-			words = append(words, "--follow")
-		}
-		cmd.Examples = append(cmd.Examples, r.line(words...))
+		cmd.Long += fmt.Sprintf("\n  %s (%s): %s", m.Name, m.Kind, m.Doc)
+		lines = append(lines, r.example(cmd.Name(), m))
 	}
-	cmd.Help = "Members:\n" + cmd.Help
-	cmd.Complete = func(_ context.Context, c *command.Call, _ string) []command.Candidate {
-		if len(c.Args) > 0 {
-			return nil
-		}
-		return names
+	cmd.Example = examples(lines...)
+	if err := r.add(parent, groupReading, cmd); err != nil {
+		return err
 	}
-	return cmd
+	if r.op != "deltas" && !r.opts.NoStreaming {
+		const usage = "Go on printing, one line for each value."
+		cmd.Flags().BoolVarP(&r.follow, "follow", freeShorthand(cmd, "f"), false, usage)
+	}
+	addJSONFlag(cmd)
+	return nil
+}
+
+func (r *reader) example(command string, m *surface.Member) string {
+	words := []string{command, m.Name}
+	if r.op == "get" && m.HasInput() {
+		words = append(words, argumentOf(m))
+	}
+	if m.Kind == surface.KindEvent {
+		words = append(words, "--follow")
+	}
+	return r.line(words...)
+}
+
+func (r *reader) completeMember(
+	cmd *cobra.Command, args []string, prefix string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []cobra.Completion
+	for _, m := range r.members {
+		names = append(names, cobra.CompletionWithDesc(m.Name, m.Doc))
+	}
+	return OneOf(names...)(cmd, args, prefix)
 }
 
 func argumentOf(m *surface.Member) string {
@@ -102,11 +120,11 @@ func (r *reader) member(name string) (*surface.Member, error) {
 		}
 		names = append(names, m.Name)
 	}
-	hint := cmp.Or(command.DidYouMean(name, names), "; choose from "+strings.Join(names, ", "))
+	hint := cmp.Or(DidYouMean(name, names), "; choose from "+strings.Join(names, ", "))
 	if r.op != "get" {
-		return nil, command.Usagef("%q is no collection with keys%s", name, hint)
+		return nil, Usagef("%q is no collection with keys%s", name, hint)
 	}
-	return nil, command.Usagef("%q is nothing that can be read%s", name, hint)
+	return nil, Usagef("%q is nothing that can be read%s", name, hint)
 }
 
 func (r *reader) input(m *surface.Member, args []string) ([]byte, error) {
@@ -126,24 +144,32 @@ func (r *reader) input(m *surface.Member, args []string) ([]byte, error) {
 	return nil, nil
 }
 
-func (r *reader) run(ctx context.Context, c *command.Call) error {
-	m, err := r.member(c.Args[0])
+func (r *reader) run(cmd *cobra.Command, args []string) error {
+	m, err := r.member(args[0])
 	if err != nil {
 		return err
 	}
-	input, err := r.input(m, c.Args[1:])
+	input, err := r.input(m, args[1:])
 	if err != nil {
-		return command.Usagef("%w", err)
+		return usageError{err}
 	}
-	return r.connected(ctx, c, func(client *surface.Client) error {
+	return r.connected(cmd, func(client *surface.Client) error {
 		if !r.follow {
-			return r.once(ctx, c, client, m, input)
-		}
-		for item, err := range client.StreamItem(ctx, m.Tag(r.op), input) {
-			if err == nil {
-				err = printLine(c, orAbsent(c, item))
+			// Connecting may start a daemon, which the read's timeout does not cover.
+			if err := client.Connect(cmd.Context()); err != nil {
+				return err
 			}
+			item, err := r.readOnce(cmd.Context(), client, m.Tag(r.op), input)
 			if err != nil {
+				return fmt.Errorf("reading %s within %s: %w", strings.Join(args, " "), r.timeout(), err)
+			}
+			return printValue(cmd, valueOrAbsence(args, item))
+		}
+		for item, err := range client.StreamItem(cmd.Context(), m.Tag(r.op), input) {
+			if err != nil {
+				return err
+			}
+			if err := printLine(cmd, valueOrAbsence(args, item)); err != nil {
 				return err
 			}
 		}
@@ -151,29 +177,30 @@ func (r *reader) run(ctx context.Context, c *command.Call) error {
 	})
 }
 
-func (r *reader) once(ctx context.Context, c *command.Call, client *surface.Client, m *surface.Member, input []byte) error {
-	if err := client.Connect(ctx); err != nil {
-		return err
-	}
-	budget := cmp.Or(r.opts.ReadTimeout, defaultReadTimeout)
-	ctx, cancel := context.WithTimeout(ctx, budget)
+func (r *reader) timeout() time.Duration { return cmp.Or(r.opts.ReadTimeout, defaultReadTimeout) }
+
+func (r *reader) readOnce(
+	ctx context.Context, client *surface.Client, tag string, input []byte,
+) (surface.Item[[]byte], error) {
+	ctx, cancel := context.WithTimeout(ctx, r.timeout())
 	defer cancel()
-	value, present, err := client.Read(ctx, m.Tag(r.op), input)
-	if err != nil {
-		return fmt.Errorf("reading %s within %s: %w", strings.Join(c.Args, " "), budget, err)
-	}
-	return printValue(c, orAbsent(c, surface.Item[[]byte]{Value: value, Present: present}))
+	value, present, err := client.Read(ctx, tag, input)
+	return surface.Item[[]byte]{Value: value, Present: present}, err
 }
 
-func orAbsent(c *command.Call, item surface.Item[[]byte]) []byte {
+// absence is what is printed for an item that the server says it does not have.
+type absence struct {
+	Member  string `json:"member"`
+	Key     string `json:"key"`
+	Present bool   `json:"present"`
+	Why     string `json:"why"`
+}
+
+func valueOrAbsence(args []string, item surface.Item[[]byte]) []byte {
 	if item.Present {
 		return item.Value
 	}
-	absent, _ := json.Marshal(struct { // strings always encode with these options
-		Member  string `json:"member"`
-		Key     string `json:"key"`
-		Present bool   `json:"present"`
-		Why     string `json:"why"`
-	}{c.Args[0], c.Args[len(c.Args)-1], false, "absent"}, answerOptions())
-	return absent
+	absent := absence{Member: args[0], Key: args[len(args)-1], Why: "absent"}
+	encoded, _ := json.Marshal(absent, answerOptions()) // strings always encode with these options
+	return encoded
 }

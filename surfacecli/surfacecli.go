@@ -1,4 +1,4 @@
-// Package surfacecli turns what a surface exposes into commands.
+// Package surfacecli turns what a surface exposes into cobra commands.
 //
 //	root := surfacecli.Command(surfacecli.Options{
 //		Name:     "top",
@@ -6,7 +6,7 @@
 //		Endpoint: surfacecli.Fixed(socket, surface.DialUnix(socket)),
 //		Annotate: map[string]surfacecli.Annotation{"proc_kill": {Positional: []string{"pid"}}},
 //	})
-//	os.Exit(command.Main(ctx, root, os.Args[1:]))
+//	os.Exit(surfacecli.Main(ctx, root, os.Args[1:]))
 //
 // That gives a verb for each procedure, with a flag for each input field, and
 // four commands that read:
@@ -21,26 +21,25 @@
 // Standard output is data: one JSON value, or one line for each value of a
 // stream. The exit code is about the call: 0 answered, 1 refused (as JSON on
 // standard error), 2 bad usage with nothing sent, 3 no answer, 130 interrupted.
+//
+// [Mount] adds the same commands to a cobra program that exists.
 package surfacecli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // Options says what to offer and where to send it.
 type Options struct {
 	// Name is the words that lead to these commands, such as "app" or "app api".
+	// [Mount] can take them from the parent.
 	Name string
 	// Expose is what is offered. The server's own exposure decides what is allowed.
 	Expose *surface.Exposure
@@ -50,7 +49,7 @@ type Options struct {
 	// go under that word.
 	Siblings map[string]*surface.Surface
 	// Endpoint is called once for a valid command line that needs the server.
-	// Declare the flags that it reads on the parent of these commands.
+	// Declare the flags that it reads as persistent flags of a parent.
 	Endpoint Resolver
 	// Annotate adjusts verbs by name; a sibling's is "KEY VERB".
 	Annotate map[string]Annotation
@@ -61,8 +60,8 @@ type Options struct {
 }
 
 // A Resolver decides which server a command line means. Its error is exit 3,
-// unless it comes from [command.Usagef] or [command.Exit].
-type Resolver func(context.Context, *command.Call) (Endpoint, error)
+// unless it comes from [Usagef] or [Exit].
+type Resolver func(context.Context, *cobra.Command) (Endpoint, error)
 
 // An Endpoint is a server's name, for messages, and the way to reach it.
 type Endpoint struct {
@@ -74,9 +73,10 @@ type Endpoint struct {
 }
 
 // Fixed is the resolver of a program that has one server.
-func Fixed(name string, dial surface.Dialer) Resolver {
-	return func(context.Context, *command.Call) (Endpoint, error) {
-		return Endpoint{Name: name, Open: func(context.Context) (*surface.Client, error) { return surface.NewClient(dial), nil }}, nil
+func Fixed(name string, dial surface.Dialer, opts ...surface.ClientOption) Resolver {
+	return func(context.Context, *cobra.Command) (Endpoint, error) {
+		open := func(context.Context) (*surface.Client, error) { return surface.NewClient(dial, opts...), nil }
+		return Endpoint{Name: name, Open: open}, nil
 	}
 }
 
@@ -100,85 +100,4 @@ func Text[Out any](render func(io.Writer, Out) error) func(io.Writer, []byte) er
 		}
 		return render(w, out)
 	}
-}
-
-// Command returns a command that holds [Commands], named by the last word of
-// opts.Name. Add flags and commands of your own to it, or mount it in a larger tree.
-func Command(opts Options) *command.Command {
-	return &command.Command{
-		Name:      opts.Name[strings.LastIndexByte(opts.Name, ' ')+1:],
-		UsageExit: 2,
-		Load:      func() ([]*command.Command, error) { return Commands(opts) },
-	}
-}
-
-// Commands builds the commands, and dials nothing. It fails if two share a name,
-// or if an annotation names no verb or field.
-func Commands(opts Options) ([]*command.Command, error) {
-	if opts.Endpoint == nil {
-		return nil, errors.New("surfacecli: Options.Endpoint is not set")
-	}
-	parts := opts.Expose.Split(opts.Siblings)
-	var scopes []*scope
-	unused := maps.Clone(opts.Annotate)
-	for _, key := range slices.Sorted(maps.Keys(parts)) {
-		s := &scope{opts: &opts, key: key, members: parts[key].Members()}
-		var handWritten []*surface.Verb
-		if key == "" {
-			handWritten = opts.Verbs
-		}
-		var err error
-		if s.verbs, err = parts[key].Verbs(handWritten...); err != nil {
-			return nil, fmt.Errorf("surfacecli: %w", err)
-		}
-		for _, v := range s.verbs {
-			delete(unused, s.qualify(v.Name))
-		}
-		scopes = append(scopes, s)
-	}
-	if len(unused) > 0 {
-		return nil, fmt.Errorf("surfacecli: annotations for %q name no verb", slices.Sorted(maps.Keys(unused)))
-	}
-	more := []*command.Command{listCommand(scopes)}
-	for _, s := range scopes[1:] {
-		cmds, err := s.commands()
-		if err != nil {
-			return nil, err
-		}
-		more = append(more, &command.Command{Name: s.key, Group: "Siblings", Summary: "The " + s.key + " surface.", Commands: cmds})
-	}
-	return scopes[0].commands(more...)
-}
-
-// A scope is the root surface, or one sibling.
-type scope struct {
-	opts    *Options
-	key     string
-	members []*surface.Member
-	verbs   []*surface.Verb
-}
-
-func (s *scope) qualify(name string) string { return strings.TrimSpace(s.key + " " + name) }
-
-// line spells a command line of this scope, for examples.
-func (s *scope) line(words ...string) string {
-	return s.opts.Name + " " + s.qualify(strings.Join(words, " "))
-}
-
-func (s *scope) commands(more ...*command.Command) ([]*command.Command, error) {
-	var cmds []*command.Command
-	for _, v := range s.verbs {
-		cmd, err := s.verbCommand(v)
-		if err != nil {
-			return nil, fmt.Errorf("surfacecli: verb %q: %w", v.Name, err)
-		}
-		cmds = append(cmds, cmd)
-	}
-	cmds = slices.Concat(cmds, s.readers(), more)
-	for i, cmd := range cmds {
-		if slices.ContainsFunc(cmds[:i], func(other *command.Command) bool { return other.Name == cmd.Name }) {
-			return nil, fmt.Errorf("surfacecli: two commands are named %q", s.qualify(cmd.Name))
-		}
-	}
-	return cmds, nil
 }

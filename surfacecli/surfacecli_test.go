@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 var answers = map[string]string{
@@ -124,7 +125,7 @@ func TestNoAnswerIsExitThreeAndNeverAbsence(t *testing.T) {
 	a.opts.Endpoint = surfacecli.Fixed(socket, surface.DialUnix(socket))
 	check("no answer from "+socket, "get", "processes", "7")
 	check("no answer from "+socket, "top")
-	a.opts.Endpoint = func(context.Context, *command.Call) (surfacecli.Endpoint, error) {
+	a.opts.Endpoint = func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
 		return surfacecli.Endpoint{}, errors.New("set $SOCKET")
 	}
 	check("no endpoint: set $SOCKET", "square", "2")
@@ -138,7 +139,7 @@ func TestListHelpAndCompletionDialNothing(t *testing.T) {
 		"proc_kill -h": {"example proc_kill PID [flags]", "--signal string", "(TERM, KILL)", "(default TERM)", "(required)",
 			"Examples:\n  example proc_kill PID"},
 		"get --help":                     {"example get processes KEY", "example get exits --follow"},
-		"__complete proc_kill --signal ": {"TERM\t\nKILL\t\n"},
+		"__complete proc_kill --signal ": {"TERM\nKILL\n:4\n"},
 		"__complete watch ":              {"processes\tProcesses by pid.\n"},
 	} {
 		code, stdout, _ := a.run(t.Context(), "", strings.Split(line, " ")...)
@@ -204,7 +205,7 @@ func TestWrongOptionsFailAtBuild(t *testing.T) {
 	} {
 		opts := newApp().opts
 		spoil(&opts)
-		if _, err := surfacecli.Commands(opts); err == nil || !strings.Contains(err.Error(), want) {
+		if err := surfacecli.Mount(&cobra.Command{Use: "app"}, opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that names %s", err, want)
 		}
 	}

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
-	"github.com/spf13/pflag"
 )
 
-// A verbLine reads the command line of one verb.
-type verbLine struct {
+// A verbCommand reads the command line of one verb, and calls it.
+type verbCommand struct {
+	*scope
 	verb *surface.Verb
 	note Annotation
 
@@ -24,192 +25,210 @@ type verbLine struct {
 	positional []*field
 	// bare is the whole input, when that is not a struct.
 	bare *field
-
-	whole  string
-	asJSON bool
+	// inputFlag is the value of --input.
+	inputFlag string
 }
 
-func (s *scope) verbCommand(v *surface.Verb) (*command.Command, error) {
-	note := s.opts.Annotate[s.qualify(v.Name)]
-	if len(note.Positional) > 0 {
-		if _, err := newVerbLine(v, note); err != nil {
-			return nil, err
+func (s *scope) addVerb(parent *cobra.Command, verb *surface.Verb) error {
+	v := &verbCommand{scope: s, verb: verb, note: s.opts.Annotate[s.qualify(verb.Name)]}
+	if err := v.findFields(); err != nil {
+		return fmt.Errorf("verb %q: %w", verb.Name, err)
+	}
+	cmd := &cobra.Command{
+		Use:               v.use(),
+		Short:             firstSentence(verb.Doc),
+		Long:              verb.Doc,
+		Args:              Between(0, len(v.positional)),
+		ValidArgsFunction: v.completeArgument,
+		RunE:              v.run,
+	}
+	if v.takesAnyNumber() {
+		cmd.Args = cobra.ArbitraryArgs
+	}
+	if err := s.add(parent, groupVerbs, cmd); err != nil {
+		return err
+	}
+	addFieldFlags(cmd, v.fields)
+	cmd.Flags().StringVar(&v.inputFlag, "input", "", "The whole input as `JSON`, or - to read it from standard input.")
+	addJSONFlag(cmd)
+	cmd.Example = examples(v.note.Examples...)
+	if v.note.Examples == nil {
+		cmd.Example = examples(s.line(v.example()...))
+	}
+	return nil
+}
+
+func firstSentence(doc string) string {
+	first, _, more := strings.Cut(doc, ". ")
+	if more {
+		return first + "."
+	}
+	return doc
+}
+
+func (v *verbCommand) findFields() error {
+	fields, isStruct := fieldsOf(v.verb.InputSchema())
+	v.fields = fields
+	if !isStruct {
+		v.bare = &field{name: "value", required: true, schema: v.verb.InputSchema()}
+		v.positional = []*field{v.bare}
+	}
+	for _, name := range v.note.Positional {
+		if v.takesAnyNumber() {
+			return fmt.Errorf("positional %q takes many words, so it must come last", v.fieldAt(len(v.positional)).name)
 		}
-	}
-	cmd := &command.Command{Name: v.Name, Group: "Verbs", Examples: note.Examples}
-	cmd.Summary, cmd.Help = firstSentence(v.Doc)
-	// Flags is called only for the verb that is named, so the others' schemas are never built.
-	cmd.Flags = func(flags *pflag.FlagSet) {
-		l, _ := newVerbLine(v, note) // checked above
-		l.declare(cmd, flags)
-		if cmd.Examples == nil {
-			cmd.Examples = []string{s.line(l.example()...)}
-		}
-		cmd.Run = func(ctx context.Context, c *command.Call) error { return l.run(ctx, s, c) }
-	}
-	return cmd, nil
-}
-
-func firstSentence(doc string) (first, rest string) {
-	if first, rest, ok := strings.Cut(doc, ". "); ok {
-		return first + ".", rest
-	}
-	return doc, ""
-}
-
-func newVerbLine(v *surface.Verb, note Annotation) (*verbLine, error) {
-	l := &verbLine{verb: v, note: note}
-	var isStruct bool
-	if l.fields, isStruct = fieldsOf(v.InputSchema()); !isStruct {
-		l.bare = &field{name: "value", required: true, word: v.InputSchema()}
-		l.positional = []*field{l.bare}
-	}
-	for n, name := range note.Positional {
-		i := slices.IndexFunc(l.fields, func(f *field) bool { return f.name == name })
+		i := slices.IndexFunc(v.fields, func(f *field) bool { return f.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("positional %q is no field of its input", name)
+			return fmt.Errorf("positional %q is no field of its input", name)
 		}
-		if l.fields[i].form != single && n < len(note.Positional)-1 {
-			return nil, fmt.Errorf("positional %q takes many words, so it must come last", name)
-		}
-		l.positional = append(l.positional, l.fields[i])
+		v.positional = append(v.positional, v.fields[i])
 	}
-	return l, nil
+	return nil
 }
 
-func (l *verbLine) declare(cmd *command.Command, flags *pflag.FlagSet) {
-	cmd.CompleteFlag = map[string]command.Completer{}
-	free := func(name string) bool {
-		return flags.Lookup(name) == nil && name != "input" && name != "json" && name != "help"
-	}
-	add := func(name string, f *field, bare string, hidden bool) {
-		if free(name) {
-			flags.AddFlag(&pflag.Flag{Name: name, Value: f, Usage: f.usage(), NoOptDefVal: bare, Hidden: hidden})
-			if f.Type() != "FILE" {
-				cmd.CompleteFlag[name] = command.OneOf(f.choices()...)
-			}
-		}
-	}
-	// Every field gets its own name before any gets a second one: --no-post
-	// belongs to a field noPost before it negates a field post.
-	for _, f := range l.fields {
-		for f.flag = kebab(f.name); !free(f.flag); {
-			f.flag = "field-" + f.flag
-		}
-		add(f.flag, f, f.bareValue(), false)
-	}
-	for _, f := range l.fields {
-		add(f.name, f, f.bareValue(), true)
-	}
-	for _, f := range l.fields {
-		for _, name := range []string{"no-" + f.flag, "no-" + f.name} {
-			if f.Type() == "bool" && free(name) {
-				flags.BoolFunc(name, "", f.negate)
-				flags.Lookup(name).Hidden = true
-			}
-		}
-	}
-	flags.StringVar(&l.whole, "input", "", "The whole input as `JSON`, or - to read it from standard input.")
-	jsonFlag(flags, &l.asJSON)
+// fieldAt is the field of the argument at index. The last field takes all that are left.
+func (v *verbCommand) fieldAt(index int) *field {
+	return v.positional[min(index, len(v.positional)-1)]
+}
 
-	var usage []string
-	cmd.Args = command.Between(0, len(l.positional))
-	for _, f := range l.positional {
+func (v *verbCommand) takesAnyNumber() bool {
+	return len(v.positional) > 0 && v.fieldAt(len(v.positional)).form != single
+}
+
+func (v *verbCommand) use() string {
+	words := []string{v.verb.Name}
+	for _, f := range v.positional {
 		word := f.placeholder()
 		if f.form != single {
-			word, cmd.Args = word+"...", command.AtLeast(0)
+			word += "..."
 		}
 		if !f.required {
 			word = "[" + word + "]"
 		}
-		usage = append(usage, word)
+		words = append(words, word)
 	}
-	cmd.Usage = strings.Join(usage, " ")
+	return strings.Join(words, " ")
 }
 
-func jsonFlag(flags *pflag.FlagSet, asJSON *bool) {
-	flags.BoolVar(asJSON, "json", false, "Print JSON, also where there is a text form.")
-}
-
-func (l *verbLine) example() []string {
-	words := []string{l.verb.Name}
-	for _, f := range l.positional {
+func (v *verbCommand) example() []string {
+	words := []string{v.verb.Name}
+	for _, f := range v.positional {
 		words = append(words, f.placeholder())
 	}
-	for _, f := range l.fields {
-		if f.required && !slices.Contains(l.positional, f) {
-			if words = append(words, "--"+f.flag); f.Type() != "bool" {
-				words = append(words, f.placeholder())
-			}
+	for _, f := range v.fields {
+		if !f.required || slices.Contains(v.positional, f) {
+			continue
+		}
+		words = append(words, "--"+f.flag)
+		if !f.isSwitch() {
+			words = append(words, f.placeholder())
 		}
 	}
 	return words
 }
 
-func (l *verbLine) run(ctx context.Context, s *scope, c *command.Call) error {
-	input, err := l.input(ctx, c)
+func (v *verbCommand) completeArgument(
+	cmd *cobra.Command, args []string, prefix string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) >= len(v.positional) && !v.takesAnyNumber() {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	f := v.fieldAt(len(args))
+	if f.typeName() == "string" && len(f.choices()) == 0 {
+		return nil, cobra.ShellCompDirectiveDefault // it may well be a path
+	}
+	return f.completion()(cmd, args, prefix)
+}
+
+func (v *verbCommand) run(cmd *cobra.Command, args []string) error {
+	defer v.forgetWords()
+	ctx := cmd.Context()
+	input, err := v.input(cmd, args)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err == nil {
-		err = l.verb.Validate(input)
+		err = v.verb.Validate(input)
 	}
 	if err != nil {
-		return command.Usagef("%w", err)
+		return usageError{err}
 	}
-	return s.connected(ctx, c, func(client *surface.Client) error {
-		answer, err := l.verb.Call(ctx, client, input)
-		switch {
-		case err != nil:
+	return v.connected(cmd, func(client *surface.Client) error {
+		answer, err := v.verb.Call(ctx, client, input)
+		if err != nil {
 			return err
-		case l.note.Render != nil && !l.asJSON:
-			return l.note.Render(c.Stdout, answer)
 		}
-		return printValue(c, answer)
+		if v.note.Render != nil && !wantsJSON(cmd) {
+			return v.note.Render(cmd.OutOrStdout(), answer)
+		}
+		return printValue(cmd, answer)
 	})
 }
 
-func (l *verbLine) input(ctx context.Context, c *command.Call) ([]byte, error) {
-	if c.Flags.Changed("input") {
-		if len(c.Args) > 0 || slices.ContainsFunc(l.fields, func(f *field) bool { return len(f.values) > 0 }) {
-			return nil, errors.New("--input is the whole input: it cannot be mixed with field flags or arguments")
-		}
-		if l.whole == "-" {
-			return readInput(ctx, c.Stdin)
-		}
-		return []byte(l.whole), nil
+// forgetWords keeps one call's input out of the next, in a program that executes its tree again.
+func (v *verbCommand) forgetWords() {
+	v.inputFlag = ""
+	for _, f := range slices.Concat(v.fields, v.positional) {
+		f.words = nil
 	}
-	for i, word := range c.Args {
-		f := l.positional[min(i, len(l.positional)-1)]
-		if f.form == single && len(f.values) > 0 {
-			return nil, fmt.Errorf("%s is given both as an argument and as --%s", f.name, f.flag)
-		}
-		if err := f.Set(word); err != nil {
-			return nil, fmt.Errorf("invalid argument %q for %s: %w", word, f.placeholder(), err)
-		}
+}
+
+func (v *verbCommand) input(cmd *cobra.Command, args []string) ([]byte, error) {
+	if flag := cmd.Flags().Lookup("input"); flag.Changed {
+		flag.Changed = false
+		return v.wholeInput(cmd, args)
 	}
-	if l.bare != nil {
-		if l.bare.value() == nil {
-			return nil, errors.New("missing VALUE")
+	for i, word := range args {
+		f := v.fieldAt(i)
+		if f.form == single && len(f.words) > 0 {
+			return nil, fmt.Errorf("%s is given both as an argument and as %s", f.name, spelling(cmd, f))
 		}
-		return json.Marshal(l.bare.value())
+		f.words = append(f.words, word)
+	}
+	if v.bare != nil {
+		return v.bareInput()
 	}
 	input := map[string]any{}
 	var missing []string
-	for _, f := range l.fields {
-		switch value := f.value(); {
+	for _, f := range v.fields {
+		value, err := f.value()
+		switch {
+		case err != nil:
+			return nil, err
 		case value != nil:
 			input[f.name] = value
-		case f.required && slices.Contains(l.positional, f):
+		case f.required && slices.Contains(v.positional, f):
 			missing = append(missing, f.placeholder())
 		case f.required:
-			missing = append(missing, "--"+f.flag)
+			missing = append(missing, spelling(cmd, f))
 		}
 	}
 	if missing != nil {
 		return nil, fmt.Errorf("missing %s", strings.Join(missing, ", "))
 	}
 	return json.Marshal(input, json.Deterministic(true))
+}
+
+func (v *verbCommand) bareInput() ([]byte, error) {
+	value, err := v.bare.value()
+	if err != nil {
+		return nil, err
+	}
+	if value == nil {
+		return nil, errors.New("missing VALUE")
+	}
+	return json.Marshal(value)
+}
+
+func (v *verbCommand) wholeInput(cmd *cobra.Command, args []string) ([]byte, error) {
+	hasFlags := slices.ContainsFunc(v.fields, func(f *field) bool { return len(f.words) > 0 })
+	if hasFlags || len(args) > 0 {
+		return nil, errors.New("--input is the whole input: it cannot be mixed with field flags or arguments")
+	}
+	if v.inputFlag == "-" {
+		return readInput(cmd.Context(), cmd.InOrStdin())
+	}
+	return []byte(v.inputFlag), nil
 }
 
 // readInput reads standard input in a goroutine, since a read from a terminal

@@ -13,11 +13,12 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/examples/internal/exampletest"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 	"github.com/odu-ci/odu/surfacemcp"
 )
 
@@ -25,7 +26,7 @@ import (
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "app" {
 		// Unlike os.Exit, this skips the second that the race detector waits.
-		syscall.Exit(command.Main(context.Background(), program(os.Getenv("APP_ORIGIN")), os.Args[2:]))
+		syscall.Exit(surfacecli.Main(context.Background(), program(os.Getenv("APP_ORIGIN")), os.Args[2:]))
 	}
 	os.Exit(m.Run())
 }
@@ -70,7 +71,7 @@ func chatter() error {
 	return child.Run()
 }
 
-func program(origin string) *command.Command {
+func program(origin string) *cobra.Command {
 	verbs := []*surface.Verb{
 		surface.NewVerb("chatter", "", func(context.Context, *surface.Client, struct{}) (string, error) { return "done", chatter() }),
 		surface.NewVerb("break_here", "", func(context.Context, *surface.Client, struct{}) (string, error) {
@@ -80,36 +81,36 @@ func program(origin string) *command.Command {
 	root := surfacecli.Command(surfacecli.Options{
 		Name: "app", Expose: full, Verbs: verbs, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
 	})
-	root.Commands = []*command.Command{
-		{Name: "mcp", Run: func(ctx context.Context, _ *command.Call) error {
+	root.AddCommand(
+		&cobra.Command{Use: "mcp", RunE: func(cmd *cobra.Command, _ []string) error {
 			face, err := surfacemcp.New(surfacemcp.Options{Name: "app", Expose: full, Verbs: verbs})
 			if err != nil {
 				return err
 			}
-			return face.ServeStdio(ctx, surface.NewClient(surfaceapp.Dial(origin)))
+			return face.ServeStdio(cmd.Context(), surface.NewClient(surfaceapp.Dial(origin)))
 		}},
-		{Name: "stdio", Run: func(ctx context.Context, _ *command.Call) error {
+		&cobra.Command{Use: "stdio", RunE: func(cmd *cobra.Command, _ []string) error {
 			srv := surface.NewServer(diary)
 			hang.Serve(srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, chatter() })
-			return srv.ServeStdio(ctx, surface.Expose(hang))
+			return srv.ServeStdio(cmd.Context(), surface.Expose(hang))
 		}},
-		{Name: "relay", Args: command.Between(1, 1), Run: relay},
-	}
+		&cobra.Command{Use: "relay", Args: cobra.ExactArgs(1), RunE: relay},
+	)
 	return root
 }
 
 // relay is an ssh agent that stands for the server on a socket.
-func relay(_ context.Context, c *command.Call) error {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: c.Args[0]})
+func relay(cmd *cobra.Command, args []string) error {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: args[0]})
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(c.Stdout, surface.Greeting)
+	fmt.Fprint(cmd.OutOrStdout(), surface.Greeting)
 	go func() {
-		_, _ = io.Copy(conn, c.Stdin) // the other direction reports a failure
+		_, _ = io.Copy(conn, cmd.InOrStdin()) // the other direction reports a failure
 		_ = conn.CloseWrite()
 	}()
-	_, err = io.Copy(c.Stdout, conn)
+	_, err = io.Copy(cmd.OutOrStdout(), conn)
 	return err
 }
 

@@ -9,11 +9,12 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/examples/top/monitor"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 var (
@@ -38,12 +39,18 @@ func main() {
 		}
 		machines[key], siblings[key] = name, monitor.Top
 	}
-	root := surfacecli.Command(surfacecli.Options{
-		Name: "fleet-top", Expose: public, Siblings: siblings, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
+	root := &cobra.Command{Use: "fleet-top"}
+	err := surfacecli.Mount(root, surfacecli.Options{
+		Expose: public, Siblings: siblings, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
 	})
-	root.Commands = []*command.Command{
-		{Name: "serve", Summary: "Mirror the machines in FLEET_HOSTS.", Run: func(ctx context.Context, _ *command.Call) error { return serve(ctx, machines) }},
-		{Name: "agent", Hidden: true, Run: agent},
+	if err != nil {
+		log.Fatal(err)
 	}
-	os.Exit(command.Main(context.Background(), root, os.Args[1:]))
+	root.AddCommand(
+		&cobra.Command{Use: "serve", Short: "Mirror the machines in FLEET_HOSTS.", RunE: func(cmd *cobra.Command, _ []string) error {
+			return serve(cmd.Context(), machines)
+		}},
+		&cobra.Command{Use: "agent", Hidden: true, RunE: agent},
+	)
+	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))
 }

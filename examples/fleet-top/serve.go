@@ -5,15 +5,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/examples/top/monitor"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/remote"
 	"github.com/odu-ci/odu/surfaceapp"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 // agent is this program on one of the machines, to which the dialer has copied it.
-func agent(ctx context.Context, _ *command.Call) error {
+func agent(cmd *cobra.Command, _ []string) error {
+	ctx := cmd.Context()
 	srv, err := monitor.NewServer(ctx)
 	if err != nil {
 		return err
@@ -23,7 +26,7 @@ func agent(ctx context.Context, _ *command.Call) error {
 
 func serve(ctx context.Context, machines map[string]string) error {
 	if len(machines) == 0 {
-		return command.Usagef("set FLEET_HOSTS to ssh destinations, separated by spaces")
+		return surfacecli.Usagef("set FLEET_HOSTS to ssh destinations, separated by spaces")
 	}
 	l, err := surfaceapp.Listen(origin)
 	if err != nil {

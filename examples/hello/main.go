@@ -6,10 +6,11 @@ import (
 	"context"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 	"github.com/odu-ci/odu/surfacemcp"
 )
 
@@ -25,7 +26,7 @@ var (
 	origin = cmp.Or(os.Getenv("HELLO_ORIGIN"), "http://127.0.0.1:8080")
 )
 
-func serve(ctx context.Context, _ *command.Call) error {
+func serve(cmd *cobra.Command, _ []string) error {
 	srv := surface.NewServer(hello)
 	greeted := count.Serve(srv, 0)
 	greet.Serve(srv, func(_ context.Context, p person) (string, error) {
@@ -36,22 +37,24 @@ func serve(ctx context.Context, _ *command.Call) error {
 	if err != nil {
 		return err
 	}
-	return surfaceapp.Serve(ctx, surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), l)
+	return surfaceapp.Serve(cmd.Context(), surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), l)
 }
 
-func mcp(ctx context.Context, _ *command.Call) error {
+func mcp(cmd *cobra.Command, _ []string) error {
 	face, err := surfacemcp.New(surfacemcp.Options{Name: "hello", Expose: public})
 	if err != nil {
 		return err
 	}
-	return face.ServeStdio(ctx, surface.NewClient(surfaceapp.Dial(origin)))
+	return face.ServeStdio(cmd.Context(), surface.NewClient(surfaceapp.Dial(origin)))
 }
 
 func main() {
-	root := surfacecli.Command(surfacecli.Options{Name: "hello", Expose: public, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin))})
-	root.Commands = []*command.Command{
-		{Name: "serve", Summary: "Serve the WebSocket.", Run: serve},
-		{Name: "mcp", Summary: "Speak MCP on standard input and output.", Run: mcp},
-	}
-	os.Exit(command.Main(context.Background(), root, os.Args[1:]))
+	root := surfacecli.Command(surfacecli.Options{
+		Name: "hello", Expose: public, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
+	})
+	root.AddCommand(
+		&cobra.Command{Use: "serve", Short: "Serve the WebSocket.", RunE: serve},
+		&cobra.Command{Use: "mcp", Short: "Speak MCP on standard input and output.", RunE: mcp},
+	)
+	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))
 }

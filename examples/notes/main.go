@@ -7,10 +7,11 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 	"github.com/odu-ci/odu/surfacemcp"
 )
 
@@ -25,14 +26,15 @@ func main() {
 			"notes_attach": {Positional: []string{"key", "files"}},
 		},
 	})
-	root.Commands = []*command.Command{
-		{Name: "serve", Usage: "DIR", Summary: "Serve the notebook in a folder.", Args: command.Between(1, 1), Run: serve},
-	}
-	os.Exit(command.Main(context.Background(), root, os.Args[1:]))
+	root.AddCommand(
+		&cobra.Command{Use: "serve DIR", Short: "Serve the notebook in a folder.", Args: cobra.ExactArgs(1), RunE: serve},
+	)
+	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))
 }
 
-func serve(ctx context.Context, c *command.Call) error {
-	srv, err := newServer(c.Args[0])
+func serve(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	srv, err := newServer(args[0])
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/examples/top/monitor"
 	"github.com/odu-ci/odu/surfaceapp"
-	"github.com/odu-ci/odu/surfacecli/command"
 	"github.com/odu-ci/odu/surfacedaemon"
 	"github.com/odu-ci/odu/surfacedaemon/supervisor"
 )
@@ -45,7 +46,7 @@ func (d *daemon) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 }
 
 // run is the daemon's process: commands reach it on its socket, and the page on a free port.
-func (d *daemon) run(ctx context.Context, _ *command.Call) error {
+func (d *daemon) run(cmd *cobra.Command, _ []string) error {
 	page, err := fs.Sub(built, "page/dist")
 	if err != nil {
 		return err
@@ -56,7 +57,7 @@ func (d *daemon) run(ctx context.Context, _ *command.Call) error {
 	}
 	config := surfacedaemon.Config{Home: d.Home, Identity: d.Want, Lifetime: surfacedaemon.Lifetime{Idle: 10 * time.Minute}}
 	config.Identity.Origin = "http://" + web.Addr().String()
-	err = surfacedaemon.Run(ctx, config, func(ctx context.Context, self *surfacedaemon.Daemon) error {
+	err = surfacedaemon.Run(cmd.Context(), config, func(ctx context.Context, self *surfacedaemon.Daemon) error {
 		srv, err := monitor.NewServer(ctx)
 		if err != nil {
 			return err

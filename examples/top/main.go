@@ -10,10 +10,11 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/examples/top/monitor"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 	"github.com/odu-ci/odu/surfacemcp"
 )
 
@@ -31,14 +32,13 @@ func main() {
 			"busiest":   {Render: surfacecli.Text(table)},
 		},
 	})
-	root.Commands = []*command.Command{
-		{Name: "web", Summary: "Print the address of the page.", Run: d.web},
-		{Name: "mcp", Summary: "Speak MCP on standard input and output.", Run: d.mcp},
-		{Name: "stop", Summary: "Stop the daemon.", Run: d.stop},
-		{Name: "daemon", Hidden: true, Run: d.run},
-		command.Completion(),
-	}
-	os.Exit(command.Main(context.Background(), root, os.Args[1:]))
+	root.AddCommand(
+		&cobra.Command{Use: "web", Short: "Print the address of the page.", RunE: d.web},
+		&cobra.Command{Use: "mcp", Short: "Speak MCP on standard input and output.", RunE: d.mcp},
+		&cobra.Command{Use: "stop", Short: "Stop the daemon.", RunE: d.stop},
+		&cobra.Command{Use: "daemon", Hidden: true, RunE: d.run},
+	)
+	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))
 }
 
 func table(w io.Writer, processes []monitor.Process) error {
@@ -51,23 +51,23 @@ func table(w io.Writer, processes []monitor.Process) error {
 	return err
 }
 
-func (d *daemon) web(ctx context.Context, c *command.Call) error {
-	status, err := d.Ensure(ctx)
+func (d *daemon) web(cmd *cobra.Command, _ []string) error {
+	status, err := d.Ensure(cmd.Context())
 	if err == nil {
-		_, err = fmt.Fprintln(c.Stdout, status.Origin)
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), status.Origin)
 	}
 	return err
 }
 
-func (d *daemon) mcp(ctx context.Context, _ *command.Call) error {
+func (d *daemon) mcp(cmd *cobra.Command, _ []string) error {
 	face, err := surfacemcp.New(surfacemcp.Options{Name: "top", Expose: monitor.Public, Verbs: verbs})
 	if err != nil {
 		return err
 	}
-	return face.ServeStdio(ctx, surface.NewClient(d.dial))
+	return face.ServeStdio(cmd.Context(), surface.NewClient(d.dial))
 }
 
-func (d *daemon) stop(ctx context.Context, _ *command.Call) error {
-	_, err := d.Stop(ctx)
+func (d *daemon) stop(cmd *cobra.Command, _ []string) error {
+	_, err := d.Stop(cmd.Context())
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 type message struct {
@@ -36,7 +35,7 @@ func main() {
 	if len(os.Args) == 3 && os.Args[1] == "once" { // through the generated command line, as a user's call goes
 		url := "http://" + os.Args[2]
 		root := surfacecli.Command(surfacecli.Options{Name: "bench", Expose: public, Endpoint: surfacecli.Fixed(url, surfaceapp.Dial(url))})
-		os.Exit(command.Main(context.Background(), root, []string{"echo", "--seq", "1", "--text", "hello"}))
+		os.Exit(surfacecli.Main(context.Background(), root, []string{"echo", "--seq", "1", "--text", "hello"}))
 	}
 	peer.Main(serve, func(addr string) (peer.Client, error) {
 		return client{surface.NewClient(surfaceapp.Dial("http://" + addr))}, nil

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bytes"
-	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -11,8 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/odu-ci/odu/surfacecli/command"
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 )
 
 //go:embed skill/SKILL.md
@@ -22,36 +20,34 @@ var skillText string
 var launcherText string
 
 // SkillCommand returns `odu skill`.
-func SkillCommand() *command.Command {
+func SkillCommand() *cobra.Command {
 	var force bool
-	return &command.Command{
-		Name:     "skill",
-		Summary:  "Print or install the skill that teaches a coding agent to use Odu.",
-		Examples: []string{"odu skill", "odu skill install"},
-		Run: func(_ context.Context, c *command.Call) error {
-			_, err := io.WriteString(c.Stdout, skillText)
+	install := &cobra.Command{
+		Use:   "install [SKILLS_FOLDER...]",
+		Short: "Write the skill and its launcher into skills folders.",
+		Long: "The default is .agents/skills (Codex, Gemini CLI) and .claude/skills (Claude Code), in the\n" +
+			"current folder.",
+		Example: "  odu skill install\n  odu skill install ~/.claude/skills --force",
+		Args:    cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, folders []string) error {
+			if len(folders) == 0 {
+				folders = []string{".agents/skills", ".claude/skills"}
+			}
+			return installSkill(cmd.OutOrStdout(), folders, force)
+		},
+	}
+	install.Flags().BoolVar(&force, "force", false, "Replace installed files that differ.")
+	skill := &cobra.Command{
+		Use:     "skill",
+		Short:   "Print or install the skill that teaches a coding agent to use Odu.",
+		Example: "  odu skill\n  odu skill install",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := io.WriteString(cmd.OutOrStdout(), skillText)
 			return err
 		},
-		Commands: []*command.Command{{
-			Name:    "install",
-			Usage:   "[SKILLS_FOLDER...]",
-			Summary: "Write the skill and its launcher into skills folders.",
-			Help: "The default is .agents/skills (Codex, Gemini CLI) and .claude/skills (Claude Code), in the\n" +
-				"current folder.",
-			Examples: []string{"odu skill install", "odu skill install ~/.claude/skills --force"},
-			Args:     command.AtLeast(0),
-			Flags: func(flags *pflag.FlagSet) {
-				flags.BoolVar(&force, "force", false, "Replace installed files that differ.")
-			},
-			Run: func(_ context.Context, c *command.Call) error {
-				folders := c.Args
-				if len(folders) == 0 {
-					folders = []string{".agents/skills", ".claude/skills"}
-				}
-				return installSkill(c.Stdout, folders, force)
-			},
-		}},
 	}
+	skill.AddCommand(install)
+	return skill
 }
 
 func installSkill(out io.Writer, folders []string, force bool) error {

@@ -42,7 +42,7 @@ func (a *app) amended(argv []string) []string {
 	if len(argv) < 2 || argv[0] != "odu" || argv[1] != "run" || a.call.Flags.Lookup("root") == nil {
 		return argv
 	}
-	words := strings.Fields(a.call.Path())
+	words := strings.Fields(a.call.CommandPath())
 	a.call.Flags.Visit(func(f *pflag.Flag) {
 		name := "--" + f.Name
 		list, repeats := f.Value.(pflag.SliceValue)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -19,7 +20,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/build"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 // Ports are the parts of Odu that the command line may use but not import.
@@ -38,7 +39,7 @@ func Main(ctx context.Context, args []string, ports Ports) int {
 	if slices.Equal(args, []string{"--version"}) {
 		args = []string{"version"}
 	}
-	return command.Main(ctx, Root(ports, environ.Current()), args)
+	return surfacecli.Main(ctx, Root(ports, environ.Current(), args), args)
 }
 
 // The headings of the help.
@@ -50,8 +51,8 @@ const (
 	groupSetup    = "Set-up"
 )
 
-// Root is the command tree. It serves one command line.
-func Root(ports Ports, env environ.Env) *command.Command {
+// Root is the command tree for the command line args.
+func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 	// The service does not run in this folder.
 	if hosts := env.Get("ODU_HOSTS"); hosts != "" {
 		if abs, err := filepath.Abs(hosts); err == nil {
@@ -59,29 +60,72 @@ func Root(ports Ports, env environ.Env) *command.Command {
 		}
 	}
 	a := &app{ports: ports, env: env}
-	completion := command.Completion()
-	completion.Group, completion.Examples = groupSetup, []string{"source <(odu completion bash)", "odu completion fish | source"}
-	return &command.Command{
-		Name:         "odu",
-		Summary:      "Odu runs a justfile's recipes as CI, and says what broke and why.",
-		Examples:     []string{"odu run              # test the last commit", "odu run --no-strict  # test your edits too"},
-		UsageExit:    exitFailed,
-		CompleteFlag: a.completeFlags(),
-		Flags: func(f *pflag.FlagSet) {
-			f.StringVarP(&a.directory, "directory", "C", "", "Act on the checkout at `DIR`.")
-			f.StringVar(&a.origin, "origin", "", "Use the service at `URL`; never start one.")
-			f.BoolVar(&a.noService, "no-service", false, "Do the service's work inside this command.")
-		},
-		Commands: []*command.Command{
-			a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
-			a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
-			a.runsCommand(), a.historyCommand(),
-			a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
-			a.webCommand(), a.surfaceCommand(), a.mcpCommand(), a.replCommand(), skillCommand(),
-			a.doctorCommand(), completion, a.versionCommand(), a.ciCommand(),
-		},
+	root := &cobra.Command{
+		Use:         "odu",
+		Short:       "Odu runs a justfile's recipes as CI, and says what broke and why.",
+		Example:     examples("odu run              # test the last commit", "odu run --no-strict  # test your edits too"),
+		Annotations: surfacecli.UsageExit(exitFailed),
+	}
+	f := root.PersistentFlags()
+	f.SortFlags = false
+	f.StringVarP(&a.directory, "directory", "C", "", "Act on the checkout at `DIR`.")
+	f.StringVar(&a.origin, "origin", "", "Use the service at `URL`; never start one.")
+	f.BoolVar(&a.noService, "no-service", false, "Do the service's work inside this command.")
+	generated := surfaceCommand()
+	root.AddCommand(
+		a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
+		a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
+		a.runsCommand(), a.historyCommand(),
+		a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
+		a.webCommand(), generated, a.mcpCommand(), a.replCommand(), skillCommand(),
+		a.doctorCommand(), completionCommand(), a.versionCommand(), a.ciCommand(),
+	)
+	setUpHelp(root)
+	a.setDefaults(root)
+	// Building the verbs' flags reflects on every input, which the other commands need not wait for.
+	named, _, _ := root.Find(args) // an unknown word gives the root
+	if named == root || named == generated {
+		a.mountSurface(generated)
+	}
+	return root
+}
+
+// setDefaults gives cmd, and all below it, what Odu's commands have in common.
+func (a *app) setDefaults(cmd *cobra.Command) {
+	if cmd.GroupID != "" && !cmd.Parent().ContainsGroup(cmd.GroupID) {
+		cmd.Parent().AddGroup(&cobra.Group{ID: cmd.GroupID, Title: cmd.GroupID + ":"})
+	}
+	if !cmd.Runnable() {
+		markAsGroup(cmd)
+	} else if cmd.Args == nil && !cmd.HasSubCommands() {
+		cmd.Args = surfacecli.Between(0, 0)
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	cmd.Flags().SortFlags = false
+	a.completeFlags(cmd)
+	for _, sub := range cmd.Commands() {
+		a.setDefaults(sub)
 	}
 }
+
+// A call is the command line that is being run or completed.
+type call struct {
+	*cobra.Command
+	Args           []string
+	Flags          *pflag.FlagSet
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+func newCall(cmd *cobra.Command, args []string) *call {
+	return &call{
+		Command: cmd, Args: args, Flags: cmd.Flags(),
+		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+	}
+}
+
+// Terminal returns standard output if it is a terminal, else nil.
+func (c *call) Terminal() *os.File { return surfacecli.Terminal(c.Command) }
 
 // app is one command line's settings and connection.
 type app struct {
@@ -95,22 +139,32 @@ type app struct {
 	format choice
 
 	// These are set before a command's work begins.
-	call     *command.Call
+	call     *call
 	out, err io.Writer // for prose: filtered, and coloured on a terminal
 	dir      string
 	client   *surface.Client
 }
 
-// local makes a command's Run from work that needs no service.
-func (a *app) local(exits exitRule, work func(context.Context) error) func(context.Context, *command.Call) error {
-	return func(ctx context.Context, call *command.Call) error {
-		a.call, a.out, a.err = call, a.prose(call.Stdout, call.Terminal() != nil), a.prose(call.Stderr, isTerminal(call.Stderr))
-		return a.fail(ctx, exits, work(ctx))
+// begin sets what a command's work needs to read its line and to print.
+func (a *app) begin(cmd *cobra.Command, args []string) {
+	a.call = newCall(cmd, args)
+	a.out = a.prose(a.call.Stdout, a.call.Terminal() != nil)
+	a.err = a.prose(a.call.Stderr, isTerminal(a.call.Stderr))
+}
+
+// A runFunc is a command's RunE.
+type runFunc = func(*cobra.Command, []string) error
+
+// local makes a command's RunE from work that needs no service.
+func (a *app) local(exits exitRule, work func(context.Context) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		a.begin(cmd, args)
+		return a.fail(cmd.Context(), exits, work(cmd.Context()))
 	}
 }
 
-// connected makes a command's Run from work that uses a.client and a.dir.
-func (a *app) connected(exits exitRule, work func(context.Context) error) func(context.Context, *command.Call) error {
+// connected makes a command's RunE from work that uses a.client and a.dir.
+func (a *app) connected(exits exitRule, work func(context.Context) error) runFunc {
 	return a.local(exits, func(ctx context.Context) error {
 		hangUp, err := a.connect(ctx)
 		if err != nil {
@@ -166,10 +220,13 @@ func (a *app) forCheckout() bool { return a.run == "" }
 
 // ciCommand answers those who know later versions of the TypeScript Odu. It runs
 // nothing, since some flags mean something else there.
-func (a *app) ciCommand() *command.Command {
-	return &command.Command{
-		Name: "ci", Hidden: true, RawArgs: true,
-		Run: a.local(plainExits, func(context.Context) error {
+func (a *app) ciCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "ci",
+		Hidden:             true,
+		Args:               cobra.ArbitraryArgs,
+		DisableFlagParsing: true,
+		RunE: a.local(plainExits, func(context.Context) error {
 			args := a.call.Args
 			if len(args) == 0 {
 				args = []string{"run"}
@@ -179,12 +236,13 @@ func (a *app) ciCommand() *command.Command {
 	}
 }
 
-func (a *app) versionCommand() *command.Command {
-	return &command.Command{
-		Name: "version", Group: groupSetup, Summary: "Print this build's version.",
-		Examples: []string{"odu version -o json"},
-		Flags:    a.formatFlag,
-		Run: a.local(plainExits, func(context.Context) error {
+func (a *app) versionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "version",
+		GroupID: groupSetup,
+		Short:   "Print this build's version.",
+		Example: examples("odu version -o json"),
+		RunE: a.local(plainExits, func(context.Context) error {
 			b := build.Info()
 			if a.json() {
 				return a.printJSON(struct {
@@ -200,4 +258,6 @@ func (a *app) versionCommand() *command.Command {
 			return a.printf("odu %s (%sbuild %s, protocol %s, storage %d)\n", b.OduVersion, commit, b.BuildID, api.ProtocolVersion, api.StorageVersion)
 		}),
 	}
+	a.formatFlag(cmd.Flags())
+	return cmd
 }

@@ -6,40 +6,38 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 const requestIDForm = " Up to 128 letters, digits and ._-, led by a letter or digit."
 
-// changeFlags are the flags of a command that changes a run.
-func (a *app) changeFlags(requestID *string) func(*pflag.FlagSet) {
-	return func(f *pflag.FlagSet) {
-		a.runFlag(f)
-		f.StringVar(requestID, "request-id", "", "Repeating the command with this `ID` does nothing twice."+requestIDForm)
-		a.formatFlag(f)
-	}
+// changeFlags declares the flags of a command that changes a run.
+func (a *app) changeFlags(f *pflag.FlagSet, requestID *string) {
+	a.runFlag(f)
+	f.StringVar(requestID, "request-id", "", "Repeating the command with this `ID` does nothing twice."+requestIDForm)
+	a.formatFlag(f)
 }
 
-func (a *app) rerunCommand() *command.Command {
+func (a *app) rerunCommand() *cobra.Command {
 	var requestID string
 	var expected int
-	return &command.Command{
-		Name: "rerun", Aliases: []string{"retry"}, Usage: "[SELECTOR...]", Group: groupRuns,
-		Summary: "Run nodes again on the same content; by default all that did not pass.",
-		Help: `A live run gets new attempts, and a finished one a linked run. Dependants run again too. The command
+	cmd := &cobra.Command{
+		Use:     "rerun [SELECTOR...]",
+		Aliases: []string{"retry"},
+		GroupID: groupRuns,
+		Short:   "Run nodes again on the same content; by default all that did not pass.",
+		Long: `A live run gets new attempts, and a finished one a linked run. Dependants run again too. The command
 returns at once. It never tests new edits: odu run --no-strict does.`,
-		Examples: []string{"odu rerun && odu attach", "odu rerun e2e@aarch64-darwin"},
-		Args:     command.AtLeast(0), Complete: a.completer(a.nodeCandidates),
-		Flags: func(f *pflag.FlagSet) {
-			a.changeFlags(&requestID)(f)
-			f.IntVar(&expected, "expect-attempt", 0, "Refuse unless the selected node's latest attempt is `N`.")
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+		Example:           examples("odu rerun && odu attach", "odu rerun e2e@aarch64-darwin"),
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: a.completer(a.nodeCandidates),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if a.call.Flags.Changed("expect-attempt") && (len(a.call.Args) != 1 || expected < 1) {
 				return usagef("--expect-attempt takes a number from 1, and one selector that names one node")
 			}
@@ -66,6 +64,10 @@ returns at once. It never tests new edits: odu run --no-strict does.`,
 				stepsTable([][]string{{a.about(out.EffectiveRun, "attach"), "watch it"}}))
 		}),
 	}
+	f := cmd.Flags()
+	a.changeFlags(f, &requestID)
+	f.IntVar(&expected, "expect-attempt", 0, "Refuse unless the selected node's latest attempt is `N`.")
+	return cmd
 }
 
 func (a *app) retry(ctx context.Context, in api.RetryInput, expected int) (api.Retried, error) {
@@ -103,15 +105,17 @@ type retriedJSON struct {
 	CheckoutChanged bool              `json:"checkout_changed"`
 }
 
-func (a *app) cancelCommand() *command.Command {
+func (a *app) cancelCommand() *cobra.Command {
 	var requestID string
-	return &command.Command{
-		Name: "cancel", Usage: "[NODE|@PLATFORM]", Group: groupRuns, Summary: "Cancel a run, or one of its nodes or lanes.",
-		Help:     "It returns once what was cancelled has stopped. Exits 0 when no run is live, and 1 when the\nnamed node or lane is unknown or has already ended.",
-		Examples: []string{"odu cancel", "odu cancel @aarch64-darwin"},
-		Args:     command.Between(0, 1), Complete: a.completer(a.nodeCandidates),
-		Flags: a.changeFlags(&requestID),
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:               "cancel [NODE|@PLATFORM]",
+		GroupID:           groupRuns,
+		Short:             "Cancel a run, or one of its nodes or lanes.",
+		Long:              "It returns once what was cancelled has stopped. Exits 0 when no run is live, and 1 when the\nnamed node or lane is unknown or has already ended.",
+		Example:           examples("odu cancel", "odu cancel @aarch64-darwin"),
+		Args:              surfacecli.Between(0, 1),
+		ValidArgsFunction: a.completer(a.nodeCandidates),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			target := strings.Join(a.call.Args, "")
 			if len(a.call.Args) > 0 && strings.TrimSpace(target) == "" {
 				return usagef("the target is empty: name a node or @PLATFORM, or leave it out to cancel the whole run")
@@ -141,16 +145,19 @@ func (a *app) cancelCommand() *command.Command {
 			return err
 		}),
 	}
+	a.changeFlags(cmd.Flags(), &requestID)
+	return cmd
 }
 
-func (a *app) reportCommand() *command.Command {
+func (a *app) reportCommand() *cobra.Command {
 	var requestID string
-	return &command.Command{
-		Name: "report", Group: groupRuns, Summary: "Post the GitHub statuses that a run still owes.",
-		Help:     "Exits 1 if any is still owed afterwards.",
-		Examples: []string{"odu report", "GH_TOKEN=... odu report --run 1a2b3c4#2"},
-		Flags:    a.changeFlags(&requestID),
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "report",
+		GroupID: groupRuns,
+		Short:   "Post the GitHub statuses that a run still owes.",
+		Long:    "Exits 1 if any is still owed afterwards.",
+		Example: examples("odu report", "GH_TOKEN=... odu report --run 1a2b3c4#2"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			row, err := a.resolve(ctx)
 			if err != nil {
 				return err
@@ -167,4 +174,6 @@ func (a *app) reportCommand() *command.Command {
 			return orVerdict(err, exit(min(len(out.ReportingDebt), exitFailed)))
 		}),
 	}
+	a.changeFlags(cmd.Flags(), &requestID)
+	return cmd
 }

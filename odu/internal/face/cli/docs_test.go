@@ -14,12 +14,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/invopop/jsonschema"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/cli"
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
@@ -50,22 +51,27 @@ func cell(s string) string {
 	return strings.NewReplacer("|", `\|`, "\n", " ", "<", "&lt;").Replace(s)
 }
 
+func root() *cobra.Command { return cli.Root(cli.Ports{}, nil, nil) }
+
 // walk visits the native commands, parents first.
-func walk(cmd *command.Command, path []string, visit func(*command.Command, []string)) {
-	visit(cmd, path)
-	for _, sub := range cmd.Commands {
-		if !sub.Hidden {
-			walk(sub, append(slices.Clone(path), sub.Name), visit)
+func walk(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden && cmd.Name() != "surface" {
+			walk(sub, visit)
 		}
 	}
 }
 
 func TestEveryCommandsHelpHasAnExample(t *testing.T) {
-	walk(cli.Root(cli.Ports{}, nil), nil, func(_ *command.Command, path []string) {
+	walk(root(), func(cmd *cobra.Command) {
 		var out bytes.Buffer
-		code := command.Run(t.Context(), cli.Root(cli.Ports{}, nil), append(slices.Clone(path), "--help"), command.IO{Stdout: &out, Stderr: &out})
+		program := root()
+		program.SetOut(&out)
+		name := cmd.CommandPath()
+		code := surfacecli.Run(t.Context(), program, append(strings.Fields(name)[1:], "--help"))
 		_, examples, _ := strings.Cut(out.String(), "Examples:")
-		if name := strings.Join(append([]string{"odu"}, path...), " "); code != 0 || !strings.Contains(examples, name) {
+		if code != 0 || !strings.Contains(examples, name) {
 			t.Errorf("%s --help exits %d with no example of it:\n%s", name, code, &out)
 		}
 	})
@@ -73,33 +79,36 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 
 func TestDocsListEveryCommand(t *testing.T) {
 	var b strings.Builder
-	walk(cli.Root(cli.Ports{}, nil), []string{"odu"}, func(cmd *command.Command, path []string) {
-		if len(path) == 1 {
+	walk(root(), func(cmd *cobra.Command) {
+		if !cmd.HasParent() {
 			b.WriteString("\nEvery command takes these flags, before or after its name.\n")
-		} else {
-			fmt.Fprintf(&b, "\n### %s\n\n%s\n\n```sh\n%s\n```\n", strings.TrimSpace(strings.Join(path, " ")+" "+cmd.Usage),
-				strings.TrimSpace(cmd.Summary+"\n"+cmd.Help), strings.Join(cmd.Examples, "\n"))
-		}
-		if cmd.Flags == nil {
+			writeFlags(&b, cmd.PersistentFlags())
 			return
 		}
-		b.WriteString("\n| Flag | Meaning |\n|---|---|\n")
-		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-		flags.SortFlags = false
-		cmd.Flags(flags)
-		flags.VisitAll(func(f *pflag.Flag) {
-			value, doc := pflag.UnquoteUsage(f)
-			spelling := strings.TrimSpace("--" + f.Name + " " + value)
-			if f.Shorthand != "" {
-				spelling = "-" + f.Shorthand + ", " + spelling
-			}
-			if !slices.Contains([]string{"", "0", "false", "[]"}, f.DefValue) {
-				doc += " Default: " + f.DefValue + "."
-			}
-			fmt.Fprintf(&b, "| `%s` | %s |\n", cell(spelling), cell(doc))
-		})
+		about := strings.TrimSpace(cmd.Short + "\n" + cmd.Long)
+		examples := strings.TrimSpace(strings.ReplaceAll(cmd.Example, "\n  ", "\n"))
+		fmt.Fprintf(&b, "\n### %s %s\n\n%s\n\n```sh\n%s\n```\n", cmd.Parent().CommandPath(), cmd.Use, about, examples)
+		writeFlags(&b, cmd.LocalFlags())
 	})
 	checkGenerated(t, "commands.md", b.String())
+}
+
+func writeFlags(b *strings.Builder, flags *pflag.FlagSet) {
+	if !flags.HasFlags() {
+		return
+	}
+	b.WriteString("\n| Flag | Meaning |\n|---|---|\n")
+	flags.VisitAll(func(f *pflag.Flag) {
+		value, doc := pflag.UnquoteUsage(f)
+		spelling := strings.TrimSpace("--" + f.Name + " " + value)
+		if f.Shorthand != "" {
+			spelling = "-" + f.Shorthand + ", " + spelling
+		}
+		if !slices.Contains([]string{"", "0", "false", "[]"}, f.DefValue) {
+			doc += " Default: " + f.DefValue + "."
+		}
+		fmt.Fprintf(b, "| `%s` | %s |\n", cell(spelling), cell(doc))
+	})
 }
 
 // reference writes each struct type once, after the members that first name it.

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
 	"github.com/odu-ci/odu/odu/internal/store/state"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // finding is the result of one check. When it is not OK, Detail has the fix.
@@ -23,13 +24,14 @@ type finding struct {
 	Detail string `json:"detail"`
 }
 
-func (a *app) doctorCommand() *command.Command {
-	return &command.Command{
-		Name: "doctor", Group: groupSetup, Summary: "Check git, just, the state folder, the port and the hosts file.",
-		Help:     "It says how to fix each, starts no service, and exits 1 if any check fails.",
-		Examples: []string{"odu doctor"},
-		Flags:    a.formatFlag,
-		Run: a.local(plainExits, func(ctx context.Context) error {
+func (a *app) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		GroupID: groupSetup,
+		Short:   "Check git, just, the state folder, the port and the hosts file.",
+		Long:    "It says how to fix each, starts no service, and exits 1 if any check fails.",
+		Example: examples("odu doctor"),
+		RunE: a.local(plainExits, func(ctx context.Context) error {
 			var findings []finding
 			var rows [][]string
 			verdict := exit(exitPassed)
@@ -56,6 +58,8 @@ func (a *app) doctorCommand() *command.Command {
 			return orVerdict(a.printf("%s", table(rows)), verdict)
 		}),
 	}
+	a.formatFlag(cmd.Flags())
+	return cmd
 }
 
 // checkTool wants a program whose --version, read with format, is at least major.minor.

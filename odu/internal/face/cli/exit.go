@@ -9,7 +9,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/surface"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 // exit is an exit code. As an error, it says that all has been printed.
@@ -51,24 +51,24 @@ const (
 	ciExits
 )
 
-// usage marks an error that package command prints, with a pointer to the help.
+// usage marks an error that surfacecli prints, with a pointer to the help.
 type usage struct{ error }
 
-func usagef(format string, args ...any) error { return usage{command.Usagef(format, args...)} }
+func usagef(format string, args ...any) error { return usage{surfacecli.Usagef(format, args...)} }
 
 // fail prints an error with its way out, and chooses its exit.
 func (a *app) fail(ctx context.Context, exits exitRule, err error) error {
 	if code, ok := errors.AsType[exit](err); ok {
-		return command.Exit(int(code), nil)
+		return surfacecli.Exit(int(code), nil)
 	}
 	if wrong, ok := errors.AsType[usage](err); ok {
 		return wrong.error
 	}
-	if err == nil || errors.Is(err, command.ErrOutputClosed) {
+	if err == nil || errors.Is(err, surfacecli.ErrOutputClosed) {
 		return nil
 	}
 	if ctx.Err() != nil {
-		return command.Exit(exitInterrupted, nil)
+		return surfacecli.Exit(exitInterrupted, nil)
 	}
 
 	code, message := exitFailed, err.Error()
@@ -91,7 +91,7 @@ func (a *app) fail(ctx context.Context, exits exitRule, err error) error {
 		message += "\n  try: " + text.Bold.Of("odu doctor")
 	}
 	a.note(message)
-	return command.Exit(code, nil)
+	return surfacecli.Exit(code, nil)
 }
 
 // refusedJSON also gives a refusal as data, when data was asked for. It returns err.
@@ -116,7 +116,7 @@ func (a *app) refusedJSON(err error, name, runID string) error {
 // orVerdict gives a failed write's error, unless the reader has merely gone:
 // the exit is then still the verdict.
 func orVerdict(err error, verdict exit) error {
-	if err == nil || errors.Is(err, command.ErrOutputClosed) {
+	if err == nil || errors.Is(err, surfacecli.ErrOutputClosed) {
 		return verdict
 	}
 	return err

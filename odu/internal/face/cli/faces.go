@@ -5,35 +5,46 @@ import (
 	"context"
 	"errors"
 
+	"github.com/spf13/cobra"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/agent"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
-func (a *app) surfaceCommand() *command.Command {
-	cmd := surfacecli.Command(surfacecli.Options{
-		Name:     "odu surface",
+func surfaceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "surface",
+		GroupID: groupFaces,
+		Short:   "Call the service's verbs and read its state, as JSON.",
+		Long: `The verbs, fields and answers are those of the MCP tools. Exits: 0 answered (also when CI is red),
+1 refused (JSON on standard error), 2 bad usage, 3 no answer, 130 interrupted (the run goes on).`,
+		Example:     examples("odu surface list", "odu surface run_list --limit 1", "odu surface watch runs"),
+		Annotations: surfacecli.UsageExit(2),
+	}
+}
+
+// mountSurface puts the generated commands under odu surface.
+func (a *app) mountSurface(parent *cobra.Command) {
+	err := surfacecli.Mount(parent, surfacecli.Options{
 		Expose:   api.Offered,
 		Verbs:    []*surface.Verb{api.RunWait.Via(client.Wait), api.LogRead.Via(client.ReadLog)},
 		Endpoint: a.endpoint,
 	})
-	cmd.Group, cmd.Summary = groupFaces, "Call the service's verbs and read its state, as JSON."
-	cmd.Help = `The verbs, fields and answers are those of the MCP tools. Exits: 0 answered (also when CI is red),
-1 refused (JSON on standard error), 2 bad usage, 3 no answer, 130 interrupted (the run goes on).`
-	cmd.Examples = []string{"odu surface list", "odu surface run_list --limit 1", "odu surface watch runs"}
-	return cmd
+	if err != nil {
+		panic(err) // a mistake in package api, which any test of odu surface meets
+	}
 }
 
 // endpoint connects as the native commands do, but leaves the exits to surfacecli.
-func (a *app) endpoint(_ context.Context, call *command.Call) (surfacecli.Endpoint, error) {
+func (a *app) endpoint(_ context.Context, cmd *cobra.Command) (surfacecli.Endpoint, error) {
 	var hangUp func()
 	return surfacecli.Endpoint{
 		Name: cmp.Or(a.origin, "the Odu service"),
 		Open: func(ctx context.Context) (_ *surface.Client, err error) {
-			a.err = a.prose(call.Stderr, isTerminal(call.Stderr))
+			a.begin(cmd, nil)
 			hangUp, err = a.connect(ctx)
 			if wrong, ok := errors.AsType[usage](err); ok {
 				err = wrong.error
@@ -44,12 +55,18 @@ func (a *app) endpoint(_ context.Context, call *command.Call) (surfacecli.Endpoi
 	}, nil
 }
 
-func (a *app) mcpCommand() *command.Command {
-	return &command.Command{
-		Name: "mcp", Group: groupFaces, Summary: "Serve Odu's tools to a coding agent, over MCP on standard input and output.",
-		Help:     "An agent's harness runs this command. Its runs get this command's environment, and outlive it.",
-		Examples: []string{"claude mcp add odu -- odu mcp", "codex mcp add odu -- odu mcp", "gemini mcp add odu odu mcp"},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+func (a *app) mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "mcp",
+		GroupID: groupFaces,
+		Short:   "Serve Odu's tools to a coding agent, over MCP on standard input and output.",
+		Long:    "An agent's harness runs this command. Its runs get this command's environment, and outlive it.",
+		Example: examples(
+			"claude mcp add odu -- odu mcp",
+			"codex mcp add odu -- odu mcp",
+			"gemini mcp add odu odu mcp",
+		),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if a.call.Terminal() != nil {
 				a.note("waiting for an MCP client on standard input; odu mcp --help says how to add one")
 			}
@@ -58,8 +75,8 @@ func (a *app) mcpCommand() *command.Command {
 	}
 }
 
-func skillCommand() *command.Command {
+func skillCommand() *cobra.Command {
 	cmd := agent.SkillCommand()
-	cmd.Group = groupSetup
+	cmd.GroupID = groupSetup
 	return cmd
 }

@@ -6,29 +6,33 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // onPlatforms completes a command whose arguments are platforms.
-func (a *app) onPlatforms(cmd command.Command) *command.Command {
-	cmd.Usage, cmd.Group = "[PLATFORM...]", groupPipeline
-	cmd.Args, cmd.Complete = command.AtLeast(0), a.completer(a.platformCandidates)
-	if cmd.Flags == nil {
-		cmd.Flags = a.formatFlag
+func (a *app) onPlatforms(cmd *cobra.Command, flags ...func(*pflag.FlagSet)) *cobra.Command {
+	cmd.Use += " [PLATFORM...]"
+	cmd.GroupID = groupPipeline
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.ValidArgsFunction = a.completer(a.platformCandidates)
+	for _, declare := range flags {
+		declare(cmd.Flags())
 	}
-	return &cmd
+	a.formatFlag(cmd.Flags())
+	return cmd
 }
 
-func (a *app) hostsCommand() *command.Command {
-	return a.onPlatforms(command.Command{
-		Name: "hosts", Summary: "List the hosts, whether each answers, and who holds its slots.",
-		Examples: []string{"odu hosts", "odu hosts aarch64-darwin -o json"},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+func (a *app) hostsCommand() *cobra.Command {
+	return a.onPlatforms(&cobra.Command{
+		Use:     "hosts",
+		Short:   "List the hosts, whether each answers, and who holds its slots.",
+		Example: examples("odu hosts", "odu hosts aarch64-darwin -o json"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			out, err := client.Call(ctx, a.client, api.VenueProbe, api.ProbeInput{Platforms: a.call.Args})
 			if err != nil {
 				return err
@@ -50,17 +54,17 @@ func (a *app) hostsCommand() *command.Command {
 	})
 }
 
-func (a *app) leaseCommand() *command.Command {
+func (a *app) leaseCommand() *cobra.Command {
 	var in api.HoldInput
-	return a.onPlatforms(command.Command{
-		Name: "lease", Summary: "Keep a slot on each platform for this checkout's runs.",
-		Help:     "It answers at once, held or waiting, and lasts until odu release. Exits 1 if a platform is neither.",
-		Examples: []string{"odu lease aarch64-darwin"},
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every slot is taken.")
-			a.formatFlag(f)
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+	noWaitFlag := func(f *pflag.FlagSet) {
+		f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every slot is taken.")
+	}
+	return a.onPlatforms(&cobra.Command{
+		Use:     "lease",
+		Short:   "Keep a slot on each platform for this checkout's runs.",
+		Long:    "It answers at once, held or waiting, and lasts until odu release. Exits 1 if a platform is neither.",
+		Example: examples("odu lease aarch64-darwin"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			in.Checkout, in.Platforms = a.dir, a.call.Args
 			out, err := client.Call(ctx, a.client, api.VenueHold, in)
 			if err != nil {
@@ -76,15 +80,16 @@ func (a *app) leaseCommand() *command.Command {
 			}
 			return orVerdict(a.answer(out, table(rows)), verdict)
 		}),
-	})
+	}, noWaitFlag)
 }
 
-func (a *app) releaseCommand() *command.Command {
-	return a.onPlatforms(command.Command{
-		Name: "release", Summary: "Give back the slots that odu lease keeps.",
-		Help:     "A run that is using one finishes first.",
-		Examples: []string{"odu release"},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+func (a *app) releaseCommand() *cobra.Command {
+	return a.onPlatforms(&cobra.Command{
+		Use:     "release",
+		Short:   "Give back the slots that odu lease keeps.",
+		Long:    "A run that is using one finishes first.",
+		Example: examples("odu release"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			out, err := client.Call(ctx, a.client, api.VenueRelease, api.ReleaseInput{Checkout: a.dir, Platforms: a.call.Args})
 			if err != nil {
 				return err

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 // listedRuns is how many runs a table shows unless asked.
@@ -22,14 +23,15 @@ func (a *app) listFlags(f *pflag.FlagSet, limit *uint) {
 	a.formatFlag(f)
 }
 
-func (a *app) runsCommand() *command.Command {
+func (a *app) runsCommand() *cobra.Command {
 	var limit uint
-	return &command.Command{
-		Name: "runs", Group: groupHistory, Summary: "List this checkout's runs.",
-		Help:     "-o json gives the finished ones, as the records that .ci holds.",
-		Examples: []string{"odu runs", "odu runs -o json | jq -r '.[0].outcome'"},
-		Flags:    func(f *pflag.FlagSet) { a.listFlags(f, &limit) },
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "runs",
+		GroupID: groupHistory,
+		Short:   "List this checkout's runs.",
+		Long:    "-o json gives the finished ones, as the records that .ci holds.",
+		Example: examples("odu runs", "odu runs -o json | jq -r '.[0].outcome'"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if !a.json() {
 				return a.listRuns(ctx, a.dir, int(limit))
 			}
@@ -40,33 +42,40 @@ func (a *app) runsCommand() *command.Command {
 			return a.printJSON(records)
 		}),
 	}
+	f := cmd.Flags()
+	a.listFlags(f, &limit)
+	return cmd
 }
 
-func (a *app) historyCommand() *command.Command {
-	return &command.Command{
-		Name: "history", Group: groupHistory, Summary: "List, read, import and prune the runs of every checkout.",
-		Examples: []string{"odu history list --all"},
-		Commands: []*command.Command{a.historyList(), a.historyShow(), a.historyImport(), a.historyPrune()},
+func (a *app) historyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "history",
+		GroupID: groupHistory,
+		Short:   "List, read, import and prune the runs of every checkout.",
+		Example: examples("odu history list --all"),
 	}
+	cmd.AddCommand(a.historyList(), a.historyShow(), a.historyImport(), a.historyPrune())
+	return cmd
 }
 
-func (a *app) historyList() *command.Command {
+func (a *app) historyList() *cobra.Command {
 	var limit uint
 	var all bool
-	return &command.Command{
-		Name: "list", Summary: "List runs, newest first.",
-		Examples: []string{"odu history list --all --limit 50", "odu history list -o json"},
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&all, "all", false, "List the runs of every checkout.")
-			a.listFlags(f, &limit)
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List runs, newest first.",
+		Example: examples("odu history list --all --limit 50", "odu history list -o json"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if all {
 				return a.listRuns(ctx, "", int(limit))
 			}
 			return a.listRuns(ctx, a.dir, int(limit))
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVar(&all, "all", false, "List the runs of every checkout.")
+	a.listFlags(f, &limit)
+	return cmd
 }
 
 func (a *app) listRuns(ctx context.Context, checkout string, limit int) error {
@@ -127,17 +136,15 @@ func rowNotes(row api.Row) string {
 	return text.Join(", ", notes...)
 }
 
-func (a *app) historyShow() *command.Command {
+func (a *app) historyShow() *cobra.Command {
 	var after string
-	return &command.Command{
-		Name: "show", Summary: "Show a run's verdict and failures, without waiting.", Help: ciExitsHelp,
-		Examples: []string{"odu history show --run 1a2b3c4#2"}, UsageExit: exitRefused,
-		Flags: func(f *pflag.FlagSet) {
-			a.runFlag(f)
-			f.StringVar(&after, "after", "", "Start after this `CURSOR`.")
-			a.formatFlag(f)
-		},
-		Run: a.connected(ciExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:         "show",
+		Short:       "Show a run's verdict and failures, without waiting.",
+		Long:        ciExitsHelp,
+		Example:     examples("odu history show --run 1a2b3c4#2"),
+		Annotations: surfacecli.UsageExit(exitRefused),
+		RunE: a.connected(ciExits, func(ctx context.Context) error {
 			row, err := a.resolve(ctx)
 			if err != nil {
 				return a.refusedJSON(err, "", row.RunID)
@@ -146,6 +153,11 @@ func (a *app) historyShow() *command.Command {
 			return a.printAttention(ctx, row.RunID, answer, err)
 		}),
 	}
+	f := cmd.Flags()
+	a.runFlag(f)
+	f.StringVar(&after, "after", "", "Start after this `CURSOR`.")
+	a.formatFlag(f)
+	return cmd
 }
 
 // did words what a command did, or with --dry-run what it would do.
@@ -156,17 +168,14 @@ func did(dryRun bool, done, verb string) string {
 	return done
 }
 
-func (a *app) historyImport() *command.Command {
+func (a *app) historyImport() *cobra.Command {
 	var in api.ImportInput
-	return &command.Command{
-		Name: "import", Summary: "Copy the TypeScript Odu's records from this checkout's .ci folder.",
-		Help:     "Importing again adds nothing twice. An imported run cannot be retried, and never counts as a full one.",
-		Examples: []string{"odu history import --dry-run"},
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&in.DryRun, "dry-run", false, "Only say what would be imported.")
-			a.formatFlag(f)
-		},
-		Run: a.private(func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "import",
+		Short:   "Copy the TypeScript Odu's records from this checkout's .ci folder.",
+		Long:    "Importing again adds nothing twice. An imported run cannot be retried, and never counts as a full one.",
+		Example: examples("odu history import --dry-run"),
+		RunE: a.private(func(ctx context.Context) error {
 			in.Checkout = a.dir
 			out, err := api.CatalogImport.Call(ctx, a.client, in)
 			if err != nil {
@@ -175,20 +184,20 @@ func (a *app) historyImport() *command.Command {
 			return a.answer(out, fmt.Sprintf("%s %s; %d already known.\n", did(in.DryRun, "Imported", "import"), text.Count(len(out.Imported), "run", "runs"), out.Skipped))
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVar(&in.DryRun, "dry-run", false, "Only say what would be imported.")
+	a.formatFlag(f)
+	return cmd
 }
 
-func (a *app) historyPrune() *command.Command {
+func (a *app) historyPrune() *cobra.Command {
 	in := api.PruneInput{Days: new(int)}
-	return &command.Command{
-		Name: "prune", Summary: "Remove old runs, and what only they needed.",
-		Help:     "The service does this by itself at 30 days.",
-		Examples: []string{"odu history prune --days 7 --dry-run"},
-		Flags: func(f *pflag.FlagSet) {
-			f.IntVar(in.Days, "days", 30, "Remove runs that finished more than `N` days ago.")
-			f.BoolVar(&in.DryRun, "dry-run", false, "Only say what would be removed.")
-			a.formatFlag(f)
-		},
-		Run: a.private(func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "prune",
+		Short:   "Remove old runs, and what only they needed.",
+		Long:    "The service does this by itself at 30 days.",
+		Example: examples("odu history prune --days 7 --dry-run"),
+		RunE: a.private(func(ctx context.Context) error {
 			out, err := api.CatalogPrune.Call(ctx, a.client, in)
 			if err != nil {
 				return err
@@ -196,13 +205,18 @@ func (a *app) historyPrune() *command.Command {
 			return a.answer(out, fmt.Sprintf("%s %s; %d kept.\n", did(in.DryRun, "Removed", "remove"), text.Count(len(out.Expired), "run", "runs"), out.Kept))
 		}),
 	}
+	f := cmd.Flags()
+	f.IntVar(in.Days, "days", 30, "Remove runs that finished more than `N` days ago.")
+	f.BoolVar(&in.DryRun, "dry-run", false, "Only say what would be removed.")
+	a.formatFlag(f)
+	return cmd
 }
 
-// private makes a command's Run from work that the service's port does not serve.
-func (a *app) private(work func(context.Context) error) func(context.Context, *command.Call) error {
+// private makes a command's RunE from work that the service's port does not serve.
+func (a *app) private(work func(context.Context) error) runFunc {
 	return a.connected(plainExits, func(ctx context.Context) error {
 		if a.origin != "" {
-			return usagef("%s works only on your own service: leave out --origin", a.call.Path())
+			return usagef("%s works only on your own service: leave out --origin", a.call.CommandPath())
 		}
 		return work(ctx)
 	})

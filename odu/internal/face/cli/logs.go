@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 type logsOptions struct {
@@ -22,23 +22,22 @@ type logsOptions struct {
 	offset, limit int64
 }
 
-func (a *app) logsCommand() *command.Command {
+func (a *app) logsCommand() *cobra.Command {
 	var o logsOptions
-	return &command.Command{
-		Name: "logs", Usage: "[NODE]", Group: groupRuns, Summary: "Print a node's log; by default the first failure's.",
-		Help: `NODE is a node id or a recipe's name. A pipe gets the exact bytes, and a terminal only text and
+	cmd := &cobra.Command{
+		Use:     "logs [NODE]",
+		GroupID: groupRuns,
+		Short:   "Print a node's log; by default the first failure's.",
+		Long: `NODE is a node id or a recipe's name. A pipe gets the exact bytes, and a terminal only text and
 colour. -o json prints one page of at most 1 MiB, or with -f a line for each page.`,
-		Examples: []string{"odu logs test", "odu logs -f e2e@aarch64-darwin", "odu logs --run 1a2b3c4#2 --attempt 1 --offset -4096 test"},
-		Args:     command.Between(0, 1), Complete: a.completer(a.nodeCandidates),
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVarP(&o.follow, "follow", "f", false, "Keep printing until the node ends.")
-			a.runFlag(f)
-			f.IntVar(&o.attempt, "attempt", 0, "Print attempt `N`; by default the latest.")
-			f.Int64Var(&o.offset, "offset", 0, "Start at this `BYTE`; a negative one counts from the end.")
-			f.Int64Var(&o.limit, "limit", 0, "Print at most this many `BYTES`.")
-			a.formatFlag(f)
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+		Example: examples(
+			"odu logs test",
+			"odu logs -f e2e@aarch64-darwin",
+			"odu logs --run 1a2b3c4#2 --attempt 1 --offset -4096 test",
+		),
+		Args:              surfacecli.Between(0, 1),
+		ValidArgsFunction: a.completer(a.nodeCandidates),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if flags := a.call.Flags; flags.Changed("limit") && o.limit < 1 || flags.Changed("attempt") && o.attempt < 1 {
 				return usagef("--attempt and --limit must be at least 1")
 			}
@@ -57,6 +56,14 @@ colour. -o json prints one page of at most 1 MiB, or with -f a line for each pag
 			return a.printLog(ctx, runID, n, attempt, o)
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVarP(&o.follow, "follow", "f", false, "Keep printing until the node ends.")
+	a.runFlag(f)
+	f.IntVar(&o.attempt, "attempt", 0, "Print attempt `N`; by default the latest.")
+	f.Int64Var(&o.offset, "offset", 0, "Start at this `BYTE`; a negative one counts from the end.")
+	f.Int64Var(&o.limit, "limit", 0, "Print at most this many `BYTES`.")
+	a.formatFlag(f)
+	return cmd
 }
 
 // logNode finds the node whose log is asked for. To follow one, it waits for
@@ -112,7 +119,7 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 	case provisioning(v):
 		return api.Node{}, api.Refuse(api.BadInput, "the run has no node %q yet: it is still being set up", selector)
 	}
-	hint := command.DidYouMean(selector, nodeNames(v))
+	hint := surfacecli.DidYouMean(selector, nodeNames(v))
 	if hint == "" {
 		hint = "; it has " + some(nodeNames(v))
 	}

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // choice is a flag that takes one of a few words. The first is its default.
@@ -124,12 +123,4 @@ func table(rows [][]string) string {
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return b.String()
-}
-
-// completeFlags are the completions of flags that several commands have.
-func (a *app) completeFlags() map[string]command.Completer {
-	return map[string]command.Completer{
-		"run": a.completer(a.runCandidates), "platform": a.completer(a.platformCandidates), "root": a.completer(a.recipeCandidates),
-		"output": command.OneOf("text", "json"), "progress": command.OneOf(progressModes()...),
-	}
 }

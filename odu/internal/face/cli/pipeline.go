@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 func rootFlag(f *pflag.FlagSet, root *string) {
@@ -16,23 +16,25 @@ func rootFlag(f *pflag.FlagSet, root *string) {
 }
 
 // withPipeline completes a command that prints the working tree's pipeline.
-func (a *app) withPipeline(cmd command.Command, show func(api.Pipeline) error) *command.Command {
+func (a *app) withPipeline(cmd *cobra.Command, show func(api.Pipeline) error) *cobra.Command {
 	var root string
-	cmd.Group = groupPipeline
-	cmd.Flags = func(f *pflag.FlagSet) { rootFlag(f, &root) }
-	cmd.Run = a.connected(plainExits, func(ctx context.Context) error {
+	cmd.GroupID = groupPipeline
+	rootFlag(cmd.Flags(), &root)
+	cmd.RunE = a.connected(plainExits, func(ctx context.Context) error {
 		p, err := client.Call(ctx, a.client, api.PipelineRead, api.PipelineInput{Checkout: a.dir, Root: root})
 		if err != nil {
 			return err
 		}
 		return show(p)
 	})
-	return &cmd
+	return cmd
 }
 
-func (a *app) graphCommand() *command.Command {
-	return a.withPipeline(command.Command{
-		Name: "graph", Summary: "Print the pipeline as a Mermaid flowchart.", Examples: []string{"odu graph"},
+func (a *app) graphCommand() *cobra.Command {
+	return a.withPipeline(&cobra.Command{
+		Use:     "graph",
+		Short:   "Print the pipeline as a Mermaid flowchart.",
+		Example: examples("odu graph"),
 	}, func(p api.Pipeline) error { return a.printf("%s\n", strings.TrimSuffix(p.Mermaid, "\n")) })
 }
 
@@ -47,9 +49,11 @@ type dumpTask struct {
 	Shards int      `json:"shards,omitzero"`
 }
 
-func (a *app) dumpCommand() *command.Command {
-	return a.withPipeline(command.Command{
-		Name: "dump", Summary: "Print the pipeline as JSON.", Examples: []string{"odu dump | jq -r '.tasks[].id'"},
+func (a *app) dumpCommand() *cobra.Command {
+	return a.withPipeline(&cobra.Command{
+		Use:     "dump",
+		Short:   "Print the pipeline as JSON.",
+		Example: examples("odu dump | jq -r '.tasks[].id'"),
 	}, func(p api.Pipeline) error {
 		out := struct {
 			Name  string     `json:"name"`

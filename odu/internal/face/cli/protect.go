@@ -5,29 +5,21 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
-func (a *app) protectCommand() *command.Command {
+func (a *app) protectCommand() *cobra.Command {
 	var in api.ProtectInput
-	return &command.Command{
-		Name: "protect", Group: groupPipeline, Summary: "Make a GitHub branch require the pipeline's statuses.",
-		Help:     "It edits the branch's ruleset, and keeps other tools' required checks.",
-		Examples: []string{"odu protect --dry-run", "odu protect --create --branch main --platform x86_64-linux"},
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&in.DryRun, "dry-run", false, "Only print the contexts, one a line; GitHub is not called.")
-			f.StringVar(&in.Branch, "branch", "", "The `BRANCH`; by default the repository's default branch.")
-			f.StringArrayVar(&in.Platforms, "platform", nil, "Require this `PLATFORM`; by default the full scope. Repeatable.")
-			rootFlag(f, &in.Root)
-			f.BoolVar(&in.Create, "create", false, "Make a ruleset if the branch has none.")
-			f.BoolVar(&in.Exact, "exact", false, "Also remove other tools' and other platforms' required checks.")
-			a.formatFlag(f)
-		},
-		Run: a.private(func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "protect",
+		GroupID: groupPipeline,
+		Short:   "Make a GitHub branch require the pipeline's statuses.",
+		Long:    "It edits the branch's ruleset, and keeps other tools' required checks.",
+		Example: examples("odu protect --dry-run", "odu protect --create --branch main --platform x86_64-linux"),
+		RunE: a.private(func(ctx context.Context) error {
 			in.Checkout = a.dir
 			out, err := api.ProtectApply.Call(ctx, a.client, in)
 			if err != nil {
@@ -58,4 +50,13 @@ func (a *app) protectCommand() *command.Command {
 			return a.answer(out, b.String())
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVar(&in.DryRun, "dry-run", false, "Only print the contexts, one a line; GitHub is not called.")
+	f.StringVar(&in.Branch, "branch", "", "The `BRANCH`; by default the repository's default branch.")
+	f.StringArrayVar(&in.Platforms, "platform", nil, "Require this `PLATFORM`; by default the full scope. Repeatable.")
+	rootFlag(f, &in.Root)
+	f.BoolVar(&in.Create, "create", false, "Make a ruleset if the branch has none.")
+	f.BoolVar(&in.Exact, "exact", false, "Also remove other tools' and other platforms' required checks.")
+	a.formatFlag(f)
+	return cmd
 }

@@ -12,32 +12,31 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
 // maxScript is the most bytes that a script of the longest allowed length can have.
 const maxScript = 65536 * utf8.UTFMax
 
-func (a *app) replCommand() *command.Command {
+func (a *app) replCommand() *cobra.Command {
 	var code, session, requestID string
-	return &command.Command{
-		Name: "repl", Group: groupFaces, Summary: "Run TypeScript against the service's verbs.",
-		Help: `At a terminal this is a prompt. Otherwise the script is -e's, or standard input.
+	cmd := &cobra.Command{
+		Use:     "repl",
+		GroupID: groupFaces,
+		Short:   "Run TypeScript against the service's verbs.",
+		Long: `At a terminal this is a prompt. Otherwise the script is -e's, or standard input.
 The last expression is the result, and results[0].data is the console's result before it.
 Exits: 0 the script succeeded, 1 it did not, 130 interrupted (which cancels it).`,
-		Examples: []string{"odu repl", "odu repl -e '(await odu.run_list({})).total'", "odu repl --session triage < flaky.ts"},
-		Flags: func(f *pflag.FlagSet) {
-			f.StringVarP(&code, "eval", "e", "", "Run `CODE` and end.")
-			f.StringVar(&session, "session", "", "Use the console `NAME`, new or not. By default the prompt resumes the newest, and a script gets a new one.")
-			f.StringVar(&requestID, "request-id", "", "Name the request `ID`, so that repeating the command never runs the script twice.")
-			a.formatFlag(f)
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+		Example: examples(
+			"odu repl",
+			"odu repl -e '(await odu.run_list({})).total'",
+			"odu repl --session triage < flaky.ts",
+		),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if !a.call.Flags.Changed("eval") {
 				if keyboard, ok := a.call.Stdin.(*os.File); ok && isTerminal(keyboard) {
 					if requestID != "" {
@@ -72,6 +71,12 @@ Exits: 0 the script succeeded, 1 it did not, 130 interrupted (which cancels it).
 			return orVerdict(a.answer(entry, scriptOutput(entry)), verdict)
 		}),
 	}
+	f := cmd.Flags()
+	f.StringVarP(&code, "eval", "e", "", "Run `CODE` and end.")
+	f.StringVar(&session, "session", "", "Use the console `NAME`, new or not. By default the prompt resumes the newest, and a script gets a new one.")
+	f.StringVar(&requestID, "request-id", "", "Name the request `ID`, so that repeating the command never runs the script twice.")
+	a.formatFlag(f)
+	return cmd
 }
 
 // script runs a script to its end. When ctx ends, it cancels the script.

@@ -3,16 +3,18 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/spf13/cobra"
 )
 
-func (a *app) replCommand() *command.Command {
-	return &command.Command{
-		Name: "repl", Hidden: true, RawArgs: true,
-		Run: func(context.Context, *command.Call) error {
+func (a *app) replCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "repl",
+		Hidden:             true,
+		Args:               cobra.ArbitraryArgs,
+		DisableFlagParsing: true,
+		RunE: func(*cobra.Command, []string) error {
 			return errors.New("this build has no console; build Odu without the tag noconsole")
 		},
 	}

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/odu/internal/legacy"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 const ciExitsHelp = `Exits: 0 passed, 1 failed or incomplete, 2 still running with nothing red, 3 no verdict can be had,
@@ -24,38 +25,23 @@ func progressFlag(f *pflag.FlagSet, mode *choice) {
 	f.Var(mode, "progress", "How to show the run: auto is the dashboard on a terminal and plain elsewhere.")
 }
 
-func (a *app) runCommand() *command.Command {
+func (a *app) runCommand() *cobra.Command {
 	var in api.StartInput
 	var detach bool
 	var progress choice
-	return &command.Command{
-		Name: "run", Usage: "[SELECTOR...]", Group: groupRuns, Summary: "Run the pipeline, or a part of it, and watch it.",
-		Help: `It tests the last commit in a clean workspace, and refuses a tree with uncommitted changes unless
+	cmd := &cobra.Command{
+		Use:     "run [SELECTOR...]",
+		GroupID: groupRuns,
+		Short:   "Run the pipeline, or a part of it, and watch it.",
+		Long: `It tests the last commit in a clean workspace, and refuses a tree with uncommitted changes unless
 --no-strict is given. A selector is a recipe, RECIPE@PLATFORM or @PLATFORM. Ctrl-C cancels the run.
 
 ` + ciExitsHelp,
-		Examples: []string{"odu run", "odu run --no-strict test", "odu run --detach && odu wait"},
-		Args:     command.AtLeast(0), UsageExit: exitRefused, Complete: a.completer(a.recipeCandidates),
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&in.NoStrict, "no-strict", false, "Test a snapshot of the working tree, uncommitted edits included.")
-			f.BoolVar(&in.NoSnapshot, "no-snapshot", false, "Run in the checkout itself, on this machine.")
-			f.BoolVar(&in.NoDeps, "no-deps", false, "Run the selected recipes without their dependencies.")
-			rootFlag(f, &in.Root)
-			f.StringArrayVar(&in.Platforms, "platform", nil, "Run on this `PLATFORM` only. Repeatable.")
-			f.StringArrayVar(&in.HostPins, "host", nil, "Use a host instead of the platform's pool: `PLATFORM=HOST`. Repeatable.")
-			f.IntVarP(&in.Jobs, "jobs", "j", 0, "Run at most `N` recipes at once on each lane.")
-			f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every host is busy.")
-			f.BoolVar(&in.Supersede, "supersede", false, "Cancel this checkout's live run first.")
-			f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
-			f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
-			f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
-			f.StringVar(&in.ExpectedSHA, "expected-sha", "", "Refuse unless HEAD is this `SHA`, of 7 or more hex digits.")
-			f.StringVar(&in.RequestID, "request-id", "", "Repeating the command with this `ID` gives the same run."+requestIDForm)
-			f.BoolVar(&detach, "detach", false, "Start the run, print its id and return.")
-			progressFlag(f, &progress)
-			a.formatFlag(f)
-		},
-		Run: a.connected(ciExits, func(ctx context.Context) error {
+		Example:           examples("odu run", "odu run --no-strict test", "odu run --detach && odu wait"),
+		Args:              cobra.ArbitraryArgs,
+		Annotations:       surfacecli.UsageExit(exitRefused),
+		ValidArgsFunction: a.completer(a.recipeCandidates),
+		RunE: a.connected(ciExits, func(ctx context.Context) error {
 			if a.call.Flags.Changed("jobs") && in.Jobs < 1 {
 				return usagef("--jobs is %d, and must be at least 1", in.Jobs)
 			}
@@ -73,6 +59,25 @@ func (a *app) runCommand() *command.Command {
 			return w.watch(ctx)
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVar(&in.NoStrict, "no-strict", false, "Test a snapshot of the working tree, uncommitted edits included.")
+	f.BoolVar(&in.NoSnapshot, "no-snapshot", false, "Run in the checkout itself, on this machine.")
+	f.BoolVar(&in.NoDeps, "no-deps", false, "Run the selected recipes without their dependencies.")
+	rootFlag(f, &in.Root)
+	f.StringArrayVar(&in.Platforms, "platform", nil, "Run on this `PLATFORM` only. Repeatable.")
+	f.StringArrayVar(&in.HostPins, "host", nil, "Use a host instead of the platform's pool: `PLATFORM=HOST`. Repeatable.")
+	f.IntVarP(&in.Jobs, "jobs", "j", 0, "Run at most `N` recipes at once on each lane.")
+	f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every host is busy.")
+	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this checkout's live run first.")
+	f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
+	f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
+	f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
+	f.StringVar(&in.ExpectedSHA, "expected-sha", "", "Refuse unless HEAD is this `SHA`, of 7 or more hex digits.")
+	f.StringVar(&in.RequestID, "request-id", "", "Repeating the command with this `ID` gives the same run."+requestIDForm)
+	f.BoolVar(&detach, "detach", false, "Start the run, print its id and return.")
+	progressFlag(f, &progress)
+	a.formatFlag(f)
+	return cmd
 }
 
 // slowStart is how long a start may keep a person waiting without a word.
@@ -108,18 +113,16 @@ func (a *app) printStarted(started api.Started, asJSON bool) error {
 	return a.printf("%s\n", started.RunID)
 }
 
-func (a *app) attachCommand() *command.Command {
+func (a *app) attachCommand() *cobra.Command {
 	var progress choice
-	return &command.Command{
-		Name: "attach", Group: groupRuns, Summary: "Watch a run until it ends.",
-		Help:     "Ctrl-C ends only the watching.\n\n" + ciExitsHelp,
-		Examples: []string{"odu attach", "odu attach --run 1a2b3c4#2 -o json"}, UsageExit: exitRefused,
-		Flags: func(f *pflag.FlagSet) {
-			a.runFlag(f)
-			progressFlag(f, &progress)
-			a.formatFlag(f)
-		},
-		Run: a.connected(ciExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:         "attach",
+		GroupID:     groupRuns,
+		Short:       "Watch a run until it ends.",
+		Long:        "Ctrl-C ends only the watching.\n\n" + ciExitsHelp,
+		Example:     examples("odu attach", "odu attach --run 1a2b3c4#2 -o json"),
+		Annotations: surfacecli.UsageExit(exitRefused),
+		RunE: a.connected(ciExits, func(ctx context.Context) error {
 			row, err := a.resolve(ctx)
 			if err != nil {
 				return err
@@ -128,4 +131,9 @@ func (a *app) attachCommand() *command.Command {
 			return w.watch(ctx)
 		}),
 	}
+	f := cmd.Flags()
+	a.runFlag(f)
+	progressFlag(f, &progress)
+	a.formatFlag(f)
+	return cmd
 }

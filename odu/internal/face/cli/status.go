@@ -4,24 +4,21 @@ import (
 	"context"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
-func (a *app) statusCommand() *command.Command {
-	return &command.Command{
-		Name: "status", Group: groupRuns, Summary: "Show where each node of a run stands.",
-		Help:     "Exits 1 if the run has ended without passing, or if the checkout has no run.",
-		Examples: []string{"odu status", "odu status -o json | jq -r '.nodes[].status'"},
-		Flags: func(f *pflag.FlagSet) {
-			a.runFlag(f)
-			a.formatFlag(f)
-		},
-		Run: a.connected(plainExits, func(ctx context.Context) error {
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		GroupID: groupRuns,
+		Short:   "Show where each node of a run stands.",
+		Long:    "Exits 1 if the run has ended without passing, or if the checkout has no run.",
+		Example: examples("odu status", "odu status -o json | jq -r '.nodes[].status'"),
+		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			v, err := a.readView(ctx)
 			if err != nil {
 				return err
@@ -37,6 +34,10 @@ func (a *app) statusCommand() *command.Command {
 			return orVerdict(a.printf("%s", a.statusText(v, changed)), verdict)
 		}),
 	}
+	f := cmd.Flags()
+	a.runFlag(f)
+	a.formatFlag(f)
+	return cmd
 }
 
 func (a *app) readView(ctx context.Context) (*client.View, error) {

@@ -7,39 +7,32 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 // maxWait is the longest that run_wait takes.
 const maxWait = 24 * time.Hour
 
-func (a *app) waitCommand() *command.Command {
+func (a *app) waitCommand() *cobra.Command {
 	var in api.WaitInput
 	var ms int64
 	var expectedSHA string
-	return &command.Command{
-		Name: "wait", Group: groupRuns, Summary: "Wait for a run's first failure or its end.",
-		Help: `Without --run it prints the checkout's verdict as JSON, taking each node's latest result across
+	cmd := &cobra.Command{
+		Use:     "wait",
+		GroupID: groupRuns,
+		Short:   "Wait for a run's first failure or its end.",
+		Long: `Without --run it prints the checkout's verdict as JSON, taking each node's latest result across
 retries. With --run it prints that run's failures, and a cursor for --after. Ctrl-C ends only the wait.
 
 ` + ciExitsHelp,
-		Examples:  []string{"odu wait --settle", "odu wait --run latest --deadline-ms 60000 -o json"},
-		UsageExit: exitRefused,
-		Flags: func(f *pflag.FlagSet) {
-			a.runFlag(f)
-			f.BoolVar(&in.Settle, "settle", false, "Wait for the end of the run, through failures.")
-			f.Int64Var(&ms, "timeout-ms", 0, "Give up after `MS`: 600000 by default, and 30000 with --run.")
-			f.Int64Var(&ms, "deadline-ms", 0, "Another name for --timeout-ms `MS`.")
-			f.StringVar(&in.After, "after", "", "With --run: ignore failures up to this `CURSOR`.")
-			f.StringVar(&expectedSHA, "expected-sha", "", "Refuse a run that is not of this `SHA`.")
-			a.formatFlag(f)
-		},
-		Run: a.connected(ciExits, func(ctx context.Context) error {
+		Example:     examples("odu wait --settle", "odu wait --run latest --deadline-ms 60000 -o json"),
+		Annotations: surfacecli.UsageExit(exitRefused),
+		RunE: a.connected(ciExits, func(ctx context.Context) error {
 			if ms < 0 || ms > maxWait.Milliseconds() {
 				return usagef("a wait lasts from 0 to %d ms, not %d", maxWait.Milliseconds(), ms)
 			}
@@ -65,6 +58,15 @@ retries. With --run it prints that run's failures, and a cursor for --after. Ctr
 			return a.printAttention(ctx, row.RunID, answer, err)
 		}),
 	}
+	f := cmd.Flags()
+	a.runFlag(f)
+	f.BoolVar(&in.Settle, "settle", false, "Wait for the end of the run, through failures.")
+	f.Int64Var(&ms, "timeout-ms", 0, "Give up after `MS`: 600000 by default, and 30000 with --run.")
+	f.Int64Var(&ms, "deadline-ms", 0, "Another name for --timeout-ms `MS`.")
+	f.StringVar(&in.After, "after", "", "With --run: ignore failures up to this `CURSOR`.")
+	f.StringVar(&expectedSHA, "expected-sha", "", "Refuse a run that is not of this `SHA`.")
+	a.formatFlag(f)
+	return cmd
 }
 
 func (a *app) settle(ctx context.Context, row api.Row, o client.SettleOptions) error {

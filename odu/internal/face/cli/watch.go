@@ -13,7 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/odu/internal/face/tui"
-	"github.com/odu-ci/odu/surfacecli/command"
+	"github.com/odu-ci/odu/surfacecli"
 )
 
 const (
@@ -70,7 +70,7 @@ func (w *watcher) watch(ctx context.Context) error {
 		changed := (!w.owner || text.Elapsed(w.view.Run) > editTime.Milliseconds()) && w.checkoutChanged(ctx, w.view.Run)
 		_, err = io.WriteString(out, w.summary(&w.view, summaryOptions{excerpts: lines == nil, changed: changed, url: w.url}))
 	}
-	if err != nil && interrupted && !errors.Is(err, command.ErrOutputClosed) {
+	if err != nil && interrupted && !errors.Is(err, surfacecli.ErrOutputClosed) {
 		w.note("the run may still be going: " + err.Error())
 		return verdict
 	}

@@ -5,25 +5,20 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
-	"github.com/odu-ci/odu/surfacecli/command"
 )
 
-func (a *app) webCommand() *command.Command {
+func (a *app) webCommand() *cobra.Command {
 	var open, foreground, upgrade, stop bool
-	return &command.Command{
-		Name: "web", Group: groupFaces, Summary: "Start your service if it is not running, and print its address.",
-		Help:     "The service serves the browser app and MCP over HTTP. Runs go on through --upgrade and --stop.",
-		Examples: []string{"odu web --open", "odu web --upgrade"},
-		Flags: func(f *pflag.FlagSet) {
-			f.BoolVar(&open, "open", false, "Also open the address in your browser.")
-			f.BoolVar(&foreground, "foreground", false, "Be the service, until Ctrl-C.")
-			f.BoolVar(&upgrade, "upgrade", false, "Replace the running service by this build, with this shell's settings.")
-			f.BoolVar(&stop, "stop", false, "Stop the service.")
-		},
-		Run: a.local(plainExits, func(ctx context.Context) error {
+	cmd := &cobra.Command{
+		Use:     "web",
+		GroupID: groupFaces,
+		Short:   "Start your service if it is not running, and print its address.",
+		Long:    "The service serves the browser app and MCP over HTTP. Runs go on through --upgrade and --stop.",
+		Example: examples("odu web --open", "odu web --upgrade"),
+		RunE: a.local(plainExits, func(ctx context.Context) error {
 			switch {
 			case a.origin != "" || a.noService:
 				return usagef("odu web manages your own service, whose address is ODU_WEB_ORIGIN: leave out --origin and --no-service")
@@ -51,6 +46,12 @@ func (a *app) webCommand() *command.Command {
 			return a.openBrowser(ctx, status.Origin)
 		}),
 	}
+	f := cmd.Flags()
+	f.BoolVar(&open, "open", false, "Also open the address in your browser.")
+	f.BoolVar(&foreground, "foreground", false, "Be the service, until Ctrl-C.")
+	f.BoolVar(&upgrade, "upgrade", false, "Replace the running service by this build, with this shell's settings.")
+	f.BoolVar(&stop, "stop", false, "Stop the service.")
+	return cmd
 }
 
 func (a *app) stopService(ctx context.Context) error {

@@ -1,13 +1,42 @@
-package command_test
+package completion_test
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/odu-ci/odu/odu/internal/face/cli/completion"
+	"github.com/odu-ci/odu/surfacecli"
 )
+
+// The test binary is also the program that the shells complete.
+func TestMain(m *testing.M) {
+	if os.Getenv("COMMAND_TEST_APP") != "" {
+		os.Exit(surfacecli.Main(context.Background(), app(), os.Args[1:]))
+	}
+	os.Exit(m.Run())
+}
+
+func app() *cobra.Command {
+	root := &cobra.Command{Use: "app"}
+	dir := root.PersistentFlags().StringP("dir", "C", ".", "Work in `DIR`.")
+	targets := completion.Func(func(*cobra.Command, []string, string) []completion.Candidate {
+		return []completion.Candidate{{Value: "ci::unit@linux", Doc: "a\nb"}, {Value: "pack(release)"}, {Value: "pa\x1b[2J"}}
+	})
+	build := &cobra.Command{Use: "build", ValidArgsFunction: targets}
+	format := build.Flags().StringP("output", "o", "text", "Format.")
+	build.Run = func(_ *cobra.Command, args []string) { fmt.Println("built", *dir, *format, args) }
+	cobra.CheckErr(build.RegisterFlagCompletionFunc("output", surfacecli.OneOf("json", "text", "ci::raw")))
+	root.AddCommand(build, completion.Command())
+	return root
+}
 
 func need(t *testing.T, tool string) {
 	t.Helper()
@@ -71,6 +100,7 @@ func TestTabCompletesInRealShells(t *testing.T) {
 			typeLine(tt.load+"; app build ready", "built . text [ready]")
 			typeLine("app bu\t ci::u\t pa\t", "built . text [ci::unit@linux pack(release)]")
 			typeLine("app build --output=j\t one", "built . json [one]")
+			typeLine("app build --output=ci::r\t one", "built . ci::raw [one]")
 			typeLine("app -C no\t build -o j\t two", "built notes.txt json [two]")
 			typeLine("app --dir=no\t build ci::unit@l\t", "built notes.txt text [ci::unit@linux]")
 		})
