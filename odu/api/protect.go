@@ -16,9 +16,11 @@ type ProtectInput struct {
 	Create    bool     `json:"create,omitzero" doc:"Make a ruleset if the branch has none that Odu can choose."`
 	Exact     bool     `json:"exact,omitzero" doc:"Also remove other tools' required checks, and other platforms'."`
 	DryRun    bool     `json:"dryRun,omitzero" doc:"Only list the contexts; GitHub is not called."`
+	Plan      bool     `json:"plan,omitzero" doc:"Read the rulesets and say what would change, but change nothing."`
 }
 
-// Protected says what a branch now requires. A dry run fills in only Contexts and Note.
+// Protected says what a branch now requires. A plan says what it would.
+// A dry run fills in only Contexts and Note.
 type Protected struct {
 	Contexts  []string `json:"contexts" doc:"The pipeline's status contexts."`
 	Note      string   `json:"note,omitzero" doc:"Something that could keep these checks from ever passing."`
@@ -30,4 +32,5 @@ type Protected struct {
 	Added     []string `json:"added"`
 	Removed   []string `json:"removed"`
 	Kept      []string `json:"kept" doc:"Required checks of other tools and platforms, left as they were."`
+	Elsewhere []string `json:"elsewhere,omitempty" doc:"Other rulesets of the branch that require statuses of Odu's."`
 }

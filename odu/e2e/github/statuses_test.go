@@ -178,3 +178,30 @@ func TestTheTokenOfGhIsUsedAndNoTokenIsStored(t *testing.T) {
 		return err
 	}))
 }
+
+func TestStatusesGoToTheRepositoryThatGhChose(t *testing.T) {
+	p := newProject(t, goodAndBad)
+	p.repo.Git("remote", "set-url", "origin", "git@github.com:fork/widgets.git")
+	p.repo.Git("config", "remote.origin.gh-resolved", "acme/widgets")
+	p.odu(0, "run", "good")
+	p.endsWith("good=success")
+
+	p.repo.Git("config", "--unset", "remote.origin.gh-resolved")
+	p.repo.Git("remote", "add", "up.stream", "https://me:a-password@github.com/acme/widgets")
+	p.repo.Git("config", "remote.up.stream.gh-resolved", "base")
+	p.odu(1, "run", "bad")
+	p.endsWith("bad=failure good=success")
+	odutest.Says(t, p.odu(0, "protect", "--create"), "acme/widgets")
+}
+
+func TestManyQuickRecipesStayWithinTheRateLimit(t *testing.T) {
+	names, recipes := "", ""
+	for i := range 60 {
+		names += fmt.Sprint(" r", i)
+		recipes += fmt.Sprint("r", i, ":\n  true\n")
+	}
+	p := newProject(t, "[metadata('ci')]\nci:"+names+"\n"+recipes)
+	p.odu(0, "run")
+	p.Quiet()
+	same(t, strings.Count(p.shown(), "=success"), 60) // the server fails the test past 80 posts
+}

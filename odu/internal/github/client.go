@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,26 +36,23 @@ type client struct {
 func connect(ctx context.Context, env environ.Env, repo Repo) (*client, error) {
 	base := strings.TrimSuffix(cmp.Or(env.Get("ODU_GITHUB_API"), "https://api.github.com"), "/") + "/"
 	address, err := url.Parse(base)
-	if err != nil || address.Host == "" || address.Scheme != "https" && (address.Scheme != "http" || !isLoopback(address.Hostname())) {
-		return nil, api.Refuse(api.NoCredential,
-			"the token is not sent to ODU_GITHUB_API: it must be an https URL, such as https://github.example.com/api/v3, or http on this machine")
+	if err != nil || !private(address) {
+		return nil, api.Refuse(api.NoCredential, "the token is not sent to ODU_GITHUB_API: it must be an https URL, "+
+			"such as https://github.example.com/api/v3, or http on this machine")
 	}
 	// Someone who uses both GitHubs may have the variable set for good. On loopback it is a relay of their own.
-	if repo.Host != servedBy(address) && !isLoopback(address.Hostname()) {
-		return nil, api.Refuse(api.NoCredential, "origin is on %s, so the token is not sent to %s: unset ODU_GITHUB_API for this repository", repo.Host, address.Host)
+	relay := isLoopback(address.Hostname())
+	if repo.Host != servedBy(address) && !relay {
+		return nil, api.Refuse(api.NoCredential,
+			"the repository is on %s, so the token is not sent to %s: unset ODU_GITHUB_API for this repository",
+			repo.Host, address.Host)
 	}
-	token, err := findToken(ctx, env, repo.Host)
+	token, err := findToken(ctx, env, repo.Host, relay)
 	if err != nil {
 		return nil, err
 	}
-	get := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
-	proxy := (&httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}).ProxyFunc()
-	transport := &http.Transport{
-		Proxy:           func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
-		IdleConnTimeout: requestTimeout,
-	}
 	// The poster waits out rate limits itself; go-github's check would only fail early.
-	c, err := gh.NewClient(gh.WithTransport(transport), gh.WithTimeout(requestTimeout), gh.WithURLs(&base, nil),
+	c, err := gh.NewClient(gh.WithTransport(transport(env)), gh.WithTimeout(requestTimeout), gh.WithURLs(&base, nil),
 		gh.WithAuthToken(token), gh.WithUserAgent("odu"), gh.WithDisableRateLimitCheck())
 	if err != nil {
 		return nil, api.Refuse(api.NoCredential, "cannot use ODU_GITHUB_API: %v", err)
@@ -62,23 +60,24 @@ func connect(ctx context.Context, env environ.Env, repo Repo) (*client, error) {
 	return &client{c, token}, nil
 }
 
+// private reports whether nobody on the network can read what is sent to address.
+func private(address *url.URL) bool {
+	if address.Scheme == "http" {
+		return isLoopback(address.Hostname())
+	}
+	return address.Scheme == "https" && address.Host != ""
+}
+
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-func findToken(ctx context.Context, env environ.Env, host string) (string, error) {
-	token := cmp.Or(strings.TrimSpace(env.Get("GH_TOKEN")), strings.TrimSpace(env.Get("GITHUB_TOKEN")))
-	if token == "" {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		cmd := env.Command(ctx, "gh", "auth", "token", "--hostname", host)
-		cmd.WaitDelay = time.Second
-		if out, err := cmd.Output(); err == nil {
-			token = strings.TrimSpace(string(out))
-		}
+// transport uses the proxy of the run's environment, which is not this process's.
+func transport(env environ.Env) *http.Transport {
+	get := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
+	proxy := (&httpproxy.Config{HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}).ProxyFunc()
+	return &http.Transport{
+		Proxy:           func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
+		IdleConnTimeout: requestTimeout,
 	}
-	if token == "" {
-		return "", api.Refuse(api.NoCredential, "no GitHub token: set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`").Suggest("gh", "auth", "login")
-	}
-	return token, nil
 }
 
 // describe words a failed request on one short line, without the token.
@@ -89,7 +88,8 @@ func (c *client) describe(response *gh.Response, err error) string {
 	} else if rateLimited(response, err) {
 		text = fmt.Sprintf("GitHub answered %d: rate limit reached", response.StatusCode)
 	} else if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok {
-		text = fmt.Sprintf("GitHub answered %d: %s", response.StatusCode, cmp.Or(refused.Message, http.StatusText(response.StatusCode)))
+		message := cmp.Or(refused.Message, http.StatusText(response.StatusCode))
+		text = fmt.Sprintf("GitHub answered %d: %s", response.StatusCode, message)
 		for _, detail := range refused.Errors {
 			text += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
 		}
@@ -105,14 +105,40 @@ func statusCode(response *gh.Response) int {
 }
 
 func rateLimited(response *gh.Response, err error) bool {
-	code := statusCode(response)
-	return code == http.StatusTooManyRequests || code == http.StatusForbidden &&
-		(response.Header.Get("Retry-After") != "" || response.Header.Get(gh.HeaderRateRemaining) == "0" ||
-			strings.Contains(strings.ToLower(err.Error()), "rate limit"))
+	if statusCode(response) != http.StatusForbidden {
+		return statusCode(response) == http.StatusTooManyRequests
+	}
+	return response.Header.Get("Retry-After") != "" ||
+		response.Header.Get(gh.HeaderRateRemaining) == "0" ||
+		strings.Contains(strings.ToLower(err.Error()), "rate limit")
 }
 
 // denied reports whether GitHub turned the token away. It hides a private repository behind 404.
 func denied(response *gh.Response, err error) bool {
 	code := statusCode(response)
-	return code == http.StatusUnauthorized || code == http.StatusNotFound || code == http.StatusForbidden && !rateLimited(response, err)
+	if code == http.StatusForbidden {
+		return !rateLimited(response, err)
+	}
+	return code == http.StatusUnauthorized || code == http.StatusNotFound
+}
+
+// holdOff is how long GitHub asks us to send nothing, by the rules of its REST API.
+func holdOff(response *gh.Response, err error) time.Duration {
+	if statusCode(response) == 0 {
+		return 0
+	}
+	if seconds, bad := strconv.Atoi(response.Header.Get("Retry-After")); bad == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if response.Header.Get(gh.HeaderRateRemaining) == "0" && !response.Rate.Reset.IsZero() {
+		now, bad := http.ParseTime(response.Header.Get("Date")) // GitHub's clock, not ours
+		if bad != nil {
+			now = time.Now()
+		}
+		return response.Rate.Reset.Sub(now)
+	}
+	if rateLimited(response, err) {
+		return time.Minute
+	}
+	return 0
 }

@@ -23,7 +23,11 @@ type Repo struct {
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
 var originForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:([a-z+]+)://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/:]*@)?([^/:]+):/?)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
+	const (
+		asURL = `([a-z+]+)://(?:[^/]*@)?([^/:]+)(?::\d+)?/` // scheme://user@host:port/
+		asSCP = `(?:[^/:]*@)?([^/:]+):/?`                   // user@host:
+	)
+	return regexp.MustCompile(`^(?:` + asURL + `|` + asSCP + `)([\w.-]+)/([\w.-]+?)(?:\.git)?/?$`)
 })
 
 // splitOrigin reads a git URL of the form HOST/OWNER/NAME, and says whether git reaches it by ssh.
@@ -32,7 +36,9 @@ func splitOrigin(origin string) (repo Repo, overSSH bool) {
 	if parts == nil {
 		return Repo{}, false
 	}
-	return Repo{Host: parts[2] + parts[3], Owner: parts[4], Name: parts[5]}, parts[1] == "" || strings.Contains(parts[1], "ssh")
+	scheme := parts[1]
+	repo = Repo{Host: parts[2] + parts[3], Owner: parts[4], Name: parts[5]}
+	return repo, scheme == "" || strings.Contains(scheme, "ssh")
 }
 
 // ParseOrigin recognises a git URL on github.com, or on the GitHub Enterprise
@@ -56,9 +62,32 @@ func servedBy(address *url.URL) string {
 	return strings.TrimPrefix(strings.ToLower(address.Hostname()), "api.")
 }
 
-// ResolveOrigin gives the real URL of an origin whose host is an ssh alias for
+// Base gives the URL of the repository that the pull requests of the checkout at dir go to: the
+// one that `gh repo set-default` chose, else origin. It has no credentials if origin has none.
+func Base(ctx context.Context, env environ.Env, dir, origin string) string {
+	git := func(args ...string) string {
+		out, _ := env.WithoutGit().Command(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
+		return strings.TrimSpace(string(out)) // both commands fail when there is no such thing
+	}
+	for line := range strings.Lines(git("config", "--get-regexp", `^remote\..*\.gh-resolved$`)) {
+		key, choice, _ := strings.Cut(strings.TrimSpace(line), " ")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".gh-resolved")
+		repo, _ := splitOrigin(resolveAlias(ctx, env, git("remote", "get-url", "--", name)))
+		if repo.Host == "" {
+			continue
+		}
+		// gh writes "base" for the remote's own repository, and else the name of another on its host.
+		if parts := strings.Split(choice, "/"); len(parts) > 1 {
+			repo.Owner, repo.Name = parts[len(parts)-2], parts[len(parts)-1]
+		}
+		return "https://" + repo.Host + "/" + repo.String()
+	}
+	return resolveAlias(ctx, env, origin)
+}
+
+// resolveAlias gives the real URL of an origin whose host is an ssh alias for
 // GitHub, and any other origin as it is. It connects to nothing.
-func ResolveOrigin(ctx context.Context, env environ.Env, origin string) string {
+func resolveAlias(ctx context.Context, env environ.Env, origin string) string {
 	repo, overSSH := splitOrigin(origin)
 	if _, known := ParseOrigin(env, origin); known || !overSSH || remote.CheckHost(repo.Host) != nil {
 		return origin

@@ -3,6 +3,7 @@ package github_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -25,7 +26,7 @@ var repo = github.Repo{Host: "github.com", Owner: "acme", Name: "widgets"}
 func poster(t *testing.T, hooks github.Hooks) (*githubtest.Server, *github.Poster) {
 	t.Parallel()
 	server := githubtest.New(t)
-	return server, github.NewPoster(server.Env(), repo, sha, hooks)
+	return server, github.NewPoster(append(server.Env(), "ODU_STATE_DIR="+t.TempDir()), repo, sha, hooks)
 }
 
 func flush(t *testing.T, p *github.Poster) []api.Debt {
@@ -219,4 +220,48 @@ func TestCredentials(t *testing.T) {
 		return true
 	})
 	wantRefusal(t, deliver("PATH="+bin), api.NoCredential, "refused Bearer ***;")
+}
+
+func TestAQuickNodeGetsNoPendingAndFailuresGoFirst(t *testing.T) {
+	server, p := poster(t, github.Hooks{})
+	release := make(chan struct{})
+	server.Break(githubtest.Slow(release))
+	p.Want(github.Status{Context: "first", Node: api.OK})
+	server.Await("the first post", func() bool { return len(server.Requests()) == 1 })
+	p.Want(github.Status{Context: "slow", Node: api.Running})
+	p.Want(github.Status{Context: "quick", Node: api.Running})
+	p.Want(github.Status{Context: "quick", Node: api.OK})
+	p.Want(github.Status{Context: "broken", Node: api.Failed})
+	close(release)
+	server.Await("the pending", func() bool { return server.States(sha)["slow"] == "pending" })
+	var order []string
+	for _, status := range server.Statuses() {
+		order = append(order, status.Context+"="+status.State)
+	}
+	same(t, order, []string{"first=success", "broken=failure", "quick=success", "slow=pending"})
+}
+
+// The server fails the test if it gets more than GitHub allows.
+func TestRunsShareTheRateLimitAndKeepRoomForAFailure(t *testing.T) {
+	server := githubtest.New(t)
+	env := append(server.Env(), "ODU_STATE_DIR="+t.TempDir())
+	var debt []api.Debt
+	var p *github.Poster
+	for run := range 2 {
+		p = github.NewPoster(env, repo, sha, github.Hooks{})
+		for i := range 50 {
+			p.Want(github.Status{Context: fmt.Sprint(run, "-", i), Node: api.OK})
+		}
+		debt = p.Owed(t.Context()) // it has no deadline, so it must not wait for the minute to pass
+	}
+	same(t, len(server.Statuses())+len(debt), 100)
+	if len(debt) < 20 || !strings.Contains(debt[0].LastError, "80 statuses a minute") {
+		t.Fatalf("debt %v", debt)
+	}
+	p.Want(github.Status{Context: "broken", Node: api.Failed})
+	server.Await("the failure", func() bool { return server.States(sha)["broken"] == "failure" })
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	same(t, len(p.Flush(ctx)), len(debt))
+	same(t, p.WorthRetrying(), true)
 }

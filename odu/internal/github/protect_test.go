@@ -20,9 +20,14 @@ const twoRecipes = "[metadata('ci')]\nci: lint (build 'fast')\nlint:\n  true\nbu
 var linuxContexts = []string{"lint@x86_64-linux", "build(fast)@x86_64-linux"}
 
 func protect(t *testing.T, server *githubtest.Server, justfile string, in api.ProtectInput) (api.Protected, error) {
-	in.Checkout = t.TempDir()
+	return protectIn(t, server, t.TempDir(), ".", justfile, in)
+}
+
+func protectIn(t *testing.T, server *githubtest.Server, top, folder, justfile string, in api.ProtectInput) (api.Protected, error) {
+	in.Checkout = filepath.Join(top, folder)
+	same(t, os.MkdirAll(in.Checkout, 0o700), nil)
 	same(t, os.WriteFile(filepath.Join(in.Checkout, "justfile"), []byte(justfile), 0o600), nil)
-	return github.Protect(t.Context(), environ.Current().With(server.Env()...), in, githubtest.Origin,
+	return github.Protect(t.Context(), environ.Current().With(server.Env()...), in, top, githubtest.Origin,
 		func() ([]string, error) { return []string{"x86_64-linux"}, nil })
 }
 
@@ -110,4 +115,59 @@ func TestADryRunListsEachPlatformsContextsOffline(t *testing.T) {
 	_, err = protect(t, server, twoRecipes, api.ProtectInput{DryRun: true, Platforms: []string{"x86-64-linux"}})
 	wantRefusal(t, err, api.BadInput, "not a platform")
 	same(t, server.Requests(), nil)
+}
+
+func TestProtectEditsNoRulesetThatCoversOtherBranches(t *testing.T) {
+	for _, include := range []string{`"~ALL"`, `"refs/heads/**"`, `"refs/heads/t*"`, `"~DEFAULT_BRANCH", "refs/heads/next"`} {
+		server := githubtest.New(t)
+		server.AddRuleset(`{"name": "wide", "conditions": {"ref_name": {"include": [` + include + `]}}, "rules": [` +
+			requiring(`{"context": "lint@x86_64-linux"}`) + `]}`)
+		before := server.Rulesets()
+		_, err := protect(t, server, twoRecipes, api.ProtectInput{})
+		wantRefusal(t, err, api.BadInput, "other branches too: add --create")
+
+		got, err := protect(t, server, twoRecipes, api.ProtectInput{Create: true})
+		same(t, err, nil)
+		same(t, got.Elsewhere, []string{"wide"})
+		after := server.Rulesets()
+		same(t, after[0], before[0])
+		same(t, after[1].Conditions.RefName.Include, []string{"~DEFAULT_BRANCH"})
+		same(t, after[1].Required(), linuxContexts)
+	}
+}
+
+func TestProtectRefusesWhatWouldBlockEveryMerge(t *testing.T) {
+	server := githubtest.New(t)
+	_, err := protect(t, server, twoRecipes, api.ProtectInput{Create: true, Branch: "**"})
+	wantRefusal(t, err, api.BadInput, "not a branch's name")
+	_, err = protectIn(t, server, t.TempDir(), "🚀", twoRecipes, api.ProtectInput{Create: true})
+	wantRefusal(t, err, api.PipelineRefused, "emoji")
+	server.AddRuleset(`{"name": "queue", "source_type": "Organization", "rules": [{"type": "merge_queue"}]}`)
+	_, err = protect(t, server, twoRecipes, api.ProtectInput{Create: true})
+	wantRefusal(t, err, api.BadInput, "merge queue")
+	same(t, len(server.Rulesets()), 1)
+}
+
+func TestAPlanChangesNothing(t *testing.T) {
+	server := githubtest.New(t)
+	got, err := protect(t, server, twoRecipes, api.ProtectInput{Create: true, Plan: true})
+	same(t, err, nil)
+	same(t, got.Added, linuxContexts)
+	same(t, got.Created, true)
+	same(t, server.Rulesets(), nil)
+}
+
+func TestEachPipelineKeepsTheOthersChecks(t *testing.T) {
+	server, top := githubtest.New(t), t.TempDir()
+	server.AddRuleset(`{"name": "main", "rules": [` + requiring(`{"context": "moved@x86_64-linux"}`) + `]}`)
+	required := func(folder, justfile string) string {
+		_, err := protectIn(t, server, top, folder, justfile, api.ProtectInput{})
+		same(t, err, nil)
+		return strings.ReplaceAll(strings.Join(server.Rulesets()[0].Required(), " "), "@x86_64-linux", "")
+	}
+	same(t, required("web", "ci: moved\nmoved:\n  true\n"), "web/moved")
+	same(t, required(".", "ci: (b 'x/y')\nb p:\n  true\n"), "web/moved b(x/y)")
+	same(t, required("app/(old)", "ci:\n  true\n"), "web/moved b(x/y) app/(old)/ci")
+	same(t, required("web", "ci:\n  true\n"), "b(x/y) app/(old)/ci web/ci")
+	same(t, required(".", "ci:\n  true\n"), "app/(old)/ci web/ci ci")
 }

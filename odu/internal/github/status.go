@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -11,8 +12,11 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-// maxDescription is GitHub's limit, in characters.
-const maxDescription = 140
+// These are GitHub's limits, in characters.
+const (
+	maxContext     = 255
+	maxDescription = 140
+)
 
 // Status is what a commit should show for one node.
 type Status struct {
@@ -35,34 +39,41 @@ func Context(folder, node string) string {
 	return folder + "/" + node
 }
 
-// state is the node's status in GitHub's words. Only ok is a success.
-func (s Status) state() string {
-	switch s.Node {
-	case api.OK:
-		return "success"
-	case api.Failed:
-		return "failure"
-	case api.Pending, api.Running:
-		return "pending"
-	}
-	return "error"
+// GitHub's states.
+const (
+	stateSuccess = "success"
+	stateFailure = "failure"
+	statePending = "pending"
+	stateError   = "error"
+)
+
+// wording has GitHub's state and our description for a node's status. Only ok is a success.
+var wording = map[api.Status]struct{ state, description string }{
+	api.Pending:   {statePending, "Waiting"},
+	api.Running:   {statePending, "Running"},
+	api.OK:        {stateSuccess, "Succeeded"},
+	api.Failed:    {stateFailure, "Failed"},
+	api.Errored:   {stateError, "Errored"},
+	api.Skipped:   {stateError, "Skipped"},
+	api.Cancelled: {stateError, "Cancelled"},
+	api.Lost:      {stateError, "Lost"},
 }
 
+func (s Status) state() string { return cmp.Or(wording[s.Node].state, stateError) }
+
 func (s Status) body() gh.RepoStatus {
-	description := map[api.Status]string{
-		api.Pending: "Waiting", api.Running: "Running", api.OK: "Succeeded", api.Failed: "Failed",
-		api.Skipped: "Skipped", api.Cancelled: "Cancelled", api.Lost: "Lost",
-	}[s.Node]
-	if description == "" {
-		description = "Errored"
-	}
+	description := cmp.Or(wording[s.Node].description, "Errored")
 	if s.Duration > 0 {
 		description += fmt.Sprintf(" (%s)", s.Duration.Round(time.Second))
 	}
 	if s.Detail != "" {
 		description += ": " + s.Detail
 	}
-	body := gh.RepoStatus{Context: new(Context(s.Folder, s.Context)), State: new(s.state()), Description: new(oneLine(description, maxDescription))}
+	body := gh.RepoStatus{
+		Context:     new(Context(s.Folder, s.Context)),
+		State:       new(s.state()),
+		Description: new(oneLine(description, maxDescription)),
+	}
 	if s.URL != "" {
 		body.TargetURL = &s.URL
 	}
@@ -71,9 +82,12 @@ func (s Status) body() gh.RepoStatus {
 
 // oneLine fits text into limit printable characters, none of the four-byte ones that GitHub refuses.
 func oneLine(text string, limit int) string {
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r > 0xFFFF || !unicode.IsPrint(r) }), " "))
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || fourBytes(r) || !unicode.IsPrint(r) })
+	runes := []rune(strings.Join(words, " "))
 	if len(runes) > limit {
 		runes = append(runes[:limit-1], '…')
 	}
 	return string(runes)
 }
+
+func fourBytes(r rune) bool { return r > 0xFFFF }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Ruleset is a ruleset as GitHub's JSON has it. IDs count from 1.
@@ -69,7 +71,8 @@ func (set Ruleset) Required() []string {
 func (s *Server) branchRules(w http.ResponseWriter, r *http.Request) {
 	branch := r.PathValue("branch")
 	covers := func(ref string) bool {
-		return ref == "~ALL" || ref == "refs/heads/"+branch || ref == "~DEFAULT_BRANCH" && branch == "trunk"
+		matches, _ := doublestar.Match(ref, "refs/heads/"+branch)
+		return matches || ref == "~ALL" || ref == "~DEFAULT_BRANCH" && branch == "trunk"
 	}
 	var rules []map[string]any
 	for _, set := range s.rulesets {

@@ -43,6 +43,7 @@ type Server struct {
 	fault     Fault
 	quietTill time.Time
 	requests  []string
+	writes    []time.Time
 	statuses  []Status
 	rulesets  []Ruleset
 }
@@ -58,7 +59,7 @@ func New(t testing.TB) *Server {
 		"POST " + prefix + "/rulesets":                  s.createRuleset,
 		"GET " + prefix + "/rulesets/{id}":              s.getRuleset,
 		"PUT " + prefix + "/rulesets/{id}":              s.updateRuleset,
-		"/":                                             func(w http.ResponseWriter, _ *http.Request) { fail(w, http.StatusNotFound, "Not Found") },
+		"/":                                             notFound,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, handle) })
 	}
@@ -93,9 +94,21 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, handle func(http.
 		fail(w, http.StatusForbidden, "Request forbidden by administrative rules")
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		fail(w, http.StatusUnauthorized, "Bad credentials")
+	case r.Method != http.MethodGet && !s.mayWrite():
+		s.t.Errorf("%s %s is past the limit of 80 writes a minute", r.Method, r.URL.Path)
+		fail(w, http.StatusForbidden, "You have exceeded a secondary rate limit.")
 	default:
 		s.update(func() { handle(w, r) })
 	}
+}
+
+// mayWrite counts a request against GitHub's secondary rate limit.
+func (s *Server) mayWrite() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.writes = slices.DeleteFunc(s.writes, func(at time.Time) bool { return time.Since(at) > time.Minute })
+	s.writes = append(s.writes, time.Now())
+	return len(s.writes) <= 80
 }
 
 func (s *Server) update(change func()) {
@@ -111,6 +124,8 @@ func reply(w http.ResponseWriter, code int, body any) {
 	w.WriteHeader(code)
 	_ = json.NewEncoder(w).Encode(body) // the client may have gone
 }
+
+func notFound(w http.ResponseWriter, _ *http.Request) { fail(w, http.StatusNotFound, "Not Found") }
 
 func fail(w http.ResponseWriter, code int, message string, details ...string) {
 	body := map[string]any{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(code)}

@@ -18,8 +18,8 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
-// reportPatience bounds one delivery of owed statuses.
-const reportPatience = 45 * time.Second
+// reportPatience bounds one delivery of owed statuses. It outlasts the minute of GitHub's rate limit.
+const reportPatience = 75 * time.Second
 
 // Launcher implements service.Launcher. Any number of goroutines may use it.
 type Launcher struct {
@@ -86,7 +86,7 @@ func (*Launcher) Protect(ctx context.Context, env environ.Env, in api.ProtectInp
 	if err != nil {
 		return api.Protected{}, err
 	}
-	return github.Protect(ctx, env, in, checkout.Origin, func() ([]string, error) {
+	return github.Protect(ctx, env, in, checkout.Root, checkout.Origin, func() ([]string, error) {
 		_, platforms, err := Hosts(env)
 		return platforms, err
 	})

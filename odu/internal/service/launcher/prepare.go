@@ -119,7 +119,7 @@ func (l *Launcher) Prepare(ctx context.Context, env environ.Env, in api.StartInp
 	}
 	m.Options = api.Options{HostPins: in.HostPins, Jobs: in.Jobs, NoWait: in.NoWait, Linger: in.Linger && m.Mode == api.InPlace}
 	if m.Mode == api.Strict && !in.NoPost {
-		plan.Origin = github.ResolveOrigin(ctx, env, c.Origin)
+		plan.Origin = github.Base(ctx, env, c.Root, c.Origin)
 	}
 	if m.Options.Posts, err = posts(env, s, in, m.Mode, plan.Origin); err != nil {
 		return nil, nil, err

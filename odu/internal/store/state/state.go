@@ -82,5 +82,8 @@ func (f Folders) Mirrors() string { return filepath.Join(f.Root, "mirrors") }
 // Console holds the consoles' history.
 func (f Folders) Console() string { return filepath.Join(f.Root, "console") }
 
+// Posts is the file with the times of the latest posts to GitHub.
+func (f Folders) Posts() string { return filepath.Join(f.Root, "github-posts") }
+
 // Locks holds the locks that recipes ask for with odu:lock.
 func (f Folders) Locks() string { return filepath.Join(f.Root, "locks") }
