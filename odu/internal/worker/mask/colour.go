@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	escape = 0x1b
+	escapeByte = 0x1b
 	// maxHeldCodes bounds the bytes of colour codes that are held back with the start of a secret.
 	maxHeldCodes = 16 << 10
 )
@@ -41,11 +41,11 @@ func (j *joiner) Write(p []byte) (int, error) {
 		j.pending = append(j.pending, p...)
 		data = j.pending
 	}
-	var upTo int
-	if passed, suspect := j.harmless(data); suspect {
-		data, upTo = j.join(data, passed)
+	upTo, suspect := j.harmless(data)
+	if suspect {
+		data, upTo = j.join(data, upTo)
 	} else {
-		upTo = passed + j.undecided(data[passed:])
+		upTo += j.undecided(data[upTo:])
 	}
 	if len(data)-upTo > j.longest+maxHeldCodes {
 		upTo = len(data)
@@ -68,13 +68,13 @@ func (j *joiner) Close() error {
 // side by side, as nearly all do. suspect says that another code follows upTo.
 func (j *joiner) harmless(data []byte) (upTo int, suspect bool) {
 	for {
-		n := bytes.IndexByte(data[upTo:], escape)
+		n := bytes.IndexByte(data[upTo:], escapeByte)
 		if n < 0 {
 			return upTo, false
 		}
 		start := upTo + n
 		end := codeEnd(data, start)
-		for end < len(data) && data[end] == escape {
+		for end < len(data) && data[end] == escapeByte {
 			end = codeEnd(data, end)
 		}
 		if end == len(data) || start > 0 && j.pairs[data[start-1]][data[end]/64]&(1<<(data[end]%64)) != 0 {
@@ -113,9 +113,12 @@ func (j *joiner) join(data []byte, passed int) (_ []byte, upTo int) {
 		from = start + 1
 	}
 	if moved {
-		joined, done := append(make([]byte, 0, len(data)), data[:passed]...), 0
+		joined := append(make([]byte, 0, len(data)), data[:passed]...)
+		done := 0
 		for _, c := range j.codes {
-			joined, done = append(append(joined, j.text[done:c.at]...), data[c.start:c.end]...), c.at
+			joined = append(joined, j.text[done:c.at]...)
+			joined = append(joined, data[c.start:c.end]...)
+			done = c.at
 		}
 		data = append(joined, j.text[done:]...)
 	}
@@ -131,13 +134,14 @@ func (j *joiner) join(data []byte, passed int) (_ []byte, upTo int) {
 func (j *joiner) split(data []byte, from int) {
 	text, codes := slices.Grow(j.text[:0], len(data)), j.codes[:0]
 	for {
-		n := bytes.IndexByte(data[from:], escape)
+		n := bytes.IndexByte(data[from:], escapeByte)
 		if n < 0 {
 			j.text, j.codes = append(text, data[from:]...), codes
 			return
 		}
 		start, end := from+n, codeEnd(data, from+n)
 		text = append(text, data[from:start]...)
-		codes, from = append(codes, code{len(text), start, end}), end
+		codes = append(codes, code{len(text), start, end})
+		from = end
 	}
 }

@@ -1,5 +1,5 @@
-// Package mask keeps the values of secret-looking variables out of logs.
-// Secrets states the rule for what is one.
+// Package mask keeps secrets out of logs: the values of secret-looking variables,
+// for which [Secrets] states the rule, and tokens of well-known shapes.
 package mask
 
 import (
@@ -13,14 +13,15 @@ import (
 const Replacement = "***"
 
 // NewWriter returns a writer that passes everything to w, with Replacement for
-// each of secrets, however writes or colour codes cut them. Only an unfinished
-// line's last bytes are held back, and only while they could start a secret. Close
-// writes those out, and does not close w. The writer is not safe for concurrent use.
+// each of secrets and each token of a well-known shape, however writes cut them. Only an
+// unfinished line's last bytes are held back, and only while they could be part of a secret.
+// Close writes those out, and does not close w. The writer is not safe for concurrent use.
 func NewWriter(w io.Writer, secrets []string) io.WriteCloser {
+	tokens := &tokenWriter{w: w}
 	if len(secrets) == 0 {
-		return unmasked{w}
+		return tokens
 	}
-	m := &writer{w: w, set: literal.New(secrets, false)}
+	m := &writer{w: tokens, set: literal.New(secrets, false)}
 	for _, secret := range secrets {
 		m.starting[secret[0]] = append(m.starting[secret[0]], []byte(secret))
 		m.longest = max(m.longest, len(secret))
@@ -37,12 +38,9 @@ func String(text string, secrets []string) string {
 	return out.String()
 }
 
-type unmasked struct{ io.Writer }
-
-func (unmasked) Close() error { return nil }
-
+// writer masks known secrets.
 type writer struct {
-	w        io.Writer
+	w        io.WriteCloser
 	set      *literal.Set
 	starting [256][][]byte // secrets by first byte
 	longest  int
@@ -64,7 +62,12 @@ func (m *writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (m *writer) Close() error { return m.emit(m.held, len(m.held)) }
+func (m *writer) Close() error {
+	if err := m.emit(m.held, len(m.held)); err != nil {
+		return err
+	}
+	return m.w.Close()
+}
 
 // undecided returns the index from which data could still grow into a secret.
 func (m *writer) undecided(data []byte) int {
@@ -88,7 +91,8 @@ func (m *writer) emit(data []byte, upTo int) (err error) {
 			break
 		}
 		if from+start >= done {
-			out = append(append(out, data[done:from+start]...), Replacement...)
+			out = append(out, data[done:from+start]...)
+			out = append(out, Replacement...)
 		}
 		done = max(done, from+end)
 		from += start + 1
@@ -101,6 +105,7 @@ func (m *writer) emit(data []byte, upTo int) (err error) {
 	if len(ready) > 0 {
 		_, err = m.w.Write(ready)
 	}
-	m.held, m.covered = append(m.held[:0], data[upTo:]...), max(0, done-upTo)
+	m.held = append(m.held[:0], data[upTo:]...)
+	m.covered = max(0, done-upTo)
 	return err
 }
