@@ -33,7 +33,8 @@ func TestADryRunListsExactlyWhatARunPosts(t *testing.T) {
 func TestProtectCreatesThenFollowsThePipeline(t *testing.T) {
 	p := newProject(t, goodAndBad)
 	odutest.Says(t, p.odu(1, "protect"), "--create")
-	odutest.Says(t, p.odu(0, "protect", "--create"), "trunk of acme/widgets", "new ruleset")
+	odutest.Says(t, p.odu(0, "protect", "--create", "--plan"), "added    "+odutest.ID("bad"), "Nothing was changed")
+	odutest.Says(t, p.odu(0, "protect", "--create"), "trunk of acme/widgets", "new ruleset", "Direct pushes to trunk end")
 	same(t, p.hub.Rulesets()[0].Required(), []string{odutest.ID("good"), odutest.ID("bad")})
 	p.repo.Commit(map[string]string{"justfile": "[metadata('ci')]\ngood:\n  true\n"})
 	odutest.Says(t, p.odu(0, "protect"), "removed  "+odutest.ID("bad"))
