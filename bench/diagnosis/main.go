@@ -44,6 +44,7 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 	}
 	s.Env = []string{
 		"GOCACHE=" + strings.TrimSpace(string(goCache)), "GOPROXY=off",
+		"LANG=C.UTF-8", "NODE_PATH=" + os.Getenv("NODE_PATH"), "DENO_NO_UPDATE_CHECK=1",
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
 		"TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "npm_config_update_notifier=false",
 	}
@@ -55,7 +56,7 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 
 	var errs []error
 	fmt.Println("| Set | Logs | Odu's first answer | A plain 4 KiB tail | Missed |\n|---|--:|--:|--:|---|")
-	for _, set := range []string{"first", "second", "third"} {
+	for _, set := range []string{"tuned-tools", "tuned-options", "unseen"} {
 		var logs, byTail int
 		var missed []string
 		for _, p := range projects(set) {
@@ -113,13 +114,18 @@ func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client)
 	return first.Failures[0], log, err
 }
 
+// answeredBy judges the first place that a failure names, since that is where a user goes.
 func (p project) answeredBy(f api.Failure) bool {
-	return strings.Contains(f.Excerpt, p.cause) &&
-		slices.ContainsFunc(f.Tests, func(test api.FailedTest) bool { return test.File == p.file && test.Line == p.line })
+	first := slices.IndexFunc(f.Tests, func(test api.FailedTest) bool { return test.File != "" })
+	if first < 0 || !strings.Contains(f.Excerpt, p.cause) {
+		return false
+	}
+	return f.Tests[first].File == p.file && (p.line == 0 || f.Tests[first].Line == p.line)
 }
 
 // inTail is generous: the file's bare name and the line's number may be anywhere.
 func (p project) inTail(log string) bool {
 	tail := ansi.Strip(log[max(0, len(log)-4096):])
-	return strings.Contains(tail, p.cause) && strings.Contains(tail, path.Base(p.file)) && regexp.MustCompile(fmt.Sprintf(`\b%d\b`, p.line)).MatchString(tail)
+	hasLine := p.line == 0 || regexp.MustCompile(fmt.Sprintf(`\b%d\b`, p.line)).MatchString(tail)
+	return hasLine && strings.Contains(tail, p.cause) && strings.Contains(tail, path.Base(p.file))
 }

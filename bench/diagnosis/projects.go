@@ -39,7 +39,8 @@ func projects(set string) (all []project) {
 		}
 		p := &all[len(all)-1]
 		before, after, marked := strings.Cut(string(file.Data), "@@")
-		if p.files[name] = before + after; marked {
+		p.files[name] = before + after
+		if marked {
 			p.file, p.line = name, 1+strings.Count(before, "\n")
 		}
 	}
@@ -57,15 +58,19 @@ func newProject(name, header string) project {
 		justfile = "[metadata('odu:report=" + glob + "')]\n" + justfile
 	}
 	p := project{name: name, cause: labels["cause"], files: map[string]string{"justfile": justfile}}
+	p.file = labels["place"] // for a tool that names no line
 	for _, file := range archive("shared") {
-		p.files[file.Name] = string(file.Data)
+		if folder, name, _ := strings.Cut(file.Name, "/"); folder == labels["with"] {
+			p.files[name] = string(file.Data)
+		}
 	}
 	return p
 }
 
 // sample is the log under its labels, with the workspace at the path that the samples' test expects.
 func (p project) sample(s *site.Site, log string) []byte {
-	log = regexp.MustCompile(regexp.QuoteMeta(s.State)+`/workspaces/[^/]+/\d+/tree/[\w.-]+`).ReplaceAllString(log, "/ws/repo")
+	workspace := regexp.MustCompile(regexp.QuoteMeta(s.State) + `/workspaces/[^/]+/\d+/tree/[\w.-]+`)
+	log = workspace.ReplaceAllString(log, "/ws/repo")
 	return fmt.Appendf(nil, "cause: %s\nplace: %s:%d\nfiles: %s\n\n%s", p.cause, p.file, p.line,
 		strings.Join(slices.Sorted(maps.Keys(p.files)), " "), strings.ReplaceAll(log, s.Root, "/home/user"))
 }
