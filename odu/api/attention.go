@@ -137,4 +137,15 @@ type Failure struct {
 	ExcerptLine      int64         `json:"excerptLine,omitzero" doc:"The log line that the excerpt starts at, from 1."`
 	Tests            []FailedTest  `json:"tests"`
 	TestsTotal       int           `json:"testsTotal"`
+
+	Snippet *Snippet `json:"snippet,omitzero" doc:"The source around the first place in tests."`
+	Hint    string   `json:"hint,omitzero" doc:"Why a file that the recipe missed is not in its workspace."`
+}
+
+// Snippet is a few lines of the tested source, masked like a log.
+type Snippet struct {
+	File      string   `json:"file"`
+	Line      int      `json:"line" doc:"The line that failed."`
+	FirstLine int      `json:"firstLine" doc:"The number of the first of lines."`
+	Lines     []string `json:"lines"`
 }

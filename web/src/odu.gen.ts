@@ -173,6 +173,15 @@ export interface FailedTest {
   line?: number;
 }
 
+export interface Snippet {
+  file: string;
+  /** The line that failed. */
+  line: number;
+  /** The number of the first of lines. */
+  firstLine: number;
+  lines: string[];
+}
+
 export interface Failure {
   node: string;
   attempt: number;
@@ -193,6 +202,10 @@ export interface Failure {
   excerptLine?: number;
   tests: FailedTest[];
   testsTotal: number;
+  /** The source around the first place in tests. */
+  snippet?: Snippet;
+  /** Why a file that the recipe missed is not in its workspace. */
+  hint?: string;
 }
 
 export interface Node {

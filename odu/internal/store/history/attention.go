@@ -109,6 +109,9 @@ func capped[T any](list []T) []T {
 
 // shrink cuts a failure down to room, so that every page can hold at least one.
 func shrink(f *api.Failure, room int) {
+	if size(f) > room {
+		f.Snippet = nil // the reader has the source too
+	}
 	for size(f) > room && (len(f.Tests) > 0 || f.Excerpt != "") {
 		if size(f.Tests) > size(f.Excerpt) || f.Excerpt == "" {
 			f.Tests = f.Tests[:len(f.Tests)/2]

@@ -96,7 +96,7 @@ func (n *Node) failure() *api.Failure {
 		Node: n.ID, Attempt: a.Attempt, Status: a.Status, ExitCode: a.ExitCode, TimedOut: a.TimedOut,
 		Platform: platform, Host: a.Host, LogKey: a.LogKey, LogComplete: a.LogComplete, LogBytes: a.LogBytes,
 		Excerpt: d.Excerpt, ExcerptSource: d.Source, ExcerptTruncated: d.Truncated, ExcerptLine: d.Line,
-		Tests: d.Tests, TestsTotal: max(d.TestsTotal, len(d.Tests)),
+		Tests: d.Tests, TestsTotal: max(d.TestsTotal, len(d.Tests)), Snippet: d.Snippet, Hint: d.Hint,
 	}
 	if a.Signal != "" {
 		f.Signal = new(a.Signal)

@@ -41,6 +41,8 @@ type Diagnosis struct {
 	// Tests holds the first MaxTests of TestsTotal.
 	Tests      []api.FailedTest `json:"tests"`
 	TestsTotal int              `json:"testsTotal"`
+	Snippet    *api.Snippet     `json:"snippet,omitzero"`
+	Hint       string           `json:"hint,omitzero"`
 }
 
 // Log diagnoses the log at path, in one pass and bounded memory. The excerpt is
