@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/coordinator/core"
 	"github.com/odu-ci/odu/odu/internal/fleet/venue"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -14,11 +15,7 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
-// syncEvery batches the syncs of ordinary progress. What wakes a waiter is synced at once.
-const syncEvery = 25 * time.Millisecond
-
-// coordinator changes its state only in steps. Slow work happens between
-// steps, in goroutines that end with a step of their own.
+// coordinator is the shell around a run's core. Slow effects run in goroutines that end with an input.
 type coordinator struct {
 	Handoff
 	plan     Plan
@@ -33,119 +30,152 @@ type coordinator struct {
 	// ctx ends, with the cause, when the coordinator cannot go on.
 	ctx  context.Context
 	fail context.CancelCauseFunc
+	// leaving also ends when the core says to exit.
+	leaving context.Context
+	leave   context.CancelFunc
+	// dirty and urgent ask for a sync of the journal, and settled says that the run has.
+	dirty, urgent, settled chan struct{}
 
-	// turn orders retries, cancellations and settlement, each of which takes several steps.
-	turn sync.Mutex
-	// dirty and urgent ask announce for a sync.
-	dirty, urgent chan struct{}
-
-	mu       sync.Mutex // guards the rest, and the lanes and jobs
+	mu       sync.Mutex // guards the rest
+	core     *core.Run
 	journal  *history.Journal
-	changed  chan struct{} // closed after each step
-	lanes    []*lane
-	splits   []*split
-	jobs     map[string]*job // by node id
-	sessions int             // slots held, or being given back
-	paused   bool            // a retry is stopping nodes, so nothing may start, be skipped or close
-	leaving  bool
+	slots    map[core.SlotID]*slot
+	stops    map[core.Ticket]context.CancelFunc
+	answers  map[core.Call]chan error
+	lastID   int // of a slot or a call
 	checkout *filelock.Lock
 }
 
 func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *history.Journal) *coordinator {
 	m := h.Manifest
-	c := &coordinator{Handoff: h, plan: plan, catalog: catalog, journal: journal, jobs: map[string]*job{},
-		changed: make(chan struct{}), dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1)}
+	config := core.Config{Manifest: m, Pools: map[string][]string{}}
+	for platform, pool := range plan.Pools {
+		config.Pools[platform] = pool.Names()
+	}
+	c := &coordinator{
+		Handoff: h, plan: plan, catalog: catalog, journal: journal, core: core.New(config),
+		dirty: make(chan struct{}, 1), urgent: make(chan struct{}, 1), settled: make(chan struct{}, 1),
+		slots:   map[core.SlotID]*slot{},
+		stops:   map[core.Ticket]context.CancelFunc{},
+		answers: map[core.Call]chan error{},
+	}
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
-	c.broker = &venue.Broker{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
+	c.leaving, c.leave = context.WithCancel(c.ctx)
+	c.broker = &venue.Broker{
+		State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
 		Label: api.Label(m.SHA, m.Seq), Checkout: m.RepoRoot,
-		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock()}
+		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock(),
+	}
 	c.statuses = newStatuses(c)
 	c.files = sync.OnceValue(func() []string {
 		files, _ := Store(h.Folders).Files(c.ctx, h.Env, plan.Content) // without them, paths stay as the log has them
 		return files
 	})
-	for _, plan := range m.Lanes {
-		c.addLane(run.SetupID(plan.Platform), plan, nil)
-	}
 	return c
 }
 
-func (c *coordinator) failIf(err error) {
-	if err != nil {
-		c.fail(err)
-	}
-}
-
-// step makes a change, does all that follows from it, and writes the events
-// together, so that nobody sees a part of them.
-func (c *coordinator) step(change func()) {
+// handle takes the core through one step. No effect begins until the step's events are written.
+func (c *coordinator) handle(in core.Input) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	change()
-	for seq := int64(-1); seq != c.journal.Seq && !c.paused && c.ctx.Err() == nil; {
-		seq = c.journal.Seq
-		for _, l := range c.lanes {
-			c.advanceLane(l)
-		}
-		for _, s := range c.splits {
-			c.advanceSplit(s)
-		}
-	}
-	c.failIf(c.journal.Flush())
-	nudge(c.dirty)
-	close(c.changed)
-	c.changed = make(chan struct{})
-}
-
-// await blocks until done, which may read the state, returns true.
-func (c *coordinator) await(ctx context.Context, done func() bool) error {
-	for {
-		c.mu.Lock()
-		ok, changed := done(), c.changed
-		c.mu.Unlock()
-		if ok {
-			return context.Cause(c.ctx)
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-func nudge(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
-
-func (c *coordinator) status(id string) api.Status { return c.journal.Node(id).Latest().Status }
-
-// announce syncs the journal and only then tells the service how far it goes.
-func (c *coordinator) announce() {
-	for range c.dirty {
-		if _, err := c.sync(); err != nil {
-			return
-		}
-		select {
-		case <-c.urgent:
-		case <-time.After(syncEvery):
-		}
-	}
-}
-
-func (c *coordinator) sync() (run.Ack, error) {
-	c.mu.Lock()
-	seq := c.journal.Seq
-	c.mu.Unlock()
-	if seq > c.synced.Get() {
-		c.failIf(c.journal.Sync())
-	}
 	if c.ctx.Err() != nil {
-		return run.Ack{}, context.Cause(c.ctx)
+		return
 	}
-	c.synced.Update(func(known int64) int64 { return max(known, seq) })
-	return run.Ack{Seq: seq}, nil
+	events, effects := c.core.Step(time.Now().UnixMilli(), in)
+	if err := c.write(events); err != nil {
+		c.fail(err)
+		return
+	}
+	for _, effect := range effects {
+		c.perform(effect)
+	}
+}
+
+// perform starts an effect. The caller holds c.mu, so this must not wait, nor call handle.
+func (c *coordinator) perform(effect core.Effect) {
+	switch e := effect.(type) {
+	case core.SetUp:
+		c.spawn(e.Work, func(ctx context.Context, log string) { c.setUp(ctx, e, log) })
+	case core.Start:
+		s := c.slots[e.Slot]
+		c.spawn(e.Work, func(ctx context.Context, log string) { c.runRecipe(ctx, e, s, log) })
+	case core.WriteLog:
+		c.spawn(e.Work, func(_ context.Context, log string) { c.writeLog(e, log) })
+	case core.Lock:
+		go c.lock(c.stoppable(e.Ticket), e, c.slots[e.Slot])
+	case core.Stop:
+		c.stop(e.Ticket)
+	case core.AskForJob:
+		c.slots[e.Slot].jobs.Ask()
+	case core.ReturnJob:
+		c.slots[e.Slot].jobs.Return()
+	case core.Kill:
+		go c.kill(e, c.slots[e.Slot])
+	case core.Release:
+		go c.release(c.slots[e.Slot])
+		delete(c.slots, e.Slot)
+	case core.Post:
+		c.statuses.post(c.journal.Node(e.Node))
+	case core.Occupy:
+		go func() { c.handle(core.Occupied{Err: c.occupy()}) }()
+	case core.Settle:
+		go c.settle(c.checkout)
+	case core.Answer:
+		c.answers[e.Call] <- e.Err
+		delete(c.answers, e.Call)
+	case core.Exit:
+		c.leave()
+	}
+}
+
+// spawn carries out an attempt in a goroutine, and gives it the path of its log. The caller holds c.mu.
+func (c *coordinator) spawn(w core.Work, do func(ctx context.Context, log string)) {
+	ctx, log := c.stoppable(w.Ticket), c.journal.LogPath(c.journal.Node(w.Node), w.Attempt)
+	go func() {
+		do(ctx, log)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.stop(w.Ticket) // only to forget it
+	}()
+}
+
+// stoppable gives a context that ends when the ticket is stopped. The caller holds c.mu, as for stop.
+func (c *coordinator) stoppable(ticket core.Ticket) context.Context {
+	ctx, stop := context.WithCancel(c.ctx)
+	c.stops[ticket] = stop
+	return ctx
+}
+
+func (c *coordinator) stop(ticket core.Ticket) {
+	if stop := c.stops[ticket]; stop != nil {
+		stop()
+		delete(c.stops, ticket)
+	}
+}
+
+// copyLog leaves a sealed log where the checkout's scripts look for it.
+func (c *coordinator) copyLog(node, path string) {
+	if c.copies != nil {
+		c.copies.Log(node, path)
+	}
+}
+
+// ask gives the core a request, and answers once what came of it is on the disk.
+// It takes no context of the caller's: once begun, a request is carried through.
+func (c *coordinator) ask(request func(core.Call) core.Input) (run.Ack, error) {
+	answer := make(chan error, 1)
+	c.mu.Lock()
+	c.lastID++
+	call := core.Call(c.lastID)
+	c.answers[call] = answer
+	c.mu.Unlock()
+	c.handle(request(call))
+	select {
+	case err := <-answer:
+		if err != nil {
+			return run.Ack{}, err
+		}
+	case <-c.ctx.Done():
+	}
+	return c.sync()
 }

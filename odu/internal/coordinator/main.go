@@ -1,20 +1,17 @@
-// Package coordinator carries out one run: it opens the lanes, starts nodes as
-// the graph allows, and is the only writer of the run's journal. It is a
-// process of its own, and needs neither the service nor whoever started it.
+// Package coordinator is the process that carries out one run, and the only writer of its journal.
+// It needs neither the service nor whoever started it.
+//
+// Package core makes every decision. This one is the shell around it: it gives the
+// core its inputs one at a time, journals the events, and carries out the effects.
 package coordinator
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"os"
-	"os/signal"
-	"slices"
 	"syscall"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -26,7 +23,6 @@ import (
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
-	"github.com/odu-ci/odu/odu/internal/worker"
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -48,7 +44,8 @@ type Plan struct {
 // PlanOf reads a manifest's plan.
 func PlanOf(m *run.Manifest) (plan Plan, err error) {
 	if err := json.Unmarshal(m.Execution, &plan); err != nil {
-		return plan, api.Refuse(api.NotReplayable, "run %s does not record its content and hosts; start a new run", m.ID)
+		const message = "run %s does not record its content and hosts; start a new run"
+		return plan, api.Refuse(api.NotReplayable, message, m.ID)
 	}
 	return plan, nil
 }
@@ -62,11 +59,6 @@ func Store(f state.Folders) workspace.Store {
 func Main(openCopies func(environ.Env, *run.Manifest) Copies) int {
 	syscall.CloseOnExec(handoffFD)
 	link := os.NewFile(handoffFD, "handoff")
-	// Most runs have a lane here, and its worker can load meanwhile. If it cannot, that lane says why.
-	var spare *worker.Link
-	if self, err := os.Executable(); err == nil {
-		spare, _ = worker.Start(self, environ.Current())
-	}
 	c, err := claim(link)
 	if errors.Is(err, errNoRun) {
 		return 0
@@ -77,7 +69,6 @@ func Main(openCopies func(environ.Env, *run.Manifest) Copies) int {
 	crashpoint.At("coordinator.claimed")
 	io.WriteString(link, Claimed) // the service may be gone; the run goes on
 	link.Close()
-	c.broker.Offer(spare, slices.Collect(maps.Values(c.plan.Pools)))
 	if c.plan.CIFiles {
 		c.copies = openCopies(c.Env, c.Manifest)
 		defer c.copies.Close()
@@ -125,40 +116,4 @@ func claim(link *os.File) (*coordinator, error) {
 	c := newCoordinator(h, plan, catalog, journal)
 	c.listener, c.checkout = listener, gate.Live
 	return c, nil
-}
-
-// serve runs until the run has settled and nothing is left to linger for. If
-// the journal cannot be written it stops at once: the workers then kill their
-// recipes, and the free lock tells everyone that the run is lost.
-func (c *coordinator) serve() error {
-	defer c.listener.Close()
-	srv := surface.NewServer(run.Coordinator)
-	c.synced = run.Synced.Serve(srv, 0)
-	run.RetryLive.Serve(srv, c.retry)
-	run.CancelLive.Serve(srv, c.cancel)
-	run.Leave.Serve(srv, c.leave)
-	go func() { c.fail(srv.Serve(context.Background(), c.listener, run.Exposure)) }()
-	go c.announce()
-
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	go func() {
-		<-signals
-		_, err := c.cancel(c.ctx, api.CancelInput{Scope: api.CancelScope{Kind: api.CancelRun}})
-		c.failIf(err)
-	}()
-
-	c.step(func() {})
-	if err := c.live(); err != nil {
-		return err
-	}
-	// Answers that are on their way get out before the lock says that we are gone.
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
-	if err := srv.Shutdown(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	c.listener.Close()
-	c.mu.Lock() // for good: nothing may write after this
-	return c.journal.Close()
 }

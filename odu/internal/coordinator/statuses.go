@@ -2,10 +2,10 @@ package coordinator
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/coordinator/core"
 	"github.com/odu-ci/odu/odu/internal/github"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -38,28 +38,22 @@ func newStatuses(c *coordinator) *statuses {
 }
 
 // StatusOf is what a commit should show for a node.
-func StatusOf(n *history.Node, url string) github.Status {
+func StatusOf(m *run.Manifest, n *history.Node, url string) github.Status {
 	latest := n.Latest()
-	status := github.Status{Context: n.ID, Node: latest.Status, URL: url}
+	status := github.Status{Context: n.ID, Folder: m.Folder, Node: latest.Status, URL: url}
 	if latest.DurationMs != nil {
 		status.Duration = time.Duration(*latest.DurationMs) * time.Millisecond
 	}
 	return status
 }
 
-func (s *statuses) want(n *history.Node) {
-	if s != nil && n.Posted() {
-		s.poster.Want(StatusOf(n, s.c.URL))
+func (s *statuses) post(n *history.Node) {
+	if s != nil {
+		s.poster.Want(StatusOf(s.c.Manifest, n, s.c.URL))
 	}
 }
 
-func (s *statuses) owe(debt []api.Debt) {
-	s.c.step(func() {
-		if !slices.Equal(debt, s.c.journal.Debt) {
-			s.c.journal.Add(run.Event{Debt: &run.Debt{Owed: debt}})
-		}
-	})
-}
+func (s *statuses) owe(debt []api.Debt) { s.c.handle(core.Owed{Debt: debt}) }
 
 // catchUp gives the last statuses a moment to be posted, and journals the rest as debt.
 func (s *statuses) catchUp() {
@@ -79,12 +73,10 @@ func (s *statuses) payOff() {
 	}
 	ctx, cancel := context.WithTimeout(s.c.ctx, payOffFor)
 	defer cancel()
-	go func() {
-		defer cancel()
-		_ = s.c.await(ctx, func() bool { return s.c.leaving }) // either way it is time to stop
-	}()
+	defer context.AfterFunc(s.c.leaving, cancel)()
 	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		if s.owe(s.poster.Flush(ctx)); !s.poster.WorthRetrying() {
+		s.owe(s.poster.Flush(ctx))
+		if !s.poster.WorthRetrying() {
 			return
 		}
 		select {

@@ -68,8 +68,8 @@ ci:
 `)
 	p.spec.Env = p.spec.Env.With("API_TOKEN=hunter2hunter2")
 	o := p.run(p.lane(), "ci")
-	if o.Report == nil || len(o.Report.Tests) != 1 || o.Report.Tests[0].Name != "adds" || !strings.Contains(o.Report.Excerpt, "got ***") {
-		t.Errorf("got %+v", o.Report)
+	if o.Diagnosis == nil || len(o.Diagnosis.Tests) != 1 || o.Diagnosis.Tests[0].Name != "adds" || !strings.Contains(o.Diagnosis.Excerpt, "got ***") {
+		t.Errorf("got %+v", o.Diagnosis)
 	}
 }
 

@@ -39,7 +39,7 @@ serve:
 	link := p.start(nil)
 	lane := p.open(link)
 	o := p.run(lane, "serve")
-	if o.Code != 0 || !o.Log.Complete || !strings.HasPrefix(o.log, "done\nodu: a background process") {
+	if !o.exited(0) || !o.LogComplete || !strings.HasPrefix(o.log, "done\nodu: a background process") {
 		t.Errorf("got %+v", o)
 	}
 	p.sh(`touch "$OUT/go"`)
@@ -53,8 +53,8 @@ serve:
 
 func TestAFloodingLeftoverIsCapped(t *testing.T) {
 	p := newProject(t, "ci:\n  @(while [ ! -e \"$OUT/go\" ]; do echo x; done; head -c 20000000 /dev/zero; touch \"$OUT/end\") & echo main\n")
-	if o := p.run(p.lane(), "ci"); o.Code != 0 || !strings.Contains(o.log, "main\n") {
-		t.Errorf("exit %+v", o.Exit)
+	if o := p.run(p.lane(), "ci"); !o.exited(0) || !strings.Contains(o.log, "main\n") {
+		t.Errorf("exit %+v", o.Finished)
 	}
 	p.sh(`touch "$OUT/go"`)
 	p.eventually("the flood has ended", func() bool {
@@ -75,7 +75,7 @@ func TestStopReachesOneNodeOnly(t *testing.T) {
 	p.pid("daemon")
 	p.must(lane.Stop(t.Context(), "stay@test-os", 1))
 	p.dead("child", "daemon")
-	if o := <-done; !o.Stopped || o.err != nil || !o.Log.Complete {
+	if o := <-done; !o.stopped() || o.err != nil || !o.LogComplete {
 		t.Errorf("got %+v", o)
 	}
 	if !alive(p.pid("left1")) {
@@ -86,12 +86,12 @@ func TestStopReachesOneNodeOnly(t *testing.T) {
 
 	retry := p.job(lane, "leave")
 	retry.Attempt = 2
-	if o := <-p.begin(t.Context(), lane, retry); o.Stopped || !alive(p.pid("left2")) {
+	if o := <-p.begin(t.Context(), lane, retry); o.stopped() || !alive(p.pid("left2")) {
 		t.Errorf("the retry was stopped: %+v", o)
 	}
 	p.must(lane.Stop(t.Context(), retry.Node, 3))
 	retry.Attempt = 3
-	if o := <-p.begin(t.Context(), lane, retry); !o.Stopped || p.read("left3") != "" {
+	if o := <-p.begin(t.Context(), lane, retry); !o.stopped() || p.read("left3") != "" {
 		t.Errorf("a job ran after its Stop: %+v", o)
 	}
 }
@@ -113,13 +113,13 @@ slow:
 	p.pid("deaf")
 	p.pid("polite")
 	cancel()
-	if o := p.run(lane, "slow"); !o.TimedOut || o.Stopped || !strings.Contains(o.log, "odu:timeout") {
+	if o := p.run(lane, "slow"); !o.TimedOut || o.stopped() || !strings.Contains(o.log, "odu:timeout") {
 		t.Errorf("slow: %+v", o)
 	}
-	if o := <-polite; !o.Stopped || !strings.Contains(o.log, "cleaned up") {
+	if o := <-polite; !o.stopped() || !strings.Contains(o.log, "cleaned up") {
 		t.Errorf("polite: %+v", o)
 	}
-	if o := <-deaf; !o.Stopped || o.err != nil {
+	if o := <-deaf; !o.stopped() || o.err != nil {
 		t.Errorf("deaf: %+v", o)
 	}
 	p.dead("deaf", "polite")
@@ -138,7 +138,7 @@ long:
 	for range 8 {
 		wg.Go(func() {
 			for range 25 {
-				if o := <-p.begin(t.Context(), lane, p.job(lane, "fatal")); o.Code != 7 || !o.Log.Complete || !strings.HasPrefix(o.log, "fatal") {
+				if o := <-p.begin(t.Context(), lane, p.job(lane, "fatal")); !o.exited(7) || !o.LogComplete || !strings.HasPrefix(o.log, "fatal") {
 					t.Errorf("got %+v", o)
 				}
 			}
@@ -155,7 +155,7 @@ func TestAnUnwritableLogIsAFault(t *testing.T) {
 	lane := p.lane()
 	job := p.job(lane, "ci")
 	job.LogPath = p.path(".gitconfig/log")
-	if o := <-p.begin(t.Context(), lane, job); o.err == nil || o.Log.Complete {
+	if o := <-p.begin(t.Context(), lane, job); o.err == nil || o.LogComplete {
 		t.Errorf("got %+v", o)
 	}
 	p.dead("recipe")
@@ -174,7 +174,7 @@ func TestAKilledWorkerLeavesNothing(t *testing.T) {
 		t.Error(err)
 	}
 	p.must(syscall.Kill(p.pid("worker"), syscall.SIGKILL))
-	if o := <-done; !errors.Is(o.err, ErrLost) || !strings.Contains(o.err.Error(), "killed") || o.Log.Complete {
+	if o := <-done; !errors.Is(o.err, ErrLost) || !strings.Contains(o.err.Error(), "killed") || o.LogComplete {
 		t.Errorf("got %+v", o)
 	}
 	<-link.Done()

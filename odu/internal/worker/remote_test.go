@@ -49,12 +49,12 @@ func (w *wire) Close() error {
 }
 
 // host starts a remote worker with a home and an environment of its own.
-func (p *project) host(silence time.Duration) (*Link, *wire) {
+func (p *project) host() (*Link, *wire) {
 	stdin, input, err := os.Pipe()
 	p.must(err)
 	output, stdout, err := os.Pipe()
 	p.must(err)
-	cmd := exec.Command(p.self, "__worker", "--remote")
+	cmd := exec.Command(p.self, append([]string{Command}, RemoteArgs...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("host"), "OUT=" + p.home, "LOGIN=there", "GORACE=atexit_sleep_ms=0"}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, io.Discard
 	p.must(errors.Join(cmd.Start(), stdin.Close(), stdout.Close()))
@@ -65,7 +65,7 @@ func (p *project) host(silence time.Duration) (*Link, *wire) {
 		_ = cmd.Wait()
 		close(w.exited)
 	}()
-	link := newRemote(w, silence)
+	link := NewLink(w)
 	p.Cleanup(func() { link.Close() })
 	return link, w
 }
@@ -84,16 +84,16 @@ fail:
 	sum := p.sh(`git remote add origin https://me:s3cret@example.com/a/b; echo dirty >edit; echo s3cret >.env; head -c 3000000 /dev/urandom >big; cksum <big`)
 	p.spec.Env = p.spec.Env.With("NPM_TOKEN=hunter2hunter2", "GH_TOKEN=s3cret")
 	p.spec.NoStrict, p.spec.PassEnv, p.spec.Wrap = true, []string{"NPM_TOKEN"}, []string{"env", "WRAPPED=yes"}
-	link, _ := p.host(time.Minute)
+	link, _ := p.host()
 	lane := p.open(link)
 	if !strings.HasPrefix(lane.Workspace, p.path("host")) || !strings.Contains(p.narration.String(), "sent 3.0 MB") {
 		t.Errorf("workspace %s, narrated as %q", lane.Workspace, p.narration.String())
 	}
 	p.passes(lane, "show", "there yes *** unset dirty "+sum+"\n0\n")
-	if o := p.run(lane, "flood"); o.log != strings.Repeat("\x00", 20000000)+"\377" || !o.Log.Complete {
-		t.Errorf("flood: %+v", o.Exit)
+	if o := p.run(lane, "flood"); o.log != strings.Repeat("\x00", 20000000)+"\377" || !o.LogComplete {
+		t.Errorf("flood: %+v", o.Finished)
 	}
-	if o := p.run(lane, "fail"); o.Code != 3 {
+	if o := p.run(lane, "fail"); !o.exited(3) {
 		t.Errorf("fail: %+v", o)
 	}
 	p.must(link.Close())
@@ -101,7 +101,7 @@ fail:
 		t.Errorf("a credential is in %s", found)
 	}
 
-	link, _ = p.host(time.Minute)
+	link, _ = p.host()
 	if again := p.open(link); again.Workspace != lane.Workspace || strings.Contains(p.narration.String(), "sen") {
 		t.Errorf("a warm lane in %s, narrated as %q", again.Workspace, p.narration.String())
 	}
@@ -116,13 +116,13 @@ func TestRemoteLinkEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, leavers)
-			link, w := p.host(4 * time.Second)
+			link, w := p.host()
 			lane := p.open(link)
 			done := p.begin(t.Context(), lane, p.job(lane, "stay"))
 			p.pid("daemon")
 			p.eventually("the log has streamed", func() bool { return p.read("logs/1") == "started\n" })
 			lose(p, w)
-			if o := <-done; !errors.Is(o.err, ErrLost) || o.Log.Complete {
+			if o := <-done; !errors.Is(o.err, ErrLost) || o.LogComplete {
 				t.Errorf("got %+v", o)
 			}
 			<-w.exited
@@ -133,6 +133,6 @@ func TestRemoteLinkEnds(t *testing.T) {
 
 func TestAQuietRemoteLaneStaysUp(t *testing.T) {
 	p := newProject(t, "ci:\n  @sleep 5\n")
-	link, _ := p.host(4 * time.Second)
+	link, _ := p.host()
 	p.passes(p.open(link), "ci", "")
 }

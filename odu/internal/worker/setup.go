@@ -157,7 +157,7 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 	held := slices.Clone(s.held)
 	s.mu.Unlock()
 	guard := func(home string) error {
-		return s.procs.Guard(append(slices.Clone(s.self), "--guard", home), scratch, held)
+		return s.procs.Guard(append(slices.Clone(s.self), guardFlag, home), scratch, held)
 	}
 	if spec.InPlace {
 		// Our own TMPDIR is that of whoever started the service, and may be long gone.
@@ -172,7 +172,7 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 	}
 	if s.remote {
 		err := spec.Store.Receive(ctx, env, spec.Content, func(has workspace.Inventory, dir string) error {
-			return s.receive(ctx, l, has, dir)
+			return s.fetch(ctx, has, dir)
 		})
 		if err != nil {
 			return "", err

@@ -18,11 +18,13 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
 func TestMain(m *testing.M) {
+	maxSilence = 4 * time.Second
 	if len(os.Args) > 1 && os.Args[1] == "__worker" {
 		os.Exit(Main(os.Args[2:]))
 	}
@@ -79,11 +81,14 @@ func (p *project) sh(script string) string {
 }
 
 func (p *project) start(runLock *filelock.Lock) *Link {
-	link, err := Start(p.self, p.spec.Env)
-	p.must(err)
-	if runLock != nil {
-		p.must(link.Share(runLock))
+	if runLock == nil {
+		var err error
+		runLock, err = filelock.Try(filepath.Join(p.TempDir(), "run.lock"))
+		p.must(err)
+		defer runLock.Drop()
 	}
+	link, err := Start(p.self, p.spec.Env, runLock)
+	p.must(err)
 	p.Cleanup(func() { link.Close() })
 	return link
 }
@@ -117,18 +122,23 @@ func (p *project) job(lane *Lane, recipe string) Job {
 }
 
 type outcome struct {
-	Exit
+	run.Finished
 	log string
 	err error
 }
+
+// exited reports whether the recipe came to its own end, with this code.
+func (o outcome) exited(code int) bool { return o.ExitCode != nil && *o.ExitCode == code }
+
+func (o outcome) stopped() bool { return o.Status == api.Cancelled }
 
 func (p *project) begin(ctx context.Context, lane *Lane, job Job) <-chan outcome {
 	done := make(chan outcome, 1)
 	go func() {
 		exit, err := lane.Run(ctx, job)
 		log, _ := os.ReadFile(job.LogPath)
-		if exit.Log.Bytes != int64(len(log)) {
-			p.Errorf("the log has %d bytes, and was sealed as %+v", len(log), exit.Log)
+		if exit.LogBytes != int64(len(log)) {
+			p.Errorf("the log has %d bytes, and was sealed as %+v", len(log), exit)
 		}
 		done <- outcome{exit, string(log), err}
 	}()
@@ -144,7 +154,7 @@ func (p *project) run(lane *Lane, recipe string) outcome {
 
 func (p *project) passes(lane *Lane, recipe, log string) {
 	p.Helper()
-	if o := p.run(lane, recipe); o.Code != 0 || o.Stopped || !o.Log.Complete || o.log != log {
+	if o := p.run(lane, recipe); !o.exited(0) || o.stopped() || !o.LogComplete || o.log != log {
 		p.Errorf("%s: %+v\nwant the log %q", recipe, o, log)
 	}
 }

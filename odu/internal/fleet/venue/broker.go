@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
@@ -38,7 +37,6 @@ type Broker struct {
 	Nested  bool
 	RunLock *filelock.Lock // shared with local workers
 
-	spare  atomic.Pointer[worker.Link]
 	logins sync.Map // by host name: a channel with an item for each ssh login under way
 }
 
@@ -84,43 +82,18 @@ func (b *Broker) Acquire(ctx context.Context, req Request) (slot *Slot, err erro
 	if !b.Nested {
 		slot.budget = b.dir("jobs")
 	}
-	if slot.Link, err = b.localWorker(ctx); err != nil {
+	if slot.Link, err = worker.Start(b.Self, environ.Current(), b.RunLock); err != nil {
 		slot.Release()
 		return nil, err
 	}
 	return slot, nil
 }
 
-// Offer hands over a local worker, or nil, for the first local lane. It is closed if no pool has such a host.
-func (b *Broker) Offer(spare *worker.Link, pools []Pool) {
-	if slices.ContainsFunc(slices.Concat(pools...), Host.Local) {
-		b.spare.Store(spare)
-	} else if spare != nil {
-		go spare.Close()
-	}
-}
-
-func (b *Broker) localWorker(ctx context.Context) (link *worker.Link, err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	// A spare may have been killed while its lane queued.
-	if link = b.spare.Swap(nil); link != nil && link.Share(b.RunLock) == nil {
-		return link, nil
-	}
-	if link, err = worker.Start(b.Self, environ.Current()); err != nil {
-		return nil, err
-	}
-	if err := link.Share(b.RunLock); err != nil {
-		return nil, cmp.Or(link.Close(), err)
-	}
-	return link, nil
-}
-
 // Jobs returns the lane's gate; call it once. limit is the run's own number of
 // jobs, or 0, and cpus is the host's. A "jobs" in the hosts file caps the limit.
 // Where there is none, a limit above this machine's job budget raises that too.
-func (s *Slot) Jobs(limit, cpus int) *Gate {
+// granted answers each [Gate.Ask], in a goroutine of its own.
+func (s *Slot) Jobs(limit, cpus int, granted func(error)) *Gate {
 	limit = cmp.Or(limit, s.Host.Jobs, defaultJobs(cpus))
 	limit = min(limit, cmp.Or(s.Host.Jobs, maxJobs))
 	var shared *budget
@@ -130,7 +103,7 @@ func (s *Slot) Jobs(limit, cpus int) *Gate {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.gate = newGate(limit, shared); err != nil {
+	if s.gate = newGate(limit, shared, granted); err != nil {
 		s.gate.close(fmt.Errorf("share this machine's job budget: %w", err))
 	}
 	return s.gate

@@ -1,7 +1,6 @@
 package venue
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"sync/atomic"
@@ -43,21 +42,19 @@ func TestTheBudgetIsNeverExceededNorLeftIdleAndEachLaneGetsItsShare(t *testing.T
 type busyLane struct {
 	*Slot
 	running atomic.Int32
-	leaves  chan func()
+	gate    *Gate
 }
 
 func newBusyLane(t *testing.T, dir string, size int) *busyLane {
-	l := &busyLane{Slot: &Slot{Host: Host{Name: localhost, Jobs: size}, budget: dir}, leaves: make(chan func(), 50)}
+	l := &busyLane{Slot: &Slot{Host: Host{Name: localhost, Jobs: size}, budget: dir}}
 	t.Cleanup(l.Release)
-	gate := l.Jobs(0, 1)
-	for range cap(l.leaves) {
-		turn := gate.Ask()
-		go func() {
-			if leave, err := turn(t.Context()); err == nil {
-				l.running.Add(1)
-				l.leaves <- func() { l.running.Add(-1); leave() }
-			}
-		}()
+	l.gate = l.Jobs(0, 1, func(err error) {
+		if err == nil {
+			l.running.Add(1)
+		}
+	})
+	for range 50 {
+		l.gate.Ask()
 	}
 	return l
 }
@@ -70,7 +67,8 @@ func TestANewcomerGetsItsShareAsJobsEndAndAllWhenTheOtherLaneGoes(t *testing.T) 
 	eventually(t, "a lone lane has the whole budget", first.runs(6))
 	second := newBusyLane(t, dir, 6)
 	for ended := range int32(5) {
-		(<-first.leaves)()
+		first.running.Add(-1)
+		first.gate.Return()
 		due := min(ended+1, 3)
 		eventually(t, "the job goes to the lane that is due", func() bool { return second.runs(due)() && first.runs(6-due)() })
 	}
@@ -78,23 +76,17 @@ func TestANewcomerGetsItsShareAsJobsEndAndAllWhenTheOtherLaneGoes(t *testing.T) 
 	eventually(t, "the other has it all", second.runs(6))
 }
 
-func TestAGateAdmitsInOrderAndForgetsThoseWhoGiveUp(t *testing.T) {
-	slot := &Slot{}
-	gate := slot.Jobs(1, 64)
-	first, second, third, fourth := gate.Ask(), gate.Ask(), gate.Ask(), gate.Ask()
-	leave, err := first(t.Context())
-	must(t, err)
-	gone, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := second(gone); !errors.Is(err, context.Canceled) {
-		t.Fatal(err)
+func TestAGateKeepsToItsLimitAndAnswersAllWhenItCloses(t *testing.T) {
+	slot, answers := &Slot{}, make(chan error)
+	gate := slot.Jobs(1, 64, func(err error) { answers <- err })
+	for range 3 {
+		gate.Ask()
 	}
-	leave()
-	leave()
-	_, err = third(t.Context())
-	must(t, err)
+	must(t, <-answers)
+	gate.Return()
+	must(t, <-answers)
 	slot.Release()
-	if _, err := fourth(t.Context()); !errors.Is(err, errReleased) {
+	if err := <-answers; !errors.Is(err, errReleased) {
 		t.Error(err)
 	}
 }

@@ -66,7 +66,7 @@ func (s *search) borrow(ctx context.Context, busy func([]api.SlotHolder)) (*Slot
 	granted, ended := make(chan string, 1), make(chan struct{})
 	go func() {
 		defer close(ended)
-		for l, err := range holdBorrow.Watch(context.WithoutCancel(ctx), client, loanRequest{s.Pool.names()}) {
+		for l, err := range holdBorrow.Watch(context.WithoutCancel(ctx), client, loanRequest{s.Pool.Names()}) {
 			if err == nil && l.Host != "" {
 				granted <- l.Host
 			} else if err == nil {

@@ -180,7 +180,8 @@ func (p Pool) index(name string) int {
 	return slices.IndexFunc(p, func(h Host) bool { return h.Name == name })
 }
 
-func (p Pool) names() []string {
+// Names lists the hosts' names.
+func (p Pool) Names() []string {
 	names := make([]string, len(p))
 	for i, host := range p {
 		names[i] = host.Name

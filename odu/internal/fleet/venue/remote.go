@@ -85,7 +85,7 @@ func (b *Broker) connect(ctx context.Context, platform string, host Host, narrat
 		Host: host.Name, Command: host.Exec,
 		// ssh's SendEnv and srun would pass these on.
 		Env: b.Env.WithoutGit().Without("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
-		Agent: remote.Agent{Name: runner, Args: []string{"--remote"}, Find: func(p remote.Platform) (remote.Binary, error) {
+		Agent: remote.Agent{Name: runner, Args: worker.RemoteArgs, Find: func(p remote.Platform) (remote.Binary, error) {
 			reached()
 			actual := platformOf(p.OS, p.Arch)
 			if actual != platform && host.Wrap == nil {
@@ -112,7 +112,7 @@ func (b *Broker) connect(ctx context.Context, platform string, host Host, narrat
 func (b *Broker) workerFor(platform string, p remote.Platform) remote.Binary {
 	if platform == LocalPlatform() {
 		id, _ := build.FileID(b.Self) // without one the content is hashed, or the same error is reported
-		return remote.Binary{Path: b.Self, ID: id, Args: []string{"__worker"}}
+		return remote.Binary{Path: b.Self, ID: id, Args: []string{worker.Command}}
 	}
 	path := filepath.Join(b.Install, runner+"-"+platform)
 	if id, err := build.FileID(path); err == nil {

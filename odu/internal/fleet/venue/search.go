@@ -68,7 +68,7 @@ type outcome struct {
 
 func (b *Broker) search(req Request) *search {
 	s := &search{Broker: b, Request: req, watcher: newWatcher(), outcomes: make(chan outcome)}
-	s.queue.dir = b.dir("queues", shortHash(slices.Sorted(slices.Values(req.Pool.names()))...))
+	s.queue.dir = b.dir("queues", shortHash(slices.Sorted(slices.Values(req.Pool.Names()))...))
 	for _, host := range req.Pool {
 		s.hosts = append(s.hosts, &candidate{Host: host})
 	}
@@ -188,7 +188,7 @@ func (s *search) advance(ctx context.Context) error {
 		}
 	}
 	if s.NoWait {
-		return fmt.Errorf("%w on %s, by %s", ErrBusy, strings.Join(s.Pool.names(), ", "), describe(s.holders()))
+		return fmt.Errorf("%w on %s, by %s", ErrBusy, strings.Join(s.Pool.Names(), ", "), describe(s.holders()))
 	}
 	if !s.served && s.queue.ticket == nil {
 		if err := s.queue.join(); err != nil {
@@ -273,7 +273,7 @@ func (s *search) setPosition(position int, holders []api.SlotHolder) {
 	}
 	s.position = position
 	if position > 0 {
-		s.narrate("number %d in the queue for %s, held by %s", position, strings.Join(s.Pool.names(), ", "), describe(holders))
+		s.narrate("number %d in the queue for %s, held by %s", position, strings.Join(s.Pool.Names(), ", "), describe(holders))
 	}
 	if s.queue.ticket != nil {
 		s.queue.ticket.ring()

@@ -72,7 +72,7 @@ func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State
 	var owed []github.Status
 	for _, debt := range s.Debt {
 		if n := s.Node(debt.Context); n != nil {
-			owed = append(owed, coordinator.StatusOf(n, api.RunURL(l.Origin, m.ID)))
+			owed = append(owed, coordinator.StatusOf(m, n, api.RunURL(l.Origin, m.ID)))
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)

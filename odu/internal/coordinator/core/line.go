@@ -1,0 +1,118 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/odu-ci/odu/odu/internal/store/run"
+)
+
+// A ready node stands in two lines of its session, one after the other: for its
+// locks, and then for a job. So a wait for a lock idles no CPU and holds nobody up.
+
+// joinLine lets a ready node run on a session as soon as it has its locks and a job.
+func (r *Run) joinLine(n *node, s *session) {
+	n.activity, n.session, n.readyAt = waiting, s, r.now
+	if len(n.task.Locks) == 0 {
+		r.askForJob(n)
+	} else {
+		s.forLocks = append(s.forLocks, n)
+	}
+}
+
+// askForLocks lets each node in line ask for its locks, unless another of the
+// session has one of them. So the line decides who is next, and not the kernel.
+func (r *Run) askForLocks(s *session) {
+	var left []*node
+	for _, n := range s.forLocks {
+		if slices.ContainsFunc(n.task.Locks, func(name string) bool { return s.locks[name] != nil }) {
+			left = append(left, n)
+			continue
+		}
+		for _, name := range n.task.Locks {
+			s.locks[name] = n
+		}
+		n.locks = r.newTicket(n)
+		r.do(Lock{Ticket: n.locks, Slot: s.ID, Names: n.task.Locks})
+	}
+	s.forLocks = left
+}
+
+func (in Locked) apply(r *Run) {
+	switch n := r.redeem(in.Ticket); {
+	case n == nil: // it has left the line
+	case in.Err != nil:
+		r.failInLine(n, in.Err)
+	default:
+		r.askForJob(n)
+	}
+}
+
+func (r *Run) askForJob(n *node) {
+	s := n.session
+	s.forJob = append(s.forJob, n)
+	r.do(AskForJob{Slot: s.ID})
+}
+
+func (in JobGranted) apply(r *Run) {
+	switch s := r.sessions[in.Slot]; {
+	case !s.usable(): // the job goes back with the slot
+	case len(s.forJob) == 0 && in.Err == nil:
+		r.do(ReturnJob{Slot: s.ID})
+	case len(s.forJob) == 0:
+	case in.Err != nil:
+		r.failInLine(s.forJob[0], in.Err)
+	default:
+		n := s.forJob[0]
+		s.forJob = s.forJob[1:]
+		r.startRecipe(n)
+	}
+}
+
+func (r *Run) startRecipe(n *node) {
+	n.hasJob = true
+	r.start(n, run.Started{Host: n.session.Host, ReadyAt: n.readyAt})
+	start := Start{Work: r.work(n), Slot: n.session.ID, Task: n.task}
+	if n.shard != nil {
+		start.ShardIndex, start.ShardTotal = n.shard.Index, n.shard.Total
+	} else if n.task.Shards > 0 {
+		start.ShardTotal = 1
+	}
+	r.do(start)
+}
+
+func (r *Run) failInLine(n *node, cause error) {
+	r.leaveLineIfWaiting(n)
+	result := Errored(cause)
+	result.LogComplete = true
+	r.finish(n, result)
+}
+
+// leaveLineIfWaiting makes a node that has not started yet an untouched one again.
+func (r *Run) leaveLineIfWaiting(n *node) {
+	if n.activity != waiting {
+		return
+	}
+	s := n.session
+	isNode := func(other *node) bool { return other == n }
+	s.forLocks = slices.DeleteFunc(s.forLocks, isNode)
+	s.forJob = slices.DeleteFunc(s.forJob, isNode)
+	r.giveUpTurn(n)
+	n.activity = idle
+}
+
+// giveUpTurn gives back a node's job and its locks, if it has them.
+func (r *Run) giveUpTurn(n *node) {
+	s := n.session
+	if n.hasJob {
+		n.hasJob = false
+		r.do(ReturnJob{Slot: s.ID})
+	}
+	if n.locks != 0 {
+		r.redeem(n.locks)
+		r.do(Stop{Ticket: n.locks})
+		n.locks = 0
+		for _, name := range n.task.Locks {
+			delete(s.locks, name)
+		}
+	}
+}
