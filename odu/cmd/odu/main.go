@@ -8,7 +8,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/face/cli"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hold"
 	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
 	"github.com/odu-ci/odu/odu/internal/service/launcher"
@@ -19,10 +19,10 @@ import (
 
 // roles are the hidden commands by which Odu starts its own processes.
 var roles = map[string]func(args []string) int{
-	"__worker":          worker.Main,
+	worker.Command:      worker.Main,
 	coordinator.Command: func([]string) int { return coordinator.Main(openCopies) },
 	daemon.Command:      serviceMain,
-	venue.HoldCommand:   venue.HoldMain,
+	hold.Command:        hold.Main,
 }
 
 func openCopies(env environ.Env, m *run.Manifest) coordinator.Copies {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/agent"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet"
 	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
@@ -55,7 +55,7 @@ func bind(ctx context.Context, p daemon.Process, catalog *history.Catalog) (*han
 		Copies:   cifolder.Folders{Catalog: catalog},
 		Launcher: &launcher.Launcher{Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin},
 	})
-	venue.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(h.server)
+	fleet.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(h.server)
 	return h, nil
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/odutest"
 )
 
@@ -31,10 +31,10 @@ func codeIn(t *testing.T, page, language string) (blocks []string) {
 func TestTheExamplesOfTheHostsPage(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	for _, hosts := range codeIn(t, "docs/hosts.md", "json") {
+	for _, example := range codeIn(t, "docs/hosts.md", "json") {
 		path := filepath.Join(w.Dir, "example.json")
-		w.Write(path, hosts)
-		_, err := venue.Load(nil, path)
+		w.Write(path, example)
+		_, err := hosts.Load(nil, path)
 		odutest.Check(t, err)
 	}
 	run := passes(w, w.Justfile(codeIn(t, "docs/hosts.md", "just")[0]).Start(api.StartInput{}).RunID).RunID

@@ -8,7 +8,8 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator/core"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hold"
+	"github.com/odu-ci/odu/odu/internal/fleet/slots"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
@@ -20,7 +21,7 @@ type coordinator struct {
 	Handoff
 	plan     Plan
 	catalog  *history.Catalog
-	broker   *venue.Broker
+	broker   *slots.Broker
 	statuses *statuses
 	copies   Copies // set if plan.CIFiles
 	files    func() []string
@@ -61,9 +62,9 @@ func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *his
 	}
 	c.ctx, c.fail = context.WithCancelCause(context.Background())
 	c.leaving, c.leave = context.WithCancel(c.ctx)
-	c.broker = &venue.Broker{
-		State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env,
-		Label: api.Label(m.SHA, m.Seq), Checkout: m.RepoRoot,
+	setting := slots.Setting{State: h.Folders.Root, Self: h.Self, Install: h.Install, Env: h.Env}
+	c.broker = &slots.Broker{
+		Setting: setting, Label: api.Label(m.SHA, m.Seq), Lender: hold.Checkout{Setting: setting, Root: m.RepoRoot},
 		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock(),
 	}
 	c.statuses = newStatuses(c)

@@ -16,7 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -32,7 +32,7 @@ const Command = "__coordinator"
 // Plan is a manifest's Execution.
 type Plan struct {
 	Content workspace.Content     `json:"content"`
-	Pools   map[string]venue.Pool `json:"pools"`
+	Pools   map[string]hosts.Pool `json:"pools"`
 	// Justfile is the one that just found in the checkout, from its top.
 	Justfile string `json:"justfile,omitzero"`
 	// Origin is the repository's origin, without credentials.

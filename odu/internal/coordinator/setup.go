@@ -9,7 +9,8 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator/core"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/jobs"
+	"github.com/odu-ci/odu/odu/internal/fleet/slots"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/store/logfile"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -32,11 +33,12 @@ func (c *coordinator) setUp(ctx context.Context, e core.SetUp, logPath string) {
 	log := logfile.Create(logPath)
 	s := &setup{SetUp: e, log: log, logPath: logPath}
 	result := run.Finished{Status: api.OK}
-	switch err := c.provision(ctx, s); {
+	err := c.provision(ctx, s)
+	switch {
 	case ctx.Err() != nil:
 		fmt.Fprintln(log, "[odu] cancelled")
 		result.Status = api.Cancelled
-	case e.ForShard && errors.Is(err, venue.ErrBusy):
+	case e.ForShard && errors.Is(err, slots.ErrBusy):
 		fmt.Fprintln(log, "No slot is free, so this shard takes its turn in the main lane's workspace.")
 	case err != nil:
 		fmt.Fprintf(log, "[odu] %v\n", err)
@@ -65,13 +67,13 @@ func (c *coordinator) provision(ctx context.Context, s *setup) error {
 	if err != nil {
 		return err
 	}
-	slot.jobs = slot.Jobs(c.Manifest.Options.Jobs, slot.lane.CPUs, func(err error) {
+	slot.jobs, err = jobs.New(slot.JobLimits(c.Manifest.Options.Jobs, slot.lane.CPUs), func(err error) {
 		c.handle(core.JobGranted{Slot: slot.ref.ID, Err: err})
 	})
-	if s.Resolve {
-		return c.resolve(ctx, s)
+	if err != nil || !s.Resolve {
+		return err
 	}
-	return nil
+	return c.resolve(ctx, s)
 }
 
 func (c *coordinator) takeSlot(ctx context.Context, s *setup) (err error) {
@@ -79,7 +81,7 @@ func (c *coordinator) takeSlot(ctx context.Context, s *setup) (err error) {
 		s.slot = c.slot(s.Reserved.ID)
 		return nil
 	}
-	s.slot, err = c.acquire(ctx, venue.Request{
+	s.slot, err = c.acquire(ctx, slots.Request{
 		Platform: s.Plan.Platform, NoWait: c.Manifest.Options.NoWait || s.ForShard, Avoid: s.Avoid, Narrate: s.log,
 		Queued: func(position int) {
 			phase := api.LaneQueued

@@ -8,21 +8,22 @@ import (
 	"sync"
 
 	"github.com/odu-ci/odu/odu/internal/coordinator/core"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/jobs"
+	"github.com/odu-ci/odu/odu/internal/fleet/slots"
 	"github.com/odu-ci/odu/odu/internal/worker"
 )
 
 // slot is what stands behind one of the core's slots.
 type slot struct {
-	*venue.Slot
+	*slots.Slot
 	ref core.Slot
 	// These are set by the lane's setup, before the core hears that it has ended.
 	lane *worker.Lane
-	jobs *venue.Gate
+	jobs *jobs.Limiter
 }
 
 // acquire takes a slot. The caller must hand it to the core, which gives it back.
-func (c *coordinator) acquire(ctx context.Context, request venue.Request) (*slot, error) {
+func (c *coordinator) acquire(ctx context.Context, request slots.Request) (*slot, error) {
 	request.Pool = c.plan.Pools[request.Platform]
 	taken, err := c.broker.Acquire(ctx, request)
 	if err != nil {
@@ -31,7 +32,8 @@ func (c *coordinator) acquire(ctx context.Context, request venue.Request) (*slot
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
-	s := &slot{Slot: taken, ref: core.Slot{ID: core.SlotID(c.lastID), Host: taken.Host.Name, Local: taken.Host.Local()}}
+	s := &slot{Slot: taken}
+	s.ref = core.Slot{ID: core.SlotID(c.lastID), Host: s.Host.Name, Local: s.Host.Local()}
 	c.slots[s.ref.ID] = s
 	return s, nil
 }
@@ -42,19 +44,19 @@ func (c *coordinator) acquireFree(ctx context.Context, platform string, n int) [
 	for _, host := range c.plan.Pools[platform] {
 		others += host.Slots
 	}
-	slots := make([]core.Slot, max(0, min(n, others)))
+	free := make([]core.Slot, max(0, min(n, others)))
 	var taking sync.WaitGroup
-	for i := range slots {
+	for i := range free {
 		taking.Go(func() {
 			// A slot that is busy or out of reach only makes the total smaller.
-			s, err := c.acquire(ctx, venue.Request{Platform: platform, NoWait: true, Narrate: io.Discard})
+			s, err := c.acquire(ctx, slots.Request{Platform: platform, NoWait: true, Narrate: io.Discard})
 			if err == nil {
-				slots[i] = s.ref
+				free[i] = s.ref
 			}
 		})
 	}
 	taking.Wait()
-	return slices.DeleteFunc(slots, func(s core.Slot) bool { return s.ID == 0 })
+	return slices.DeleteFunc(free, func(s core.Slot) bool { return s.ID == 0 })
 }
 
 func (c *coordinator) slot(id core.SlotID) *slot {
@@ -64,6 +66,8 @@ func (c *coordinator) slot(id core.SlotID) *slot {
 }
 
 func (c *coordinator) release(s *slot) {
+	s.EndWorker()
+	s.jobs.Close()
 	s.Release()
 	c.handle(core.Released{Slot: s.ref.ID})
 }

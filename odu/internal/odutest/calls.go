@@ -8,7 +8,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
@@ -16,7 +16,7 @@ import (
 )
 
 // Platform is this machine's.
-var Platform = venue.LocalPlatform()
+var Platform = hosts.LocalPlatform()
 
 // ID is the id of a recipe's node on this machine's platform. A whole id is left as it is.
 func ID(name string) string {

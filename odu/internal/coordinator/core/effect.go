@@ -40,6 +40,7 @@ type Lock struct {
 }
 
 // AskForJob asks for room to run one more recipe on a slot. The core picks the recipe when it is granted.
+// Once the slot is released, it need not be answered.
 type AskForJob struct{ Slot SlotID }
 
 // ReturnJob gives that room back.

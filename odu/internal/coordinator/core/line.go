@@ -38,7 +38,8 @@ func (r *Run) askForLocks(s *session) {
 }
 
 func (in Locked) apply(r *Run) {
-	switch n := r.redeem(in.Ticket); {
+	n := r.redeem(in.Ticket)
+	switch {
 	case n == nil: // it has left the line
 	case in.Err != nil:
 		r.failInLine(n, in.Err)

@@ -51,7 +51,8 @@ func Mount(srv *surface.Server, keep func(*os.File)) []surface.Grant {
 		return State{Holders: holders}, refusal(err)
 	})
 	take.Serve(sibling, func(ctx context.Context, claim Claim, send func(State) error) error {
-		slot, file, err := claim.Slots.take(ctx, func(holders []api.SlotHolder) error { return send(State{Holders: holders}) })
+		busy := func(holders []api.SlotHolder) error { return send(State{Holders: holders}) }
+		slot, file, err := claim.Slots.take(ctx, busy)
 		if err != nil {
 			return refusal(err)
 		}

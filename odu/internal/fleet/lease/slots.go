@@ -31,7 +31,8 @@ func openShared(path string, mode int) (*os.File, error) {
 	mode |= syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 	file, err := os.OpenFile(path, mode, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		if file, err = os.OpenFile(path, mode|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+		file, err = os.OpenFile(path, mode|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
 			_ = file.Chmod(0o666) // against the umask; without it the file still serves this user
 		} else if errors.Is(err, fs.ErrExist) {
 			file, err = os.OpenFile(path, mode, 0)
@@ -77,7 +78,8 @@ func (s Slots) lock(slot, how int) (*os.File, error) {
 func (s Slots) take(ctx context.Context, busy func([]api.SlotHolder) error) (int, *os.File, error) {
 	var holders []api.SlotHolder
 	for slot := range s.Count {
-		if file, err := s.lock(slot, syscall.LOCK_EX|syscall.LOCK_NB); file != nil || err != nil {
+		file, err := s.lock(slot, syscall.LOCK_EX|syscall.LOCK_NB)
+		if file != nil || err != nil {
 			return slot, file, err
 		}
 		holders = append(holders, readHolder(s.path(slot)))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/github"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/history"
@@ -94,9 +94,9 @@ func (*Launcher) Protect(ctx context.Context, env environ.Env, in api.ProtectInp
 
 // Hosts says which hosts file env leads to, and the platforms that it has hosts for.
 func Hosts(env environ.Env) (source string, platforms []string, err error) {
-	hosts, err := venue.Load(env, "")
+	file, err := hosts.Load(env, "")
 	if err != nil {
 		return "", nil, err
 	}
-	return hosts.Source, hosts.Platforms(), nil
+	return file.Source, file.Platforms(), nil
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator"
-	"github.com/odu-ci/odu/odu/internal/fleet/venue"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/github"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
@@ -24,7 +24,7 @@ import (
 // sight is a checkout, its pipeline and its hosts, as the caller's environment shows them.
 type sight struct {
 	checkout workspace.Checkout
-	hosts    *venue.Hosts
+	hosts    *hosts.File
 	graph    *pipeline.Graph
 	justfile string
 	// pipelineErr waits, so that a fault in the checkout is reported first.
@@ -33,7 +33,7 @@ type sight struct {
 
 // look asks git and just side by side.
 func look(ctx context.Context, env environ.Env, dir, root, hostsFile string) (s sight, err error) {
-	if s.hosts, err = venue.Load(env, hostsFile); err != nil {
+	if s.hosts, err = hosts.Load(env, hostsFile); err != nil {
 		return s, err
 	}
 	var asking sync.WaitGroup
@@ -166,7 +166,7 @@ func checkTree(c workspace.Checkout, in api.StartInput, mode api.Mode) error {
 func planLanes(s sight, in api.StartInput) ([]run.LanePlan, error) {
 	platforms := in.Platforms
 	if len(platforms) == 0 && in.NoSnapshot {
-		platforms = []string{venue.LocalPlatform()}
+		platforms = []string{hosts.LocalPlatform()}
 	} else if len(platforms) == 0 {
 		platforms = slices.Clone(s.fullScope())
 		for _, pin := range in.HostPins {
@@ -201,7 +201,7 @@ func planLanes(s sight, in api.StartInput) ([]run.LanePlan, error) {
 		if !whole[platform] {
 			lane.Selectors = selectors[platform]
 		}
-		if platform == venue.LocalPlatform() {
+		if platform == hosts.LocalPlatform() {
 			if _, err := s.graph.Select(lane.Selectors, in.NoDeps); err != nil {
 				return nil, err
 			}
@@ -214,11 +214,11 @@ func planLanes(s sight, in api.StartInput) ([]run.LanePlan, error) {
 	return lanes, nil
 }
 
-func pools(s sight, in api.StartInput, m *run.Manifest) (map[string]venue.Pool, error) {
+func pools(s sight, in api.StartInput, m *run.Manifest) (map[string]hosts.Pool, error) {
 	if m.Mode != api.InPlace {
 		return s.hosts.Pools(m.Scope.Platforms, in.HostPins)
 	}
-	here := venue.LocalPlatform()
+	here := hosts.LocalPlatform()
 	if !slices.Equal(m.Scope.Platforms, []string{here}) || slices.ContainsFunc(in.HostPins, func(pin string) bool { return pin != here+"=localhost" }) {
 		return nil, api.Refuse(api.BadInput, "noSnapshot runs in the checkout itself, so only on this machine (%s); use noStrict for other hosts", here)
 	}

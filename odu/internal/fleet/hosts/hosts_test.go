@@ -1,4 +1,4 @@
-package venue
+package hosts
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func load(t *testing.T, text string) (*Hosts, error) {
+func load(t *testing.T, text string) (*File, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hosts.json")
 	must(t, os.WriteFile(path, []byte(text), 0o600))

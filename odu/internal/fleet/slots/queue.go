@@ -1,4 +1,4 @@
-package venue
+package slots
 
 import (
 	"crypto/rand"
@@ -11,20 +11,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/odu-ci/odu/odu/internal/sys/filelock"
+	"github.com/odu-ci/odu/odu/internal/fleet/watchlock"
 )
 
-// A queue is the line for one pool: a folder of posts, named in order of
-// arrival. Each waiter watches the one before it and rings when it moves up.
+// A queue is the line for one pool: a folder of locks, named in order of
+// arrival. Each waiter watches the one before it and notifies the next when it moves up.
 type queue struct {
 	dir    string
 	name   string // ours, once we have joined
-	ticket *post
+	ticket *watchlock.Lock
 }
 
 // ahead counts the live waiters before us, and watches the nearest. Until we
 // have joined, that is all of them.
-func (q *queue) ahead(w *watcher) (int, error) {
+func (q *queue) ahead(w *watchlock.Watcher) (int, error) {
 	entries, err := os.ReadDir(q.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
@@ -35,20 +35,17 @@ func (q *queue) ahead(w *watcher) (int, error) {
 			continue
 		}
 		path := filepath.Join(q.dir, entry.Name())
-		switch lock, err := filelock.Try(path); {
-		case err == nil: // its waiter died
-			if socket, err := bellPath(path); err == nil {
-				_ = os.Remove(socket)
-			}
-			_ = os.Remove(path) // else the next waiter does
-			lock.Release()
-		case !errors.Is(err, filelock.ErrHeld):
+		dead, err := watchlock.RemoveIfFree(path)
+		if err != nil {
 			return 0, err
-		default:
-			if count++; count == 1 {
-				w.watchLocked(path)
-			}
 		}
+		if dead {
+			continue
+		}
+		if count == 0 {
+			w.WatchHeld(path)
+		}
+		count++
 	}
 	return count, nil
 }
@@ -61,7 +58,8 @@ func (q *queue) join() error {
 	for q.ticket == nil {
 		q.name = fmt.Sprintf("%016x%s", time.Now().UnixNano(), rand.Text()[:4])
 		var err error
-		if q.ticket, err = tryPost(filepath.Join(q.dir, q.name)); err != nil {
+		q.ticket, err = watchlock.Try(filepath.Join(q.dir, q.name))
+		if err != nil {
 			return err
 		}
 	}
@@ -72,7 +70,7 @@ func (q *queue) join() error {
 func (q *queue) leave() {
 	if q.ticket != nil {
 		_ = os.Remove(filepath.Join(q.dir, q.name)) // else the next waiter does
-		q.ticket.leave()
+		q.ticket.Release()
 		q.ticket = nil
 	}
 }

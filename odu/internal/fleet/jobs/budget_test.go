@@ -1,10 +1,10 @@
-package venue
+package jobs
 
 import (
-	"errors"
 	"math/rand/v2"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Lanes ask and jobs end in a random order.
@@ -12,7 +12,7 @@ func TestTheBudgetIsNeverExceededNorLeftIdleAndEachLaneGetsItsShare(t *testing.T
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		claims := make([]claim, 1+r.IntN(5))
-		size := int32(minShare*len(claims) + r.IntN(12))
+		size := int32(MinShare*len(claims) + r.IntN(12))
 		for i := range claims {
 			claims[i] = claim{Budget: size, Waiting: 1000}
 		}
@@ -40,21 +40,24 @@ func TestTheBudgetIsNeverExceededNorLeftIdleAndEachLaneGetsItsShare(t *testing.T
 
 // A busyLane asks for many jobs at once, and ends them when told.
 type busyLane struct {
-	*Slot
+	*Limiter
 	running atomic.Int32
-	gate    *Gate
 }
 
 func newBusyLane(t *testing.T, dir string, size int) *busyLane {
-	l := &busyLane{Slot: &Slot{Host: Host{Name: localhost, Jobs: size}, budget: dir}}
-	t.Cleanup(l.Release)
-	l.gate = l.Jobs(0, 1, func(err error) {
+	l := new(busyLane)
+	var err error
+	l.Limiter, err = New(Limits{Lane: size, BudgetDir: dir, Budget: size}, func(err error) {
 		if err == nil {
 			l.running.Add(1)
 		}
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(l.Close)
 	for range 50 {
-		l.gate.Ask()
+		l.Ask()
 	}
 	return l
 }
@@ -68,25 +71,30 @@ func TestANewcomerGetsItsShareAsJobsEndAndAllWhenTheOtherLaneGoes(t *testing.T) 
 	second := newBusyLane(t, dir, 6)
 	for ended := range int32(5) {
 		first.running.Add(-1)
-		first.gate.Return()
+		first.Return()
 		due := min(ended+1, 3)
-		eventually(t, "the job goes to the lane that is due", func() bool { return second.runs(due)() && first.runs(6-due)() })
+		eventually(t, "the lane that is due has the job", second.runs(due))
+		eventually(t, "the first has the rest", first.runs(6-due))
 	}
-	first.Release()
+	first.Close()
 	eventually(t, "the other has it all", second.runs(6))
 }
 
-func TestAGateKeepsToItsLimitAndAnswersAllWhenItCloses(t *testing.T) {
-	slot, answers := &Slot{}, make(chan error)
-	gate := slot.Jobs(1, 64, func(err error) { answers <- err })
-	for range 3 {
-		gate.Ask()
+func TestALaneThatSharesNothingKeepsToItsOwnLimit(t *testing.T) {
+	lane := newBusyLane(t, "", 3)
+	eventually(t, "it has its limit", lane.runs(3))
+	lane.Return()
+	eventually(t, "the job that came back is granted again", lane.runs(4))
+	if lane.waiting != 46 {
+		t.Errorf("%d still wait", lane.waiting)
 	}
-	must(t, <-answers)
-	gate.Return()
-	must(t, <-answers)
-	slot.Release()
-	if err := <-answers; !errors.Is(err, errReleased) {
-		t.Error(err)
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("timed out waiting until " + what)
+		}
 	}
 }

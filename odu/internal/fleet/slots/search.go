@@ -1,4 +1,4 @@
-package venue
+package slots
 
 import (
 	"context"
@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/fleet/lease"
+	"github.com/odu-ci/odu/odu/internal/fleet/watchlock"
 	"github.com/odu-ci/odu/surface/remote"
 )
 
@@ -26,27 +28,24 @@ const maxTries = 3
 type search struct {
 	*Broker
 	Request
-	// forHold wants the slot without a lane's worker, and never borrows.
-	forHold bool
-	// behind, if set, is told who is in the way whenever that is looked at.
-	behind func([]api.SlotHolder)
+	reserving bool // the slot is only to be kept, and needs no lane's worker
 
-	watcher  *watcher
-	queue    queue
-	served   bool // it has been at the head, and need not queue again
-	position int
-	hosts    []*candidate
-	loan     candidate  // the checkout's hold; its Host is set once it has been lent
-	trying   *candidate // the one whose first answer is awaited
-	outcomes chan outcome
-	tries    sync.WaitGroup
+	watcher    *watchlock.Watcher
+	queue      queue
+	served     bool // it has been at the head, and need not queue again
+	position   int
+	candidates []*candidate
+	loan       candidate  // the checkout's hold; its Host is set once it has been lent
+	trying     *candidate // the one whose first answer is awaited
+	outcomes   chan outcome
+	tries      sync.WaitGroup
 
 	mu   sync.Mutex
 	over bool // nothing more may be narrated
 }
 
 type candidate struct {
-	Host
+	hosts.Host
 	engaged bool // being tried, or waiting on its leases
 	holders []api.SlotHolder
 	tries   int
@@ -66,11 +65,11 @@ type outcome struct {
 	holders []api.SlotHolder
 }
 
-func (b *Broker) search(req Request) *search {
-	s := &search{Broker: b, Request: req, watcher: newWatcher(), outcomes: make(chan outcome)}
-	s.queue.dir = b.dir("queues", shortHash(slices.Sorted(slices.Values(req.Pool.Names()))...))
+func (b *Broker) newSearch(req Request) *search {
+	s := &search{Broker: b, Request: req, watcher: watchlock.NewWatcher(), outcomes: make(chan outcome)}
+	s.queue.dir = b.Dir("queues", ShortHash(slices.Sorted(slices.Values(req.Pool.Names()))...))
 	for _, host := range req.Pool {
-		s.hosts = append(s.hosts, &candidate{Host: host})
+		s.candidates = append(s.candidates, &candidate{Host: host})
 	}
 	return s
 }
@@ -88,7 +87,7 @@ func (s *search) run(ctx context.Context) (_ *Slot, err error) {
 	defer func() {
 		cancel()
 		s.queue.leave()
-		s.watcher.close()
+		s.watcher.Close()
 		if err != nil {
 			s.tries.Wait() // the process may be about to exit, and must leave no job in a scheduler's queue
 		}
@@ -96,7 +95,7 @@ func (s *search) run(ctx context.Context) (_ *Slot, err error) {
 		defer s.mu.Unlock()
 		s.over = true
 	}()
-	if err := os.MkdirAll(s.dir("slots"), 0o700); err != nil {
+	if err := os.MkdirAll(s.Dir("slots"), 0o700); err != nil {
 		return nil, err
 	}
 	for {
@@ -112,15 +111,18 @@ func (s *search) run(ctx context.Context) (_ *Slot, err error) {
 				return o.slot, nil
 			}
 			s.note(o)
-		case <-s.watcher.changed:
+		case <-s.watcher.Changed():
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// try runs attempt in the background. It may call busy, and then goes on waiting.
-func (s *search) try(ctx context.Context, c *candidate, attempt func(ctx context.Context, busy func([]api.SlotHolder)) (*Slot, error)) {
+// A busyFunc is how a try says that it has to wait, and for whom. It then goes on waiting.
+type busyFunc func([]api.SlotHolder)
+
+// try runs attempt in the background.
+func (s *search) try(ctx context.Context, c *candidate, attempt func(context.Context, busyFunc) (*Slot, error)) {
 	s.trying, c.engaged, c.holders = c, true, nil
 	tell := func(o outcome) {
 		select {
@@ -142,7 +144,8 @@ func (s *search) note(o outcome) {
 	if s.trying == c {
 		s.trying = nil
 	}
-	if c.holders = o.holders; o.err == nil {
+	c.holders = o.holders
+	if o.err == nil {
 		return
 	}
 	s.narrate("%v", o.err)
@@ -154,41 +157,47 @@ func (s *search) note(o outcome) {
 	if c.tries < maxTries {
 		pause := time.Duration(c.tries) * time.Second
 		c.retryAt = time.Now().Add(pause)
-		time.AfterFunc(pause, func() { signal(s.watcher.changed) })
-	} else if i := s.Pool.index(c.Name); c == &s.loan && i >= 0 {
+		s.watcher.WakeAfter(pause)
+	} else if i := s.Pool.Index(c.Name); c == &s.loan && i >= 0 {
 		// It is the held host that fails, and to queue for it would be to wait for our own hold.
-		s.hosts[i].tries, s.hosts[i].err = maxTries, o.err
+		s.candidates[i].tries, s.candidates[i].err = maxTries, o.err
 	}
 }
 
 // advance starts the next try, or makes sure that the search is woken when there can be one.
 func (s *search) advance(ctx context.Context) error {
-	if !slices.ContainsFunc(s.hosts, func(c *candidate) bool { return c.tries < maxTries }) {
+	if !slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.tries < maxTries }) {
 		var faults []string
-		for _, c := range s.hosts {
+		for _, c := range s.candidates {
 			faults = append(faults, c.err.Error())
 		}
 		return fmt.Errorf("no host for %s can be used: %s", s.Platform, strings.Join(faults, "; "))
 	}
-	if !s.forHold && s.loan.due() && s.hasHold(s.Platform) {
-		s.loan.Host = Host{}
+	if s.Lender != nil && s.loan.due() && s.Lender.Holds(s.Platform) {
+		s.loan.Host = hosts.Host{}
 		s.try(ctx, &s.loan, s.borrow)
 		return nil
 	}
 	ahead := 0
 	if !s.served {
 		var err error
-		if ahead, err = s.queue.ahead(s.watcher); err != nil {
+		ahead, err = s.queue.ahead(s.watcher)
+		if err != nil {
 			return err
 		}
 	}
 	if ahead == 0 {
-		if started, err := s.tryNext(ctx); started || err != nil {
+		started, err := s.tryNext(ctx)
+		if started || err != nil {
 			return err
 		}
 	}
 	if s.NoWait {
-		return fmt.Errorf("%w on %s, by %s", ErrBusy, strings.Join(s.Pool.Names(), ", "), describe(s.holders()))
+		holders := s.holders()
+		if s.Behind != nil {
+			s.Behind(holders)
+		}
+		return fmt.Errorf("%w on %s, by %s", ErrBusy, s.poolName(), Describe(holders))
 	}
 	if !s.served && s.queue.ticket == nil {
 		if err := s.queue.join(); err != nil {
@@ -202,46 +211,64 @@ func (s *search) advance(ctx context.Context) error {
 	return nil
 }
 
-// tryNext takes the best free permit. Slots fill breadth first, so that lanes spread over the hosts.
+// tryNext takes the best permit that is free, and tries its host.
 func (s *search) tryNext(ctx context.Context) (started bool, err error) {
 	var taken []string
-	for _, avoided := range []bool{false, true} {
-		for slot, more := 0, true; more; slot++ {
-			more = false
-			for _, c := range s.hosts {
-				if !c.due() || slot >= c.Slots || (c.tries > 0 || slices.Contains(s.Avoid, c.Name)) != avoided {
-					continue
-				}
-				more = true
-				path := s.permitPath(c.Host, slot)
-				permit, err := tryPost(path)
-				if err != nil {
-					return false, err
-				} else if permit == nil {
-					taken = append(taken, path)
-					continue
-				}
-				_ = lease.WriteHolder(permit.lock.File(), s.holder()) // only for others to read
-				s.served = true
-				s.queue.leave()
-				s.setPosition(0, nil)
-				s.try(ctx, c, func(ctx context.Context, busy func([]api.SlotHolder)) (*Slot, error) {
-					return s.occupy(ctx, &Slot{Host: c.Host, permit: permit}, true, busy)
-				})
-				return true, nil
-			}
+	for c, slot := range s.slotsInOrder {
+		path := s.permitPath(c.Host, slot)
+		permit, err := watchlock.Try(path)
+		if err != nil {
+			return false, err
 		}
+		if permit == nil {
+			taken = append(taken, path)
+			continue
+		}
+		_ = lease.WriteHolder(permit.File(), s.holder()) // only for others to read
+		s.served = true
+		s.queue.leave()
+		s.setPosition(0, nil)
+		s.try(ctx, c, func(ctx context.Context, busy busyFunc) (*Slot, error) {
+			return s.occupy(ctx, &Slot{Host: c.Host, permit: permit}, true, busy)
+		})
+		return true, nil
 	}
 	for _, path := range taken {
-		s.watcher.watchLocked(path)
+		s.watcher.WatchHeld(path)
 	}
 	return false, nil
 }
 
+// slotsInOrder yields every host's first slot before any second, so that lanes
+// spread over the hosts. Hosts that have failed or are to be avoided come last.
+func (s *search) slotsInOrder(yield func(*candidate, int) bool) {
+	var preferred, avoided []*candidate
+	most := 0
+	for _, c := range s.candidates {
+		most = max(most, c.Slots)
+		if c.tries > 0 || slices.Contains(s.Avoid, c.Name) {
+			avoided = append(avoided, c)
+		} else {
+			preferred = append(preferred, c)
+		}
+	}
+	for _, group := range [][]*candidate{preferred, avoided} {
+		for slot := range most {
+			for _, c := range group {
+				if slot < c.Slots && c.due() && !yield(c, slot) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *search) poolName() string { return strings.Join(s.Pool.Names(), ", ") }
+
 // holders lists who is in the way: other users on the hosts that were asked, else this user's own runs.
 func (s *search) holders() []api.SlotHolder {
 	var holders []api.SlotHolder
-	for _, c := range s.hosts {
+	for _, c := range s.candidates {
 		if c.engaged {
 			holders = append(holders, c.holders...)
 		} else {
@@ -251,32 +278,19 @@ func (s *search) holders() []api.SlotHolder {
 	return holders
 }
 
-func (b *Broker) permitHolders(host Host) []api.SlotHolder {
-	// Asking the bell takes no lock, so it never makes a free slot look taken.
-	w := newWatcher()
-	defer w.close()
-	var holders []api.SlotHolder
-	for slot := range host.Slots {
-		if path := b.permitPath(host, slot); w.watch(path) {
-			holders = append(holders, lease.ReadHolder(path))
-		}
-	}
-	return holders
-}
-
 func (s *search) setPosition(position int, holders []api.SlotHolder) {
-	if s.behind != nil && position > 0 {
-		s.behind(holders)
+	if s.Behind != nil && position > 0 {
+		s.Behind(holders)
 	}
 	if position == s.position {
 		return
 	}
 	s.position = position
 	if position > 0 {
-		s.narrate("number %d in the queue for %s, held by %s", position, strings.Join(s.Pool.Names(), ", "), describe(holders))
+		s.narrate("number %d in the queue for %s, held by %s", position, s.poolName(), Describe(holders))
 	}
 	if s.queue.ticket != nil {
-		s.queue.ticket.ring()
+		s.queue.ticket.Notify()
 	}
 	if s.Queued != nil {
 		s.Queued(position)

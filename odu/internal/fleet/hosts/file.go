@@ -1,4 +1,4 @@
-package venue
+package hosts
 
 import (
 	"bytes"
@@ -23,13 +23,14 @@ const (
 	maxJobs      = 1 << 16
 )
 
-func readHosts(path string) (*Hosts, error) {
+func readHosts(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err) // the caller names the path
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxHostsFile+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxHostsFile+1))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func readHosts(path string) (*Hosts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Hosts{Source: path, pools: pools}, nil
+	return &File{Source: path, pools: pools}, nil
 }
 
 // hostsText is a hosts file's text, which gives its errors a place.
@@ -48,8 +49,9 @@ type hostsText []byte
 
 func (t hostsText) errorAt(v *hujson.Value, format string, args ...any) error {
 	before := t[:v.StartOffset]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Errorf("line %d, column %d: %s", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1, fmt.Sprintf(format, args...))
+	line := bytes.Count(before, []byte("\n")) + 1
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Errorf("line %d, column %d: %s", line, column, fmt.Sprintf(format, args...))
 }
 
 func parseHosts(text []byte) (map[string]Pool, error) {
@@ -60,14 +62,15 @@ func parseHosts(text []byte) (map[string]Pool, error) {
 	}
 	root, err := hujson.Parse(t)
 	if err != nil {
-		return nil, fmt.Errorf("%s; write JSON, with // comments if you like, as in %s", strings.TrimPrefix(err.Error(), "hujson: "), example)
+		cause := strings.TrimPrefix(err.Error(), "hujson: ")
+		return nil, fmt.Errorf("%s; write JSON, with // comments if you like, as in %s", cause, example)
 	}
 	if root.Value.Kind() != '{' {
 		return nil, t.errorAt(&root, "expected hosts by platform, as in %s", example)
 	}
 	pools := map[string]Pool{}
 	err = t.members(&root, func(platform string, key, value *hujson.Value) (err error) {
-		if err := checkPlatform(platform); err != nil {
+		if err := CheckPlatform(platform); err != nil {
 			return t.errorAt(key, "%v", err)
 		}
 		pools[platform], err = t.pool(value)
@@ -108,7 +111,8 @@ func (t hostsText) pool(v *hujson.Value) (Pool, error) {
 			return nil, err
 		}
 		if seen[host.Name] {
-			return nil, t.errorAt(&entry, `%s is listed twice: for two lanes on it write {"host": %q, "slots": 2}`, host.Name, host.Name)
+			const message = `%s is listed twice: for two lanes on it write {"host": %[1]q, "slots": 2}`
+			return nil, t.errorAt(&entry, message, host.Name)
 		}
 		seen[host.Name] = true
 		pool = append(pool, host.withDefaults())
@@ -134,11 +138,13 @@ func (t hostsText) host(v *hujson.Value) (host Host, err error) {
 		case "wrap":
 			host.Wrap, err = t.words(name, value, `["nix", "develop", "-c"]`, checkArgument)
 		case "exec":
-			if host.Exec, err = t.words(name, value, `["srun", "--unbuffered"]`, checkArgument); err == nil && host.Exec == nil {
+			host.Exec, err = t.words(name, value, `["srun", "--unbuffered"]`, checkArgument)
+			if err == nil && host.Exec == nil {
 				err = t.errorAt(value, `"exec" is empty: name a command, or remove it to use ssh`)
 			}
 		default:
-			err = t.errorAt(key, `unknown key %q: a host has "host", "slots", "jobs", "passEnv", "wrap" and "exec"`, name)
+			const keys = `"host", "slots", "jobs", "passEnv", "wrap" and "exec"`
+			err = t.errorAt(key, "unknown key %q: a host has %s", name, keys)
 		}
 		return err
 	})
@@ -176,7 +182,10 @@ func (t hostsText) count(key string, v *hujson.Value, most int) (int, error) {
 	return int(n), nil
 }
 
-func (t hostsText) words(key string, v *hujson.Value, example string, check func(i int, word string) error) ([]string, error) {
+// A wordCheck refuses a word that cannot be the ith of its list.
+type wordCheck func(i int, word string) error
+
+func (t hostsText) words(key string, v *hujson.Value, example string, check wordCheck) ([]string, error) {
 	list, ok := v.Value.(*hujson.Array)
 	if !ok {
 		return nil, t.errorAt(v, "%q must be a list, as in %s", key, example)

@@ -1,4 +1,4 @@
-package venue
+package hold
 
 import (
 	"context"
@@ -12,88 +12,21 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
+	"github.com/odu-ci/odu/odu/internal/fleet/slots"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacedaemon"
 )
 
-// HoldCommand is the hidden command that runs [HoldMain].
-const HoldCommand = "__hold"
+// Command is the hidden command that runs [Main].
+const Command = "__hold"
 
-// A hold is a small daemon for one checkout and platform. It keeps a slot as a
-// run would, and lends it to one lane at a time for as long as that lane's
-// subscription to "borrow" is open.
-var (
-	holdSurface = surface.New("hold", "1.0")
-	holdKeep    = surface.NewStream[struct{}, api.Hold](holdSurface, "keep", "Follow the hold, and take back a release that is pending.")
-	holdBorrow  = surface.NewStream[loanRequest, loan](holdSurface, "borrow", "Use the held slot.")
-)
-
-type loanRequest struct {
-	Hosts []string `json:"hosts"` // those that the lane may run on
-}
-
-type loan struct {
-	Host string `json:"host"` // "" means not yet
-}
-
-// holdSpec is the hold process's one argument.
-type holdSpec struct {
+// spec is the hold process's one argument.
+type spec struct {
 	Home, State, Install, Platform string
-	Pool                           Pool
+	Pool                           hosts.Pool
 	NoWait                         bool
-}
-
-func (b *Broker) holdDir(platform string) string {
-	return b.dir("holds", shortHash(b.Checkout)+"."+platform)
-}
-
-func (b *Broker) hasHold(platform string) bool {
-	_, held, _ := surfacedaemon.Home{Dir: b.holdDir(platform)}.Holder() // in doubt, queue like anyone
-	return held
-}
-
-// borrow is the try that uses the checkout's hold.
-func (s *search) borrow(ctx context.Context, busy func([]api.SlotHolder)) (*Slot, error) {
-	home, err := surfacedaemon.OpenHome(s.holdDir(s.Platform))
-	if err != nil {
-		return nil, err
-	}
-	client := surface.NewClient(surface.DialUnix(home.Socket))
-	giveBack := func() { _ = client.Close() }
-	// The loan outlives ctx, which only bounds the wait for it.
-	stopWaiting := context.AfterFunc(ctx, giveBack)
-	granted, ended := make(chan string, 1), make(chan struct{})
-	go func() {
-		defer close(ended)
-		for l, err := range holdBorrow.Watch(context.WithoutCancel(ctx), client, loanRequest{s.Pool.Names()}) {
-			if err == nil && l.Host != "" {
-				granted <- l.Host
-			} else if err == nil {
-				busy(nil)
-			}
-		}
-	}()
-	var name string
-	select {
-	case name = <-granted:
-	case <-ended:
-	}
-	if !stopWaiting() || name == "" {
-		giveBack()
-		return nil, errors.New("this checkout's hold has ended")
-	}
-	host := s.Pool[s.Pool.index(name)]
-	s.loan.Host = host // the search reads it only after this try's last outcome
-	s.narrate("%s: using the slot that this checkout holds", name)
-	slot, err := s.occupy(ctx, &Slot{Host: host, giveBack: giveBack}, host.Exec != nil, busy)
-	if err == nil && slot.cut != nil && host.Exec == nil {
-		go func() {
-			<-ended
-			slot.cut(errors.New("the hold on this slot was lost")) // another user may have the lease by now
-		}()
-	}
-	return slot, err
 }
 
 // holder is the state of a hold process.
@@ -107,10 +40,11 @@ type holder struct {
 	changed   chan struct{} // closed and replaced at each change
 }
 
-// HoldMain is the hold process. It ends when it is released, when it cannot get
+// Main is the hold process. It ends when it is released, when it cannot get
 // a slot, or when the state folder is deleted.
-func HoldMain(args []string) int {
-	if err := runHold(args); err != nil && !errors.Is(err, surfacedaemon.ErrRunning) {
+func Main(args []string) int {
+	err := runHold(args)
+	if err != nil && !errors.Is(err, surfacedaemon.ErrRunning) {
 		fmt.Fprintln(os.Stderr, "odu: hold:", err)
 		return 1
 	}
@@ -118,7 +52,7 @@ func HoldMain(args []string) int {
 }
 
 func runHold(args []string) error {
-	var spec holdSpec
+	var spec spec
 	if len(args) != 1 || json.Unmarshal([]byte(args[0]), &spec) != nil {
 		return errors.New("this command is Odu's own: use `odu lease`")
 	}
@@ -132,9 +66,10 @@ func runHold(args []string) error {
 	}
 	ctx, end := context.WithCancel(context.Background())
 	defer end()
-	h := &holder{end: end, changed: make(chan struct{}), state: api.Hold{Platform: spec.Platform, HolderPID: os.Getpid()}}
+	h := &holder{end: end, changed: make(chan struct{})}
+	h.state = api.Hold{Platform: spec.Platform, HolderPID: os.Getpid()}
 	config := surfacedaemon.Config{
-		Home: home, Identity: holdIdentity(), Drain: h.release,
+		Home: home, Identity: identity, Drain: h.release,
 		Lifetime: surfacedaemon.Lifetime{Idle: 10 * time.Second}, // for a caller to read why it failed
 	}
 	return surfacedaemon.Run(ctx, config, func(ctx context.Context, d *surfacedaemon.Daemon) error {
@@ -148,27 +83,28 @@ func runHold(args []string) error {
 		done := d.Busy()
 		keeping.Go(func() {
 			defer done()
-			broker := &Broker{State: spec.State, Self: self, Install: spec.Install, Env: environ.Current()}
-			h.keep(ctx, broker, Request{Platform: spec.Platform, Pool: spec.Pool, NoWait: spec.NoWait, Narrate: os.Stderr})
+			setting := slots.Setting{State: spec.State, Self: self, Install: spec.Install, Env: environ.Current()}
+			request := slots.Request{Platform: spec.Platform, Pool: spec.Pool, NoWait: spec.NoWait, Narrate: os.Stderr}
+			h.keep(ctx, &slots.Broker{Setting: setting}, request)
 		})
 		d.Ready()
 		return srv.Serve(ctx, d.Listener(), exposure)
 	})
 }
 
-func holdIdentity() surfacedaemon.Identity { return surfacedaemon.Identity{SurfaceVersion: "1.0"} }
-
 // keep holds a slot until ctx ends, and queues again whenever its link is lost.
-func (h *holder) keep(ctx context.Context, broker *Broker, req Request) {
-	for ctx.Err() == nil {
-		s := broker.search(req)
-		s.forHold = true
-		s.behind = func(holders []api.SlotHolder) {
-			h.set(api.HoldWaiting, "", holders, "waiting behind "+describe(holders))
+func (h *holder) keep(ctx context.Context, broker *slots.Broker, req slots.Request) {
+	var inTheWay []api.SlotHolder
+	req.Behind = func(holders []api.SlotHolder) {
+		inTheWay = holders
+		if !req.NoWait {
+			h.set(api.HoldWaiting, "", holders, "waiting behind "+slots.Describe(holders))
 		}
-		slot, err := s.run(ctx)
-		if errors.Is(err, ErrBusy) {
-			h.set(api.HoldBusy, "", s.holders(), err.Error())
+	}
+	for ctx.Err() == nil {
+		slot, err := broker.Reserve(ctx, req)
+		if errors.Is(err, slots.ErrBusy) {
+			h.set(api.HoldBusy, "", inTheWay, err.Error())
 			return
 		} else if err != nil {
 			h.set(api.HoldFailed, "", nil, err.Error())
@@ -235,10 +171,12 @@ func (h *holder) follow(ctx context.Context, _ struct{}, send func(api.Hold) err
 func (h *holder) lend(ctx context.Context, req loanRequest, send func(loan) error) error {
 	var host string // once lent to this caller
 	defer h.change(func() {
-		if host != "" {
-			if h.lent = false; h.releasing {
-				h.end()
-			}
+		if host == "" {
+			return
+		}
+		h.lent = false
+		if h.releasing {
+			h.end()
 		}
 	})
 	return h.await(ctx, func() func() error {
@@ -258,7 +196,8 @@ func (h *holder) lend(ctx context.Context, req loanRequest, send func(loan) erro
 // release is the drain hook. While a lane has the slot, it only notes the wish.
 func (h *holder) release(context.Context) (err error) {
 	h.change(func() {
-		if h.releasing = true; h.lent {
+		h.releasing = true
+		if h.lent {
 			err = errors.New("a run is using the slot, which is released when its lane ends")
 		}
 	})

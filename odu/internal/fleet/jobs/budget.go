@@ -1,4 +1,4 @@
-package venue
+package jobs
 
 import (
 	"encoding/binary"
@@ -10,7 +10,12 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/odu-ci/odu/odu/internal/fleet/watchlock"
 )
+
+// MinShare is the fewest jobs that a lane is due. It lets a quick failure show beside a slow recipe.
+const MinShare = 2
 
 // A claim is one local lane's row in the job budget. All zero is an unused row.
 type claim struct {
@@ -28,10 +33,13 @@ func grant(claims []claim, me int) int32 {
 	var budget, running, busy int32
 	for _, c := range claims {
 		if c.Running+c.Waiting > 0 {
-			budget, running, busy = max(budget, c.Budget), running+c.Running, busy+1
+			budget = max(budget, c.Budget)
+			running += c.Running
+			busy++
 		}
 	}
-	due := func(c claim) int32 { return min(c.Waiting, max(0, max(minShare, budget/max(busy, 1))-c.Running)) }
+	share := max(MinShare, budget/max(busy, 1))
+	due := func(c claim) int32 { return min(c.Waiting, max(0, share-c.Running)) }
 	free := budget - running
 	spare := free
 	for i, c := range claims {
@@ -43,14 +51,14 @@ func grant(claims []claim, me int) int32 {
 }
 
 // A budget is one lane's handle on the table of claims that local lanes share.
-// Row i belongs to the occupant of post i. One goroutine at a time may use it.
+// Row i belongs to the holder of lock i. One goroutine at a time may use it.
 type budget struct {
 	dir     string
 	size    int32
 	table   *os.File
 	row     int
-	post    *post
-	watcher *watcher
+	lock    *watchlock.Lock
+	watcher *watchlock.Watcher
 	raw     []byte
 }
 
@@ -58,28 +66,29 @@ func joinBudget(dir string, size int) (b *budget, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	b = &budget{dir: dir, size: int32(size), row: -1, watcher: newWatcher(), raw: make([]byte, 256)}
-	if b.table, err = os.OpenFile(filepath.Join(dir, "table"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	b = &budget{dir: dir, size: int32(size), row: -1, watcher: watchlock.NewWatcher(), raw: make([]byte, 256)}
+	b.table, err = os.OpenFile(filepath.Join(dir, "table"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
 		return nil, err
 	}
-	for b.post == nil && err == nil {
+	for b.lock == nil && err == nil {
 		b.row++
-		b.post, err = tryPost(b.postPath(b.row))
+		b.lock, err = watchlock.Try(b.lockPath(b.row))
 	}
 	if err == nil {
 		_, err = b.update(0, 0) // over whatever a dead lane left in the row
 	}
 	if err != nil {
-		b.post.leave()
+		b.lock.Release()
 		return nil, errors.Join(err, b.table.Close())
 	}
 	return b, nil
 }
 
-func (b *budget) postPath(row int) string { return filepath.Join(b.dir, strconv.Itoa(row)) }
+func (b *budget) lockPath(row int) string { return filepath.Join(b.dir, strconv.Itoa(row)) }
 
 // update records what this lane runs and wants, and returns how many more jobs
-// it now runs. If that is fewer than it wants, watcher.changed says when to ask again.
+// it now runs. If that is fewer than it wants, its watcher says when to ask again.
 func (b *budget) update(running, waiting int) (started int, err error) {
 	fd := int(b.table.Fd())
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
@@ -97,7 +106,7 @@ func (b *budget) update(running, waiting int) (started int, err error) {
 	mine := &claims[b.row]
 	*mine = claim{Budget: b.size, Running: int32(running), Waiting: int32(waiting)}
 	for row, c := range claims {
-		if row != b.row && c.Running+c.Waiting > 0 && !b.watcher.watch(b.postPath(row)) {
+		if row != b.row && c.Running+c.Waiting > 0 && !b.watcher.Watch(b.lockPath(row)) {
 			claims[row] = claim{} // its lane died
 		}
 	}
@@ -111,7 +120,7 @@ func (b *budget) update(running, waiting int) (started int, err error) {
 	}
 	for row, c := range claims {
 		if row != b.row && c.Waiting > 0 {
-			b.post.ring()
+			b.lock.Notify()
 			break
 		}
 	}
@@ -133,9 +142,9 @@ func (b *budget) read() ([]claim, error) {
 	return claims, err
 }
 
-// leave needs no write: the others clear a row whose post is empty.
+// leave needs no write: the others clear a row whose lock is free.
 func (b *budget) leave() {
-	b.post.leave()
-	b.watcher.close()
+	b.lock.Release()
+	b.watcher.Close()
 	_ = b.table.Close() // the table means nothing after a crash, so it is never synced
 }

@@ -1,4 +1,4 @@
-package venue
+package slots
 
 import (
 	"context"
@@ -9,7 +9,13 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 )
+
+func newBroker(t *testing.T) *Broker {
+	return &Broker{Setting: Setting{State: t.TempDir()}, Label: "abc1234#1"}
+}
 
 // A waiter asks for a slot of this machine, with no worker on it.
 type waiter struct {
@@ -18,17 +24,18 @@ type waiter struct {
 	giveUp   context.CancelFunc
 }
 
-func wait(t *testing.T, b *Broker, pool Pool) *waiter {
+func wait(t *testing.T, b *Broker, pool hosts.Pool) *waiter {
 	ctx, cancel := context.WithCancel(t.Context())
 	w := &waiter{giveUp: cancel}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		slot, _ := b.search(Request{Pool: pool, Queued: func(p int) { w.position.Store(int32(p)) }}).run(ctx)
+		slot, _ := b.Reserve(ctx, Request{Pool: pool, Queued: func(p int) { w.position.Store(int32(p)) }})
 		w.slot.Store(slot)
 	}()
 	t.Cleanup(func() {
-		if <-done; w.served() {
+		<-done
+		if w.served() {
 			w.slot.Load().Release()
 		}
 	})
@@ -51,7 +58,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 func TestRunsAreServedInOrderAndToldTheirPlace(t *testing.T) {
-	b, pool := &Broker{State: t.TempDir(), Label: "abc1234#1"}, Pool{{Name: localhost, Slots: 1}}
+	b, pool := newBroker(t), hosts.Pool{{Name: "localhost", Slots: 1}}
 	first := wait(t, b, pool)
 	eventually(t, "the first is served", first.served)
 	var line []*waiter
@@ -59,7 +66,8 @@ func TestRunsAreServedInOrderAndToldTheirPlace(t *testing.T) {
 		line = append(line, wait(t, b, pool))
 		eventually(t, fmt.Sprint("one is number ", i+1), line[i].at(i+1))
 	}
-	if _, err := b.search(Request{Pool: pool, NoWait: true}).run(t.Context()); !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), "abc1234#1") {
+	_, err := b.Reserve(t.Context(), Request{Pool: pool, NoWait: true})
+	if !errors.Is(err, ErrBusy) || !strings.Contains(err.Error(), "abc1234#1") {
 		t.Errorf("without waiting: %v", err)
 	}
 	line[1].giveUp()
@@ -75,7 +83,7 @@ func TestRunsAreServedInOrderAndToldTheirPlace(t *testing.T) {
 }
 
 func TestACrowdNeverHoldsMoreThanTheSlots(t *testing.T) {
-	b, pool := &Broker{State: t.TempDir()}, Pool{{Name: localhost, Slots: 3}}
+	b, pool := newBroker(t), hosts.Pool{{Name: "localhost", Slots: 3}}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var holding atomic.Int32
@@ -83,7 +91,7 @@ func TestACrowdNeverHoldsMoreThanTheSlots(t *testing.T) {
 	for range 12 {
 		crowd.Go(func() {
 			for range 8 {
-				slot, err := b.search(Request{Pool: pool}).run(ctx)
+				slot, err := b.Reserve(ctx, Request{Pool: pool})
 				if err != nil {
 					t.Error(err)
 					return
@@ -101,14 +109,17 @@ func TestACrowdNeverHoldsMoreThanTheSlots(t *testing.T) {
 }
 
 func TestSlotsFillBreadthFirstAndAnAvoidedHostComesLast(t *testing.T) {
-	b := &Broker{State: t.TempDir()}
-	pool := Pool{{Name: "a", Slots: 2, Exec: []string{"unused"}}, {Name: "b", Slots: 2, Exec: []string{"unused"}}, {Name: "c", Slots: 1, Exec: []string{"unused"}}}
+	b := newBroker(t)
+	unused := []string{"unused"} // a reservation starts nothing on an exec host
+	pool := hosts.Pool{
+		{Name: "a", Slots: 2, Exec: unused}, {Name: "b", Slots: 2, Exec: unused}, {Name: "c", Slots: 1, Exec: unused},
+	}
 	order := ""
 	for range 5 {
-		s := b.search(Request{Pool: pool, NoWait: true, Avoid: []string{"c"}})
-		s.forHold = true // which starts nothing on an exec host
-		slot, err := s.run(t.Context())
-		must(t, err)
+		slot, err := b.Reserve(t.Context(), Request{Pool: pool, NoWait: true, Avoid: []string{"c"}})
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer slot.Release()
 		order += slot.Host.Name
 	}
