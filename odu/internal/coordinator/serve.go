@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,8 +17,11 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
-// lingerFor is how long a settled run in the checkout itself stays open to retries.
-const lingerFor = 30 * time.Minute
+const (
+	// lingerFor is how long a settled run in the checkout itself stays open to retries.
+	lingerFor       = 30 * time.Minute
+	lookForRunEvery = time.Second
+)
 
 // serve runs until the run has settled and nothing is left to linger for. If
 // the journal cannot be written it stops at once: the workers then kill their
@@ -35,7 +39,7 @@ func (c *coordinator) serve() error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	go func() {
-		<-signals
+		c.awaitReasonToCancel(signals)
 		// It fails only if the coordinator has.
 		_, _ = c.cancel(c.ctx, api.CancelInput{Scope: api.CancelScope{Kind: api.CancelRun}})
 	}()
@@ -54,6 +58,22 @@ func (c *coordinator) serve() error {
 	c.listener.Close()
 	c.mu.Lock() // for good: nothing may write after this
 	return c.journal.Close()
+}
+
+// awaitReasonToCancel returns at a signal, or when the run has been removed from the state
+// folder. Nobody could then read its verdict, or reach it to stop its recipes.
+func (c *coordinator) awaitReasonToCancel(signals <-chan os.Signal) {
+	// No notification tells of every way in which a folder, or one above it, can go.
+	look := time.NewTicker(lookForRunEvery)
+	defer look.Stop()
+	for c.catalog.Has(c.Manifest.ID) {
+		select {
+		case <-signals:
+			return
+		case <-look.C:
+		}
+	}
+	slog.Warn("the run is cancelled, as its folder is gone", "run", c.Manifest.ID)
 }
 
 // awaitEnd returns when it is time to exit.
