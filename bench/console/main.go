@@ -1,5 +1,4 @@
-// Console measures a warm script beside a one-shot call, and odu's start beside
-// that of a build without the console. It prints a Markdown table.
+// Console measures a warm script beside a one-shot call. It prints a Markdown table.
 //
 //	go run ./bench/console [-quick] [-rows REGEXP]
 package main
@@ -11,7 +10,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -40,11 +38,6 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 
-	// Both are built here, so that the tag is their only difference.
-	full, lean := filepath.Join(s.Root, "full"), filepath.Join(s.Root, "lean")
-	if err := errors.Join(site.Build(full, ""), site.Build(lean, "noconsole")); err != nil {
-		return err
-	}
 	repl := func(code, answer string) side {
 		return side{"`odu repl -e '" + code + "'`", 0, "odu", []string{"repl", "--session", "bench", "-e", code}, answer}
 	}
@@ -70,10 +63,6 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 	}{
 		{"A warm script", rounds, []side{first, oneShot}},
 		{"A warm script that reads `results`", rounds, []side{repl("({ total: results[0].data.total })", `"total": 0`), oneShot}},
-		{"`odu version`", 5 * rounds, []side{
-			{"with the console", 0, full, []string{"version"}, "odu"},
-			{"built with `-tags noconsole`", 0, lean, []string{"version"}, "odu"},
-		}},
 	} {
 		if !wanted.MatchString(row.work) {
 			continue

@@ -44,6 +44,7 @@ type Attention struct {
 	Passed             bool      `json:"passed" doc:"True only for a settled run in which every node is ok."`
 	Outcome            *Outcome  `json:"outcome"`
 	Stale              bool      `json:"stale,omitzero" doc:"The coordinator lives but does not answer."`
+	Folder             string    `json:"folder,omitzero" doc:"The justfile's folder inside the checkout; left out at the top."`
 	SHA                string    `json:"sha"`
 	ContentSHA         string    `json:"contentSha"`
 	Scope              Scope     `json:"scope"`
@@ -59,6 +60,7 @@ type Attention struct {
 	FlakyTotal         int       `json:"flakyTotal"`
 	Combined           *Combined `json:"combined,omitzero"`
 	CheckoutChanged    *bool     `json:"checkoutChanged,omitzero" doc:"On a final answer: the checkout no longer holds what was tested."`
+	HeadMoved          bool      `json:"headMoved,omitzero" doc:"On a final answer: HEAD is another commit with other content, for which this run is no verdict."`
 	Cursor             string    `json:"cursor"`
 	HasMore            bool      `json:"hasMore" doc:"Ask again with this cursor for the events that did not fit."`
 	ReportingDebt      []Debt    `json:"reportingDebt"`

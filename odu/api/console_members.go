@@ -1,14 +1,13 @@
-//go:build !noconsole
-
 package api
 
 import "github.com/odu-ci/odu/surface"
 
-// The console's members. The build tag noconsole leaves them out.
+// The console's members.
 var (
 	ScriptRun = surface.NewProcedure[ScriptInput, ScriptEntry](Odu, "script.run",
-		"Run a TypeScript script on the server, to answer in one call what would take many. It calls the other verbs, as in "+
-			"await odu.run_list({}), and reads earlier results as results[0].data. It is type-checked first. See script_guide.")
+		"Run a TypeScript script on the server, to answer in one call what would take many. "+
+			"It calls the other verbs, as in await odu.run_list({}), and reads earlier results as results[0].data. "+
+			"It is type-checked first. See script_guide.")
 	ScriptRead = surface.NewProcedure[ScriptReadInput, ScriptEntry](Odu, "script.read",
 		"Read one script's entry, wait for it to end, or fetch its large result.", surface.ReadOnly())
 	ScriptList = surface.NewProcedure[ScriptListInput, ScriptListing](Odu, "script.list",
@@ -20,5 +19,3 @@ var (
 	Scripts = surface.NewStream[ScriptsInput, ScriptsFrame](Odu, "scripts",
 		"A console's entries: a snapshot, then those that changed.")
 )
-
-var consoleMembers = []surface.Grant{ScriptRun, ScriptRead, ScriptList, ScriptCancel, ScriptHelp, Scripts}

@@ -8,7 +8,7 @@ package api
 
 // ProtocolVersion is the version of the service surface. A client can use a
 // service whose major number is equal and whose minor number is no lower.
-const ProtocolVersion = "1.0"
+const ProtocolVersion = "1.1"
 
 // StorageVersion is the format of the state folder that this build writes.
 const StorageVersion = 1

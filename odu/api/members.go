@@ -35,18 +35,19 @@ var (
 // The verbs on runs and logs.
 var (
 	RunStart = surface.NewProcedure[StartInput, Started](Odu, "run.start",
-		"Start a CI run of a checkout's justfile, and answer at once. Use this to test new edits: a clean HEAD by default, "+
-			"the working tree with noStrict. Then call run_wait.")
+		"Start a CI run of a checkout's justfile, and answer at once. Use this to test new edits: "+
+			"a clean HEAD by default, the working tree with noStrict. Then call run_wait.")
 	RunWait = surface.NewProcedure[WaitInput, Attention](Odu, "run.wait",
-		"Wait until a run has a new failure or ends, and say what broke, where and why. Pass each answer's cursor as after. "+
-			"Stop at settled or owner_lost, once hasMore is false.", surface.ReadOnly())
+		"Wait until a run has a new failure or ends, and say what broke, where and why. "+
+			"Pass each answer's cursor as after. Stop at settled or owner_lost, once hasMore is false.",
+		surface.ReadOnly())
 	RunRead = surface.NewProcedure[ReadInput, Attention](Odu, "run.read",
 		"Say where a run stands and what has failed, without waiting.", surface.ReadOnly())
 	RunList = surface.NewProcedure[ListInput, Listing](Odu, "run.list",
 		"List runs across all checkouts, newest first.", surface.ReadOnly())
 	RunRetry = surface.NewProcedure[RetryInput, Retried](Odu, "run.retry",
-		"Run nodes of a run again, with their dependants. A retry tests the same content as before, not new edits: "+
-			"for those use run_start. A live run gets new attempts; a finished one gets a linked run.")
+		"Run nodes of a run again, with their dependants. A retry tests the same content as before, "+
+			"not new edits: for those use run_start. A live run gets new attempts; a finished one gets a linked run.")
 	RunCancel = surface.NewProcedure[CancelInput, Cancellation](Odu, "run.cancel",
 		"Cancel a run by its id, or one of its nodes or lanes.")
 	RunReport = surface.NewProcedure[ReportInput, Reported](Odu, "run.report",
@@ -76,7 +77,7 @@ var Scriptable = surface.Expose(
 )
 
 // Offered is what `odu surface` and MCP present, and the browser uses.
-var Offered = Scriptable.With(consoleMembers...)
+var Offered = Scriptable.With(ScriptRun, ScriptRead, ScriptList, ScriptCancel, ScriptHelp, Scripts)
 
 // Public is what is served on the service's port.
 var Public = Offered.With(Records, LogBytes)

@@ -8,8 +8,9 @@ type Request struct {
 // StartInput asks for a new run.
 type StartInput struct {
 	Checkout    string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
-	ExpectedSHA string `json:"expectedSha" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD; 7 or more hex digits."`
+	ExpectedSHA string `json:"expectedSha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref."`
 	Request
+	Ref        string   `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own."`
 	Selectors  []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
 	Platforms  []string `json:"platforms,omitempty" jsonschema:"maxItems=100" doc:"Platforms to run on, such as x86_64-linux; by default the full scope."`
 	HostPins   []string `json:"hostPins,omitempty" jsonschema:"maxItems=100" doc:"PLATFORM=HOST: use this host instead of the platform's pool."`
@@ -22,11 +23,12 @@ type StartInput struct {
 	NoPost     bool     `json:"noPost,omitzero" doc:"Post no GitHub statuses."`
 	Post       bool     `json:"post,omitzero" doc:"Post GitHub statuses although the pipeline is not tagged."`
 	NoWait     bool     `json:"noWait,omitzero" doc:"Fail instead of queueing when every host is busy."`
-	Supersede  bool     `json:"supersede,omitzero" doc:"Cancel this checkout's live run, all of it, and start this one."`
+	FailFast   bool     `json:"failFast,omitzero" doc:"Cancel the rest of the run at its first failure."`
+	Supersede  bool     `json:"supersede,omitzero" doc:"Cancel this pipeline's live run, all of it, and start this one."`
 	Linger     bool     `json:"linger,omitzero" doc:"Keep a settled noSnapshot run open to live retries for 30 minutes."`
 }
 
-// Existing names the run that keeps a checkout busy.
+// Existing names the run that keeps a pipeline busy.
 type Existing struct {
 	RunID string `json:"runId"`
 	SHA   string `json:"sha"`
@@ -39,6 +41,7 @@ type Started struct {
 	RunID           string    `json:"runId"`
 	RequestID       string    `json:"requestId"`
 	Replayed        bool      `json:"replayed"`
+	Folder          string    `json:"folder,omitzero" doc:"The justfile's folder inside the checkout; left out at the top."`
 	SHA             string    `json:"sha"`
 	ContentSHA      string    `json:"contentSha"`
 	Seq             int       `json:"seq"`
@@ -47,7 +50,7 @@ type Started struct {
 	Cursor          string    `json:"cursor"`
 	URL             string    `json:"url" doc:"The run's page."`
 	HostsSource     string    `json:"hostsSource" doc:"The hosts file's path, or default when there is none and this machine is used."`
-	Existing        *Existing `json:"existing,omitzero" doc:"The checkout's live run: wait on it, or start again with supersede."`
+	Existing        *Existing `json:"existing,omitzero" doc:"The pipeline's live run: wait on it, or start again with supersede."`
 	CheckoutChanged *bool     `json:"checkoutChanged,omitzero" doc:"On a replayed start: the checkout no longer holds what was tested."`
 }
 
@@ -144,6 +147,7 @@ type Cancellation struct {
 type ReportInput struct {
 	RunID string `json:"runId" doc:"The run."`
 	Request
+	AfterPush bool `json:"afterPush,omitzero" doc:"The commit is about to be pushed: answer at once, and keep trying for 30 minutes."`
 }
 
 // Reported says what is still owed.

@@ -8,7 +8,7 @@ import (
 
 // RecordsInput asks for a checkout's finished runs.
 type RecordsInput struct {
-	Checkout string `json:"checkout" doc:"An absolute path in the checkout."`
+	Checkout string `json:"checkout" doc:"An absolute path in the checkout. If just finds a justfile from there, only that pipeline's runs are given."`
 	Limit    int    `json:"limit,omitzero" jsonschema:"minimum=1" doc:"The most runs to give; all by default."`
 }
 

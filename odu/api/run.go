@@ -134,6 +134,7 @@ type Row struct {
 	Folder             string    `json:"folder,omitzero" doc:"The justfile's folder inside it; left out at the top."`
 	Dir                string    `json:"dir,omitzero" doc:"The folder inside it that the run was started from."`
 	Branch             string    `json:"branch" doc:"Empty for a detached HEAD."`
+	Ref                string    `json:"ref,omitzero" doc:"The revision that was asked for, if not the checkout's HEAD."`
 	SHA                string    `json:"sha"`
 	Subject            string    `json:"subject,omitzero" doc:"The subject of that commit."`
 	ContentSHA         string    `json:"contentSha" doc:"What was tested: sha, or a snapshot of the working tree. Empty when that was not recorded."`
@@ -167,17 +168,18 @@ type Row struct {
 
 // ListInput filters and pages the board.
 type ListInput struct {
-	Checkout string   `json:"checkout,omitzero" doc:"Only runs of the checkout that holds this absolute path."`
-	SHA      string   `json:"sha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"Only runs of this commit; 7 or more hex digits."`
-	Seq      int      `json:"seq,omitzero" jsonschema:"minimum=1" doc:"Only this run of the commit; needs sha."`
-	State    RunState `json:"state,omitzero" doc:"Only runs in this state. Expired runs are listed only when asked for."`
-	Live     bool     `json:"live,omitzero" doc:"Only runs that are queued, provisioning or running."`
-	Outcome  Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
-	IDPrefix string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
-	Related  string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`
-	Query    string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, branch, commit, subject, pipeline or verdict."`
-	Before   string   `json:"before,omitzero" jsonschema:"maxLength=128" doc:"The next of the previous page."`
-	Limit    int      `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"Rows per page; 20 by default."`
+	Checkout    string   `json:"checkout,omitzero" doc:"Only runs of the checkout that holds this absolute path. In the folder of a justfile below the top, only that pipeline's."`
+	OnePipeline bool     `json:"onePipeline,omitzero" doc:"With checkout: at the top too, leave out the runs of other justfiles."`
+	SHA         string   `json:"sha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"Only runs of this commit; 7 or more hex digits."`
+	Seq         int      `json:"seq,omitzero" jsonschema:"minimum=1" doc:"Only this run of the commit; needs sha."`
+	State       RunState `json:"state,omitzero" doc:"Only runs in this state. Expired runs are listed only when asked for."`
+	Live        bool     `json:"live,omitzero" doc:"Only runs that are queued, provisioning or running."`
+	Outcome     Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
+	IDPrefix    string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
+	Related     string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`
+	Query       string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, folder, branch, commit, SHA7#SEQ, subject, pipeline, verdict or first failure."`
+	Before      string   `json:"before,omitzero" jsonschema:"maxLength=128" doc:"The next of the previous page."`
+	Limit       int      `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"Rows per page; 20 by default."`
 }
 
 // Listing is one page of the board, newest first.
@@ -191,6 +193,7 @@ type Listing struct {
 type PipelineInput struct {
 	Checkout string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
 	Root     string `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
+	Ref      string `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Read this branch, tag or commit instead of the working tree."`
 }
 
 // Task is a node of a pipeline, before it has a platform.
@@ -206,6 +209,7 @@ type Task struct {
 type Pipeline struct {
 	Name      string   `json:"name"`
 	RepoRoot  string   `json:"repoRoot"`
+	Folder    string   `json:"folder,omitzero" doc:"The justfile's folder inside the checkout; left out at the top."`
 	SHA       string   `json:"sha"`
 	Subject   string   `json:"subject,omitzero" doc:"The subject of that commit."`
 	Branch    string   `json:"branch"`

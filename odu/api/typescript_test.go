@@ -1,5 +1,3 @@
-//go:build !noconsole
-
 package api_test
 
 import (

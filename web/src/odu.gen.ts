@@ -82,6 +82,8 @@ export interface Row {
   dir?: string;
   /** Empty for a detached HEAD. */
   branch: string;
+  /** The revision that was asked for, if not the checkout's HEAD. */
+  ref?: string;
   sha: string;
   /** The subject of that commit. */
   subject?: string;
@@ -283,6 +285,8 @@ export interface Started {
   runId: string;
   requestId: string;
   replayed: boolean;
+  /** The justfile's folder inside the checkout; left out at the top. */
+  folder?: string;
   sha: string;
   contentSha: string;
   seq: number;
@@ -293,7 +297,7 @@ export interface Started {
   url: string;
   /** The hosts file's path, or default when there is none and this machine is used. */
   hostsSource: string;
-  /** The checkout's live run: wait on it, or start again with supersede. */
+  /** The pipeline's live run: wait on it, or start again with supersede. */
   existing?: Existing;
   /** On a replayed start: the checkout no longer holds what was tested. */
   checkoutChanged?: boolean;
@@ -302,10 +306,12 @@ export interface Started {
 export interface StartInput {
   /** Absolute path of the checkout, or of the folder in it that holds the justfile. */
   checkout: string;
-  /** The checkout's HEAD; 7 or more hex digits. */
-  expectedSha: string;
+  /** The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref. */
+  expectedSha?: string;
   /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
+  /** Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own. */
+  ref?: string;
   /** Recipes, node ids or @platform to run; by default the whole pipeline. */
   selectors?: string[];
   /** Platforms to run on, such as x86_64-linux; by default the full scope. */
@@ -330,7 +336,9 @@ export interface StartInput {
   post?: boolean;
   /** Fail instead of queueing when every host is busy. */
   noWait?: boolean;
-  /** Cancel this checkout's live run, all of it, and start this one. */
+  /** Cancel the rest of the run at its first failure. */
+  failFast?: boolean;
+  /** Cancel this pipeline's live run, all of it, and start this one. */
   supersede?: boolean;
   /** Keep a settled noSnapshot run open to live retries for 30 minutes. */
   linger?: boolean;
@@ -359,6 +367,8 @@ export interface Attention {
   outcome: Outcome | null;
   /** The coordinator lives but does not answer. */
   stale?: boolean;
+  /** The justfile's folder inside the checkout; left out at the top. */
+  folder?: string;
   sha: string;
   contentSha: string;
   scope: Scope;
@@ -379,6 +389,8 @@ export interface Attention {
   combined?: Combined;
   /** On a final answer: the checkout no longer holds what was tested. */
   checkoutChanged?: boolean;
+  /** On a final answer: HEAD is another commit with other content, for which this run is no verdict. */
+  headMoved?: boolean;
   cursor: string;
   /** Ask again with this cursor for the events that did not fit. */
   hasMore: boolean;
@@ -419,8 +431,10 @@ export interface Listing {
 }
 
 export interface ListInput {
-  /** Only runs of the checkout that holds this absolute path. */
+  /** Only runs of the checkout that holds this absolute path. In the folder of a justfile below the top, only that pipeline's. */
   checkout?: string;
+  /** With checkout: at the top too, leave out the runs of other justfiles. */
+  onePipeline?: boolean;
   /** Only runs of this commit; 7 or more hex digits. */
   sha?: string;
   /** Only this run of the commit; needs sha. */
@@ -435,7 +449,7 @@ export interface ListInput {
   idPrefix?: string;
   /** Only this run and the others in its chain of retries. */
   related?: string;
-  /** Words that must all occur in the id, repository, path, branch, commit, subject, pipeline or verdict. */
+  /** Words that must all occur in the id, repository, path, folder, branch, commit, SHA7#SEQ, subject, pipeline, verdict or first failure. */
   query?: string;
   /** The next of the previous page. */
   before?: string;
@@ -527,6 +541,8 @@ export interface ReportInput {
   runId: string;
   /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
+  /** The commit is about to be pushed: answer at once, and keep trying for 30 minutes. */
+  afterPush?: boolean;
 }
 
 export interface LogPage {
@@ -608,6 +624,8 @@ export interface Task {
 export interface Pipeline {
   name: string;
   repoRoot: string;
+  /** The justfile's folder inside the checkout; left out at the top. */
+  folder?: string;
   sha: string;
   /** The subject of that commit. */
   subject?: string;
@@ -624,6 +642,8 @@ export interface PipelineInput {
   checkout: string;
   /** The root recipe; by default the one tagged ci. */
   root?: string;
+  /** Read this branch, tag or commit instead of the working tree. */
+  ref?: string;
 }
 
 export type VenueState = "free" | "busy" | "unreachable" | "unprobed";

@@ -52,16 +52,16 @@ func binary() (path string, remove func(), err error) {
 	}
 	remove = func() { _ = os.RemoveAll(dir) }
 	path = filepath.Join(dir, "odu")
-	if err := Build(path, ""); err != nil {
+	if err := Build(path); err != nil {
 		remove()
 		return "", nil, err
 	}
 	return path, remove, nil
 }
 
-// Build compiles this repository's odu to path, with the build tags.
-func Build(path, tags string) error {
-	build := exec.Command("go", "build", "-tags", tags, "-o", path, "github.com/odu-ci/odu/odu/cmd/odu")
+// Build compiles this repository's odu to path.
+func Build(path string) error {
+	build := exec.Command("go", "build", "-o", path, "github.com/odu-ci/odu/odu/cmd/odu")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build odu: %w\n%s", err, out)

@@ -1,5 +1,3 @@
-//go:build !noconsole
-
 package main
 
 import (
@@ -20,12 +18,7 @@ const (
 	scriptRole  = "__console-script"
 )
 
-func init() {
-	roles[checkerRole] = func([]string) int { return script.CheckerMain() }
-	roles[scriptRole] = func([]string) int { return script.RunnerMain() }
-}
-
-func serveConsole(srv *surface.Server, p daemon.Process, requests *receipts.Store) scripts {
+func serveConsole(srv *surface.Server, p daemon.Process, requests *receipts.Store) *console.Console {
 	// The time zone is all that JavaScript takes from its surroundings.
 	env := p.Env.Filter(func(name string) bool { return name == "HOME" || name == "TZ" })
 	as := func(role string) func() *exec.Cmd {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/face/cli"
+	"github.com/odu-ci/odu/odu/internal/face/console/script"
 	"github.com/odu-ci/odu/odu/internal/fleet/hold"
 	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service/daemon"
@@ -21,6 +22,8 @@ import (
 var roles = map[string]func(args []string) int{
 	worker.Command:      worker.Main,
 	coordinator.Command: func([]string) int { return coordinator.Main(openCopies) },
+	checkerRole:         func([]string) int { return script.CheckerMain() },
+	scriptRole:          func([]string) int { return script.RunnerMain() },
 	daemon.Command:      serviceMain,
 	hold.Command:        hold.Main,
 }

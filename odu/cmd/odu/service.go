@@ -11,6 +11,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/agent"
+	"github.com/odu-ci/odu/odu/internal/face/console"
 	"github.com/odu-ci/odu/odu/internal/fleet"
 	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service"
@@ -31,32 +32,59 @@ type handlers struct {
 	server  *surface.Server
 	service *service.Service
 	info    *surface.CellState[api.ServiceInfo]
-	scripts scripts
-}
-
-// scripts is the console, which a build tag can leave out.
-type scripts interface {
-	Prune(before time.Time) error
-	Close()
+	scripts *console.Console
 }
 
 // bind makes the handlers, which work until ctx ends.
-func bind(ctx context.Context, p daemon.Process, catalog *history.Catalog) (*handlers, error) {
-	requests, err := receipts.Open(p.Folders.Requests())
+func bind(ctx context.Context, p daemon.Process) (*handlers, error) {
+	catalog, requests, err := openState(p.Folders)
 	if err != nil {
 		return nil, err
 	}
 	b := build.Info()
-	h := &handlers{server: surface.NewServer(api.Odu, surface.WithBuild(b.BuildID, b.Commit))}
-	h.info = api.Service.Serve(h.server, api.ServiceInfo{Identity: p.Identity, Build: b, Readiness: api.ServiceState{State: api.Starting}})
-	h.scripts = serveConsole(h.server, p, requests)
-	h.service = service.Serve(ctx, h.server, service.Config{
-		Catalog: catalog, Receipts: requests, Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
-		Copies:   cifolder.Folders{Catalog: catalog},
-		Launcher: &launcher.Launcher{Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin},
+	srv := surface.NewServer(api.Odu, surface.WithBuild(b.BuildID, b.Commit), surface.WithInterceptors(restoring(p)))
+	h := &handlers{server: srv}
+	h.info = api.Service.Serve(srv, api.ServiceInfo{
+		Identity: p.Identity, Build: b, Readiness: api.ServiceState{State: api.Starting},
 	})
-	fleet.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(h.server)
+	h.scripts = serveConsole(srv, p, requests)
+	h.service = service.Serve(ctx, srv, service.Config{
+		Catalog: catalog, Receipts: requests, Copies: cifolder.Folders{Catalog: catalog},
+		Launcher: &launcher.Launcher{
+			Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin,
+		},
+		Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
+	})
+	fleet.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(srv)
 	return h, nil
+}
+
+// openState makes whatever the state folder lacks.
+func openState(folders state.Folders) (*history.Catalog, *receipts.Store, error) {
+	catalog, err := history.Open(folders.Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	requests, err := receipts.Open(folders.Requests())
+	return catalog, requests, err
+}
+
+// restoring puts back the folders and the copy of the executable before each verb that
+// may need them, since people delete those under a live service to make room.
+func restoring(p daemon.Process) surface.Interceptor {
+	return func(ctx context.Context, call surface.Call, next func(context.Context) error) error {
+		if !call.Member.Mutates && call.Member.Name != "venue.probe" { // a probe starts workers
+			return next(ctx)
+		}
+		_, _, err := openState(p.Folders)
+		if err == nil {
+			_, err = daemon.Pin(p.Folders)
+		}
+		if err != nil {
+			slog.Warn("cannot restore the state folder", "error", err) // a verb that suffers from it says so
+		}
+		return next(ctx)
+	}
 }
 
 func (h *handlers) become(readiness api.Readiness) {
@@ -86,11 +114,7 @@ func serveHere(ctx context.Context, env environ.Env, listening func(origin strin
 
 func serve(ctx context.Context, env environ.Env, install string, listening func(origin string)) error {
 	return daemon.Serve(ctx, env, install, func(ctx context.Context, p daemon.Process) (app daemon.App, err error) {
-		catalog, err := history.Open(p.Folders.Root)
-		if err != nil {
-			return app, err
-		}
-		h, err := bind(ctx, p, catalog)
+		h, err := bind(ctx, p)
 		if err != nil {
 			return app, err
 		}
@@ -121,27 +145,31 @@ func embed(ctx context.Context, env environ.Env) (*surface.Client, io.Closer, er
 	if err != nil {
 		return nil, nil, err
 	}
-	if p.Folders, err = state.Dirs(env); err != nil {
-		return nil, nil, err
-	}
-	catalog, err := history.Open(p.Folders.Root)
+	p.Folders, err = state.Dirs(env)
 	if err != nil {
 		return nil, nil, err
 	}
-	if p.Self, err = daemon.Pin(p.Folders); err != nil {
+	if _, err := p.Folders.CheckFormat(); err != nil {
 		return nil, nil, err
 	}
-	p.Identity = api.Identity{PID: os.Getpid(), StartedAt: time.Now().UnixMilli(), Home: p.Folders.Service(), Origin: origin,
-		ProtocolVersion: api.ProtocolVersion, StorageVersion: api.StorageVersion}
+	p.Self, err = daemon.Pin(p.Folders)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.Identity = api.Identity{
+		PID: os.Getpid(), StartedAt: time.Now().UnixMilli(), Home: p.Folders.Service(), Origin: origin,
+		ProtocolVersion: api.ProtocolVersion, StorageVersion: api.StorageVersion,
+	}
 	// Ctrl-C ends ctx, and the command then still has a run to cancel.
 	alive, end := context.WithCancel(context.WithoutCancel(ctx))
-	h, err := bind(alive, p, catalog)
+	h, err := bind(alive, p)
 	if err != nil {
 		end()
 		return nil, nil, err
 	}
 	h.become(api.Ready)
-	return h.server.Client(api.Private, surface.Caller{Private: true}, surface.ClientHeader(api.EnvHeader, env.Encode())), closer(func() {
+	header := surface.ClientHeader(api.EnvHeader, env.Encode())
+	return h.server.Client(api.Private, surface.Caller{Private: true}, header), closer(func() {
 		h.scripts.Close()
 		end()
 	}), nil

@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -160,6 +161,9 @@ func refusals(w *odutest.World, f face, h history) {
 	f.refuses(api.NoCredential, "run_report", api.ReportInput{RunID: owing.RunID, Request: request("report")})
 
 	executable := w.Processes("__service")[0].Args[0]
-	odutest.Check(w.T, os.Rename(executable, executable+".away"))
+	// A missing copy is made again, so put one of the right size there that cannot be run.
+	info, err := os.Stat(executable)
+	odutest.Check(w.T, errors.Join(err, os.Remove(executable), os.WriteFile(executable, nil, 0o700)))
+	odutest.Check(w.T, os.Truncate(executable, info.Size()))
 	start(api.LaunchFailed, api.StartInput{NoPost: true})
 }

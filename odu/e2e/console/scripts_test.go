@@ -3,7 +3,6 @@ package console_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -112,28 +111,5 @@ func TestExamples(t *testing.T) {
 		if e := s.run(code); e.Status != api.ScriptSucceeded || e.Data == nil {
 			t.Errorf("%s: %s, %+v", code, e.Status, e.Error)
 		}
-	}
-}
-
-func TestABuildWithoutTheConsole(t *testing.T) {
-	t.Parallel()
-	deps, err := exec.Command("go", "list", "-tags", "noconsole", "-deps", "../../cmd/odu").Output()
-	odutest.Check(t, err)
-	if found := regexp.MustCompile(`.*(quickjs|internal/face/console).*`).Find(deps); found != nil {
-		t.Errorf("it still links %s", found)
-	}
-	binary, err := odutest.Build("-tags", "noconsole")
-	odutest.Check(t, err)
-	w := odutest.New(t)
-	w.Script("lean", "exec "+binary+` "$@"`)
-	repo := w.Justfile("ci:\n    true\n")
-	if r := w.Run(w.Command(repo.Dir, "lean", "run")); r.Code != 0 {
-		t.Errorf("odu run: %v", r)
-	}
-	if r := w.Run(w.Command(repo.Dir, "lean", "repl", "-e", "1")); r.Code != 1 || !strings.Contains(r.Stderr, "no console") {
-		t.Errorf("odu repl: %v", r)
-	}
-	if r := w.Run(w.Command(repo.Dir, "lean", "surface", "list")); !strings.Contains(r.Stdout, "run_list") || strings.Contains(r.Stdout, "script_run") {
-		t.Errorf("odu surface list: %v", r)
 	}
 }

@@ -123,12 +123,12 @@ func (c *coordinator) settle(checkout *filelock.Lock) {
 }
 
 func (c *coordinator) occupy() error {
-	gate, err := c.catalog.Gate(c.ctx, c.Manifest.RepoRoot)
+	gate, err := c.catalog.Gate(c.ctx, c.Manifest)
 	if err != nil {
 		return err
 	}
 	defer gate.Turn.Release()
-	other, err := gate.Occupy(c.Manifest.ID)
+	other, err := gate.Occupy(c.Manifest)
 	if err != nil {
 		return err
 	}

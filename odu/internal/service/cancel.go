@@ -12,19 +12,23 @@ import (
 
 func (s *Service) cancel(ctx context.Context, in api.CancelInput) (api.Cancellation, error) {
 	scope := in.Scope
-	if (scope.Kind == api.CancelNode) != (scope.Node != "") || (scope.Kind == api.CancelLane) != (scope.Platform != "") {
+	wantsNode, wantsPlatform := scope.Kind == api.CancelNode, scope.Kind == api.CancelLane
+	if wantsNode != (scope.Node != "") || wantsPlatform != (scope.Platform != "") {
 		return api.Cancellation{}, api.Refuse(api.BadInput,
 			`scope must be {"kind":"run"}, {"kind":"node","node":ID} or {"kind":"lane","platform":PLATFORM}`)
 	}
-	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_cancel", in, func(r *receipts.Receipt) (api.Cancellation, error) {
+	act := func(r *receipts.Receipt) (api.Cancellation, error) {
 		out, err := s.cancelOnce(context.WithoutCancel(ctx), in, r)
 		return out, withdrawIfRefused(r, err)
-	})
+	}
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_cancel", in, act)
 	out.RequestID, out.Replayed = in.RequestID, replayed
 	return out, err
 }
 
-func (s *Service) cancelOnce(ctx context.Context, in api.CancelInput, r *receipts.Receipt) (out api.Cancellation, err error) {
+func (s *Service) cancelOnce(
+	ctx context.Context, in api.CancelInput, r *receipts.Receipt,
+) (out api.Cancellation, err error) {
 	target, err := s.registry.Open(in.RunID)
 	if err != nil {
 		return out, err
@@ -35,15 +39,17 @@ func (s *Service) cancelOnce(ctx context.Context, in api.CancelInput, r *receipt
 			return out, err
 		}
 	}
-	e, taken, err := mutate(ctx, target, run.CancelLive, in, in.RequestID)
+	e, err := mutate(ctx, target, run.CancelLive, in, in.RequestID)
 	if err != nil {
 		return out, err
-	} else if taken && e.Cancel != nil {
+	}
+	if e.Cancel != nil {
 		return cancellation(target.Manifest, e.Cancel), nil
 	}
 	// A misspelt name is refused whether or not the run has ended.
 	target.View(func(state *history.State) { _, err = retry.Cancels(state.Results(), in.Scope) })
-	return cancellation(target.Manifest, &run.Cancel{Effective: api.Nothing, Detail: "the run had already ended"}), err
+	nothing := &run.Cancel{Effective: api.Nothing, Detail: "the run had already ended"}
+	return cancellation(target.Manifest, nothing), err
 }
 
 func cancellation(m *run.Manifest, c *run.Cancel) api.Cancellation {

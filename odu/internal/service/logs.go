@@ -25,31 +25,40 @@ type attemptLog struct {
 }
 
 func (s *Service) openLog(text string) (attemptLog, error) {
+	const wayOut = "take a logKey from a failure or from the run's nodes"
 	key, ok := run.ParseLogKey(text)
 	if !ok {
-		return attemptLog{}, api.Refuse(api.BadInput, "%.120q is not a log key; take a logKey from a failure or from the run's nodes", text)
+		return attemptLog{}, api.Refuse(api.BadInput, "%.120q is not a log key; %s", text, wayOut)
 	}
 	target, err := s.registry.Open(key.Run)
 	if err != nil {
 		return attemptLog{}, err
 	}
 	l := attemptLog{target, key, s.Catalog.LogPath(key)}
-	if attempt, _ := l.attempt(); attempt.Attempt == 0 {
-		target.CatchUp()
-		if attempt, _ = l.attempt(); attempt.Attempt == 0 {
-			return l, api.Refuse(api.BadInput, "run %s has no log %.120q; take a logKey from a failure or from the run's nodes", key.Run, text).
-				Suggest("odu", "surface", "get", "nodes", fmt.Sprintf(`{"runId":%q}`, key.Run))
-		}
+	if !l.exists() {
+		target.CatchUp() // the key may come from a process that has read further
+	}
+	if !l.exists() {
+		return l, api.Refuse(api.BadInput, "run %s has no log %.120q; %s", key.Run, text, wayOut).
+			Suggest("odu", "surface", "get", "nodes", fmt.Sprintf(`{"runId":%q}`, key.Run))
 	}
 	return l, nil
 }
 
+func (l attemptLog) exists() bool {
+	attempt, _ := l.attempt()
+	return attempt.Attempt != 0
+}
+
 func (l attemptLog) attempt() (attempt api.Attempt, changed <-chan struct{}) {
 	changed = l.run.View(func(state *history.State) {
-		if a := state.Attempt(l.key); a != nil {
-			if attempt = *a; state.Damage != "" && !a.Status.Done() {
-				attempt.Status = api.Lost
-			}
+		stored := state.Attempt(l.key)
+		if stored == nil {
+			return
+		}
+		attempt = *stored
+		if state.Damage != "" && !attempt.Status.Done() {
+			attempt.Status = api.Lost
 		}
 	})
 	return attempt, changed
@@ -80,7 +89,8 @@ func (s *Service) await(ctx context.Context, l attemptLog, timeout <-chan time.T
 			return page, watchErr
 		}
 		var changed <-chan struct{}
-		if page, changed, err = read(); err == nil && !wanted(page) {
+		page, changed, err = read()
+		if err == nil && !wanted(page) {
 			select {
 			case <-grown:
 			case <-changed:
@@ -102,7 +112,8 @@ func (s *Service) readLog(ctx context.Context, in api.LogInput) (api.LogPage, er
 	}
 	var at logfile.Position
 	if in.Line > 0 {
-		if at, err = logfile.Locate(ctx, l.path, in.Line); err != nil {
+		at, err = logfile.Locate(ctx, l.path, in.Line)
+		if err != nil {
 			return api.LogPage{}, err
 		}
 		in.Offset = at.Offset
@@ -136,7 +147,8 @@ func (s *Service) followTail(ctx context.Context, key string, send func(api.LogT
 	} else if err != nil {
 		return err
 	}
-	for sent := int64(-1); ; {
+	sent := int64(-1)
+	for {
 		page, err := s.await(ctx, l, nil,
 			func() (api.LogPage, <-chan struct{}, error) { return l.page(-api.LogTailBytes, api.LogTailBytes, true) },
 			func(page api.LogPage) bool { return !page.Open || page.Size != sent })

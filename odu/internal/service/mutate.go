@@ -17,27 +17,28 @@ import (
 // exitPatience is how long a coordinator that dropped its link gets to exit, before it counts as silent.
 const exitPatience = 10 * time.Second
 
-// mutate hands a request to a run's coordinator, and finds the result in the
-// journal. taken is false only if the run ended without the request and can
-// never take it.
-func mutate[In any](ctx context.Context, target *registry.Run, verb *surface.Procedure[In, run.Ack], in In, requestID string) (e run.Event, taken bool, err error) {
+// mutate hands a request to a run's coordinator, and gives the journal's event for it.
+// The event is empty only if the run ended without the request and can never take it.
+func mutate[In any](
+	ctx context.Context, target *registry.Run, verb *surface.Procedure[In, run.Ack], in In, requestID string,
+) (run.Event, error) {
 	if target.Coordinator != nil {
 		ack, err := verb.Call(ctx, target.Coordinator, in)
 		crashpoint.At("service.dispatched")
 		if refusal, ok := errors.AsType[*api.Refusal](err); ok {
-			return e, false, refusal
+			return run.Event{}, refusal
 		}
 		if err == nil {
 			target.Advance(ack.Seq)
 		} else if err := awaitExit(ctx, target); err != nil {
-			return e, false, err
+			return run.Event{}, err
 		}
 	}
-	e, taken = journalled(target, requestID)
+	e, taken := journalled(target, requestID)
 	if !taken && target.Row().State.Live() {
-		return e, false, silent(target.Manifest.ID)
+		return e, silent(target.Manifest.ID)
 	}
-	return e, taken, nil
+	return e, nil
 }
 
 func awaitExit(ctx context.Context, target *registry.Run) error {
@@ -52,8 +53,8 @@ func awaitExit(ctx context.Context, target *registry.Run) error {
 }
 
 func silent(id string) error {
-	return api.Refuse(api.RequestUnresolved,
-		"the coordinator of run %s is alive but does not answer, and may yet carry this out; repeat the request with the same requestId", id)
+	return api.Refuse(api.RequestUnresolved, "the coordinator of run %s is alive but does not answer, "+
+		"and may yet carry this out; repeat the request with the same requestId", id)
 }
 
 func journalled(target *registry.Run, requestID string) (e run.Event, ok bool) {
@@ -63,13 +64,9 @@ func journalled(target *registry.Run, requestID string) (e run.Event, ok bool) {
 
 // withdrawIfRefused forgets a request that was refused outright. One whose fate is unknown stays pending.
 func withdrawIfRefused(r *receipts.Receipt, err error) error {
-	if refusal, ok := errors.AsType[*api.Refusal](err); ok && refusal.Code != api.RequestUnresolved && r.Refusal == nil {
+	refusal, ok := errors.AsType[*api.Refusal](err)
+	if ok && refusal.Code != api.RequestUnresolved && r.Refusal == nil {
 		_ = r.Withdraw() // if it stays, a repeat is refused again
 	}
 	return err
-}
-
-func isRefusal(err error) bool {
-	_, ok := errors.AsType[*api.Refusal](err)
-	return ok
 }

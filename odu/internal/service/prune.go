@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
@@ -31,7 +32,8 @@ func (s *Service) askToPrune() {
 }
 
 func (s *Service) pruneWhenAsked(ctx context.Context) {
-	for tidied := (time.Time{}); ; {
+	var tidied time.Time
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -39,7 +41,8 @@ func (s *Service) pruneWhenAsked(ctx context.Context) {
 		}
 		_, err := s.expire(keepRuns, false)
 		if time.Since(tidied) > tidyEvery {
-			tidied, err = time.Now(), errors.Join(err, s.tidy(ctx, keepRuns))
+			tidied = time.Now()
+			err = errors.Join(err, s.tidy(ctx, keepRuns))
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Error("cannot prune the catalog", "error", err)
@@ -82,13 +85,7 @@ func (s *Service) expire(keep time.Duration, dryRun bool) (api.PruneResult, erro
 			continue // a newer format is not ours to remove
 		}
 		if !dryRun {
-			// A coordinator exits just after its run settles.
-			select {
-			case <-target.Unowned():
-			case <-time.After(time.Second):
-			}
-			err = s.Catalog.Expire(*row)
-			s.registry.Refresh(row.RunID)
+			err = s.expireRun(*row, target)
 		}
 		if err == nil {
 			out.Expired = append(out.Expired, row.RunID)
@@ -98,6 +95,21 @@ func (s *Service) expire(keep time.Duration, dryRun bool) (api.PruneResult, erro
 	}
 	out.Kept = len(retained) - len(out.Expired)
 	return out, errors.Join(errs...)
+}
+
+func (s *Service) expireRun(row api.Row, target *registry.Run) error {
+	// A coordinator exits just after its run settles.
+	select {
+	case <-target.Unowned():
+	case <-time.After(time.Second):
+		return filelock.ErrHeld
+	}
+	defer s.registry.Refresh(row.RunID)
+	// A checkout that cannot be tidied must not keep the run, or a full disk would stay full.
+	if err := s.Copies.Remove(s.Env, row.RunID); err != nil {
+		slog.Warn("cannot remove a run's copies from its checkout", "run", row.RunID, "error", err)
+	}
+	return s.Catalog.Expire(row)
 }
 
 // tidy removes old markers and receipts, and what only expired runs needed.

@@ -3,30 +3,39 @@ package service
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/service/receipts"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
+// pushPatience is how long a push may take, other pipelines' pre-push runs included.
+const pushPatience = 30 * time.Minute
+
 func (s *Service) report(ctx context.Context, in api.ReportInput) (api.Reported, error) {
-	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_report", in, func(r *receipts.Receipt) (api.Reported, error) {
-		out, err := s.deliver(ctx, in.RunID)
+	act := func(r *receipts.Receipt) (api.Reported, error) {
+		out, err := s.reportOnce(ctx, in)
 		if err != nil {
 			return out, err
 		}
 		// Posting a status twice does no harm, so the receipt can follow it.
 		return out, r.Begin(receipts.Plan{Target: in.RunID})
-	})
+	}
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_report", in, act)
 	out.RunID, out.Replayed = in.RunID, replayed
 	return out, err
 }
 
-// deliver takes the posting over from the coordinator, whose credential may be the trouble.
-func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err error) {
-	target, err := s.registry.Open(id)
+func (s *Service) reportOnce(ctx context.Context, in api.ReportInput) (out api.Reported, err error) {
+	target, err := s.registry.Open(in.RunID)
 	if err != nil {
 		return out, err
 	}
@@ -35,6 +44,36 @@ func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err
 	if live || len(out.ReportingDebt) == 0 {
 		return out, nil // a live run goes on posting by itself
 	}
+	env := s.Environment(ctx, target.Manifest.RepoRoot)
+	if in.AfterPush {
+		go s.deliverAfterPush(env, target)
+		return out, nil
+	}
+	return s.deliver(ctx, env, target)
+}
+
+// deliverAfterPush tries, with growing pauses, until GitHub has the commit and takes its statuses.
+func (s *Service) deliverAfterPush(env environ.Env, target *registry.Run) {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = 30 * time.Second
+	_, err := backoff.Retry(s.ctx, func() (api.Reported, error) {
+		out, err := s.deliver(s.ctx, env, target)
+		if err != nil {
+			return out, backoff.Permanent(err)
+		}
+		if len(out.ReportingDebt) > 0 {
+			return out, errors.New(out.ReportingDebt[0].LastError)
+		}
+		return out, nil
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(pushPatience))
+	if err != nil {
+		slog.Warn("statuses are still owed after a push", "run", target.Manifest.ID, "error", err)
+	}
+}
+
+// deliver takes the posting over from the coordinator, whose credential may be the trouble.
+func (s *Service) deliver(ctx context.Context, env environ.Env, target *registry.Run) (out api.Reported, err error) {
+	id := target.Manifest.ID
 	if target.Coordinator != nil {
 		_, _ = run.Leave.Call(ctx, target.Coordinator, struct{}{}) // it may have left already
 		if err := awaitExit(ctx, target); err != nil {
@@ -47,14 +86,15 @@ func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err
 	}
 	defer lock.Release()
 	reader, err := s.Catalog.Read(id)
-	if err != nil {
+	if err != nil || len(reader.Debt) == 0 {
 		return out, err
 	}
 	journal, err := reader.Write(lock)
 	if err != nil {
 		return out, err
 	}
-	if out, err = s.Launcher.Report(ctx, s.Environment(ctx, reader.Manifest.RepoRoot), reader.State); err == nil {
+	out, err = s.Launcher.Report(ctx, env, reader.State)
+	if err == nil {
 		journal.Add(run.Event{Debt: &run.Debt{Owed: out.ReportingDebt}})
 	}
 	err = errors.Join(err, journal.Close())
@@ -64,7 +104,7 @@ func (s *Service) deliver(ctx context.Context, id string) (out api.Reported, err
 }
 
 func (s *Service) protect(ctx context.Context, in api.ProtectInput) (api.Protected, error) {
-	if err := checkPath(in.Checkout); err != nil {
+	if err := checkFolder(in.Checkout); err != nil {
 		return api.Protected{}, err
 	}
 	return s.Launcher.Protect(ctx, s.Environment(ctx, in.Checkout), in)

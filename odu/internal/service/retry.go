@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -14,10 +15,11 @@ import (
 )
 
 func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, error) {
-	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_retry", in, func(r *receipts.Receipt) (api.Retried, error) {
+	act := func(r *receipts.Receipt) (api.Retried, error) {
 		out, err := s.retryOnce(context.WithoutCancel(ctx), in, r)
 		return out, withdrawIfRefused(r, err)
-	})
+	}
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_retry", in, act)
 	if err != nil {
 		return out, err
 	}
@@ -32,7 +34,7 @@ func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, er
 // run has settled. Only when it never can take it is the run relaunched.
 func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.Receipt) (out api.Retried, err error) {
 	if r.Plan != nil && r.Plan.Launch != nil {
-		gate, err := s.Catalog.Gate(ctx, r.Plan.Launch.RepoRoot)
+		gate, err := s.Catalog.Gate(ctx, r.Plan.Launch)
 		if err != nil {
 			return out, err
 		}
@@ -48,13 +50,15 @@ func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.
 			return out, err
 		}
 	}
-	if e, taken, err := mutate(ctx, target, run.RetryLive, in, in.RequestID); err != nil {
+	e, err := mutate(ctx, target, run.RetryLive, in, in.RequestID)
+	if err != nil {
 		return out, err
-	} else if taken && e.Retry != nil {
+	}
+	if e.Retry != nil {
 		return retriedLive(target.Manifest, e), nil
 	}
 	// The gate is held from before the plan, so that each retry finds the one before it.
-	gate, err := s.Catalog.Gate(ctx, target.Manifest.RepoRoot)
+	gate, err := s.Catalog.Gate(ctx, target.Manifest)
 	if err != nil {
 		return out, err
 	}
@@ -88,7 +92,8 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 	if err != nil {
 		return nil, err
 	}
-	if results, err = s.withLaterRetries(row, results); err != nil {
+	results, err = s.withLaterRetries(row, results)
+	if err != nil {
 		return nil, err
 	}
 	m := retry.Relaunch(parent.Manifest, results, wanted)
@@ -103,19 +108,22 @@ func (s *Service) withLaterRetries(parent api.Row, results run.Results) (run.Res
 	if err := s.registry.Index(); err != nil {
 		return results, err
 	}
-	chain, err := s.registry.List(api.ListInput{Checkout: parent.RepoRoot, Related: parent.RunID, Limit: 1000})
+	chain, err := s.registry.List(api.ListInput{Checkout: parent.RepoRoot, Related: parent.RunID, Limit: 1000}, nil)
 	if err != nil {
 		return results, err
 	}
-	newer := chain.Rows[:max(0, slices.IndexFunc(chain.Rows, func(r api.Row) bool { return r.RunID == parent.RunID }))]
+	at := slices.IndexFunc(chain.Rows, func(r api.Row) bool { return r.RunID == parent.RunID })
+	newer := chain.Rows[:max(0, at)]
 	for _, row := range slices.Backward(newer) {
 		later, err := s.registry.Open(row.RunID)
 		if err != nil || later.Row().Damage != "" {
 			// It may hold a failure that the combined verdict must not forget.
 			return results, notReplayable(parent, "was retried in run "+row.RunID+", whose results cannot be read")
 		}
-		if later.CatchUp(); later.Row().State.Live() {
-			return results, api.Refuse(api.NotReplayable, "run %s is already being retried, in run %s; wait for that to settle or cancel it, then ask again",
+		later.CatchUp()
+		if later.Row().State.Live() {
+			return results, api.Refuse(api.NotReplayable,
+				"run %s is already being retried, in run %s; wait for that to settle or cancel it, then ask again",
 				parent.RunID, row.RunID).Suggest("odu", "wait", "--settle", "--run", row.RunID)
 		}
 		later.View(func(state *history.State) { results = results.Then(state.Own()) })
@@ -125,23 +133,27 @@ func (s *Service) withLaterRetries(parent api.Row, results run.Results) (run.Res
 
 func notReplayable(row api.Row, why string) error {
 	return api.Refuse(api.NotReplayable, "run %s %s; start a new run instead", row.RunID, why).
-		Suggest("odu", "run", "-C", cmp.Or(row.RepoRoot, "."), "--no-strict")
+		Suggest("odu", "run", "-C", cmp.Or(filepath.Join(row.RepoRoot, row.Folder), "."), "--no-strict")
 }
 
-func (s *Service) relaunch(ctx context.Context, r *receipts.Receipt, m *run.Manifest, gate *history.Gate) (api.Retried, error) {
+func (s *Service) relaunch(
+	ctx context.Context, r *receipts.Receipt, m *run.Manifest, gate *history.Gate,
+) (api.Retried, error) {
 	if s.Catalog.Has(m.ID) {
 		return relaunched(m), s.launched(r, m.ID)
 	}
 	// A relaunch never reads the checkout, so it need not wait for a run that does.
-	if _, err := gate.Occupy(m.ID); err != nil {
+	if _, err := gate.Occupy(m); err != nil {
 		return api.Retried{}, err
 	}
 	return relaunched(m), s.launch(ctx, s.Environment(ctx, m.RepoRoot), r, m, gate)
 }
 
 func retriedLive(m *run.Manifest, e run.Event) api.Retried {
-	return api.Retried{Mode: api.RetryLive, EffectiveRun: m.ID, Roots: e.Retry.Roots, ResetDependants: e.Retry.Dependants,
-		Attempts: e.Retry.Attempts, Scope: m.Scope, SHA: m.SHA, Cursor: run.Cursor(m.ID, e.Seq)}
+	return api.Retried{
+		Mode: api.RetryLive, EffectiveRun: m.ID, Roots: e.Retry.Roots, ResetDependants: e.Retry.Dependants,
+		Attempts: e.Retry.Attempts, Scope: m.Scope, SHA: m.SHA, Cursor: run.Cursor(m.ID, e.Seq),
+	}
 }
 
 func relaunched(m *run.Manifest) api.Retried {

@@ -44,7 +44,8 @@ func (s *Service) searchLogs(ctx context.Context, in api.SearchInput) (out api.M
 		_, err := fmt.Sscanf(place, "%d-%d", &query.From.Line, &query.From.Offset)
 		i := slices.IndexFunc(logs, func(l searched) bool { return l.key.String() == key })
 		if err != nil || i < 0 || query.From.Line < 0 || query.From.Offset < 0 {
-			return out, api.Refuse(api.BadCursor, "after is not the next of an earlier page of this search; leave it out to start again")
+			return out, api.Refuse(api.BadCursor,
+				"after is not the next of an earlier page of this search; leave it out to start again")
 		}
 		logs = logs[i:]
 	}
@@ -68,7 +69,9 @@ func (s *Service) searchLogs(ctx context.Context, in api.SearchInput) (out api.M
 			out.Next = next(l, *found.Next)
 			break
 		}
-		query.From, query.Limit, query.Bytes = logfile.Position{}, query.Limit-len(found.Matches), query.Bytes-found.Bytes
+		query.From = logfile.Position{}
+		query.Limit -= len(found.Matches)
+		query.Bytes -= found.Bytes
 	}
 	return out, nil
 }
@@ -93,7 +96,8 @@ func (s *Service) logsToSearch(in api.SearchInput) ([]searched, error) {
 		for _, n := range state.Nodes {
 			for _, a := range n.Attempts {
 				if in.Key == "" || in.Key == a.LogKey {
-					logs = append(logs, searched{run.LogKey{Run: in.RunID, Slug: n.Slug, Attempt: a.Attempt}, n.ID})
+					key := run.LogKey{Run: in.RunID, Slug: n.Slug, Attempt: a.Attempt}
+					logs = append(logs, searched{key, n.ID})
 				}
 			}
 		}

@@ -5,14 +5,8 @@ package service
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sync/singleflight"
 
@@ -33,7 +27,8 @@ type Launcher interface {
 	Pipeline(ctx context.Context, env environ.Env, in api.PipelineInput) (api.Pipeline, error)
 	// Prepare checks a start, and changes nothing. Its manifest is complete once
 	// capture has stored the content for the manifest's id.
-	Prepare(ctx context.Context, env environ.Env, in api.StartInput) (m *run.Manifest, capture func(context.Context) error, err error)
+	Prepare(ctx context.Context, env environ.Env, in api.StartInput) (
+		m *run.Manifest, capture func(context.Context) error, err error)
 	// Pin keeps an earlier run's content for m as well.
 	Pin(ctx context.Context, env environ.Env, m *run.Manifest) error
 	// Expect says that a run with this id is likely to be spawned, until forget.
@@ -42,6 +37,8 @@ type Launcher interface {
 	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error
 	// Changed reports whether the checkout no longer holds what m tests.
 	Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool
+	// HeadMoved reports whether the checkout's HEAD has become a commit with other content than m tests.
+	HeadMoved(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// Report posts what a run owes GitHub, and says what is owed after that.
 	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
 	// Protect makes a GitHub branch require the statuses of a checkout's pipeline.
@@ -81,36 +78,37 @@ type Config struct {
 // process's Service on the same state folder.
 type Service struct {
 	Config
+	ctx      context.Context // ends the work that outlasts a request
 	registry *registry.Registry
 	files    *watch.Files
 	envs     sync.Map // the environment last seen for each checkout; never stored
-	changes  singleflight.Group
+	checks   singleflight.Group
 	prunes   chan struct{}
 	pruning  sync.Mutex
 }
 
 // Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
 func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
-	s := &Service{Config: cfg, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
+	s := &Service{Config: cfg, ctx: ctx, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
 	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.askToPrune)
 	api.Runs.ServeItems(srv, s.followRow)
 	api.LogTails.ServeItems(srv, s.followTail)
 	api.Nodes.Serve(srv, s.followNodes)
 	api.Records.Serve(srv, s.sendRecords)
 	api.LogBytes.Serve(srv, s.sendLog)
-	api.RunStart.Serve(srv, explainStorage(s.start))
-	api.RunRetry.Serve(srv, explainStorage(s.retry))
-	api.RunCancel.Serve(srv, explainStorage(s.cancel))
-	api.RunReport.Serve(srv, explainStorage(s.report))
-	api.RunWait.Serve(srv, s.wait)
-	api.RunRead.Serve(srv, s.read)
+	api.RunStart.Serve(srv, explained(s, s.start))
+	api.RunRetry.Serve(srv, explained(s, s.retry))
+	api.RunCancel.Serve(srv, explained(s, s.cancel))
+	api.RunReport.Serve(srv, explained(s, s.report))
+	api.RunWait.Serve(srv, explained(s, s.wait))
+	api.RunRead.Serve(srv, explained(s, s.read))
 	api.RunList.Serve(srv, s.list)
-	api.LogRead.Serve(srv, s.readLog)
-	api.LogSearch.Serve(srv, s.searchLogs)
-	api.PipelineRead.Serve(srv, s.pipeline)
-	api.ProtectApply.Serve(srv, s.protect)
-	api.CatalogImport.Serve(srv, explainStorage(s.importRecords))
-	api.CatalogPrune.Serve(srv, explainStorage(s.prune))
+	api.LogRead.Serve(srv, explained(s, s.readLog))
+	api.LogSearch.Serve(srv, explained(s, s.searchLogs))
+	api.PipelineRead.Serve(srv, explained(s, s.pipeline))
+	api.ProtectApply.Serve(srv, explained(s, s.protect))
+	api.CatalogImport.Serve(srv, explained(s, s.importRecords))
+	api.CatalogPrune.Serve(srv, explained(s, s.prune))
 	return s
 }
 
@@ -128,23 +126,36 @@ func (s *Service) Reconcile(ctx context.Context) error {
 
 // reconcile answers a pending receipt whose request the journals show was carried out.
 func (s *Service) reconcile(r *receipts.Receipt) {
-	if m := r.Plan.Launch; m != nil {
-		if launched, err := s.registry.Open(m.ID); err != nil {
-			return
-		} else if refusal := launchRefusal(launched.Manifest); refusal != nil {
-			_ = r.Refuse(refusal) // the error is for a caller, and there is none
-		} else if m.Lineage == nil {
-			r.Resolve(s.started(m))
-		} else {
-			r.Resolve(relaunched(m))
-		}
-	} else if target, err := s.registry.Open(r.Plan.Target); err == nil {
-		switch e, _ := journalled(target, r.ID); {
-		case e.Retry != nil:
-			r.Resolve(retriedLive(target.Manifest, e))
-		case e.Cancel != nil:
-			r.Resolve(cancellation(target.Manifest, e.Cancel))
-		}
+	if r.Plan.Launch != nil {
+		s.reconcileLaunch(r, r.Plan.Launch)
+		return
+	}
+	target, err := s.registry.Open(r.Plan.Target)
+	if err != nil {
+		return
+	}
+	e, _ := journalled(target, r.ID)
+	switch {
+	case e.Retry != nil:
+		r.Resolve(retriedLive(target.Manifest, e))
+	case e.Cancel != nil:
+		r.Resolve(cancellation(target.Manifest, e.Cancel))
+	}
+}
+
+func (s *Service) reconcileLaunch(r *receipts.Receipt, m *run.Manifest) {
+	launched, err := s.registry.Open(m.ID)
+	if err != nil {
+		return
+	}
+	refusal := launchRefusal(launched.Manifest)
+	switch {
+	case refusal != nil:
+		_ = r.Refuse(refusal) // the error is for a caller, and there is none
+	case m.Lineage == nil:
+		r.Resolve(started(m))
+	default:
+		r.Resolve(relaunched(m))
 	}
 }
 
@@ -161,50 +172,4 @@ func (s *Service) Environment(ctx context.Context, checkout string) environ.Env 
 		return env.(environ.Env)
 	}
 	return s.Env
-}
-
-// checkoutRoot is the top folder of the checkout that holds path, without
-// starting git. For a checkout that is gone it is the path itself.
-func checkoutRoot(path string) string {
-	if path == "" {
-		return ""
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return filepath.Clean(path)
-	}
-	for dir := resolved; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return resolved
-}
-
-// checkPath refuses a checkout's path that cannot be what the caller meant.
-func checkPath(path string) error {
-	if !filepath.IsAbs(path) {
-		return api.Refuse(api.BadInput, "checkout must be an absolute path, since the service has no working folder of yours; got %.200q", path)
-	}
-	// JSON has put that character in place of each byte that it cannot carry.
-	if strings.ContainsRune(path, utf8.RuneError) {
-		if _, err := os.Stat(path); err != nil {
-			return api.Refuse(api.CheckoutRefused, "the path %.200s is not valid UTF-8; rename the folder", path)
-		}
-	}
-	return nil
-}
-
-// explainStorage tells the caller when the disk is the cause. Any other error stays an internal fault.
-func explainStorage[In, Out any](handle func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
-	return func(ctx context.Context, in In) (Out, error) {
-		out, err := handle(ctx, in)
-		for _, cause := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EFBIG, syscall.EIO, fs.ErrPermission} {
-			if errors.Is(err, cause) {
-				return out, api.Refuse(api.LaunchFailed, "the state folder cannot be written: %v; make room or fix its permissions, then repeat the request", err).
-					Suggest("odu", "doctor")
-			}
-		}
-		return out, err
-	}
 }

@@ -14,27 +14,45 @@ import (
 	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 )
 
+// deletedPatience is how long a run whose folder was deleted gets to end its recipes.
+const deletedPatience = 20 * time.Second
+
 func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, error) {
-	if err := checkPath(in.Checkout); err != nil {
+	if err := checkStart(in); err != nil {
 		return api.Started{}, err
 	}
 	env := s.Environment(ctx, in.Checkout)
-	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_start", in, func(r *receipts.Receipt) (api.Started, error) {
-		return s.startOnce(ctx, env, in, r)
-	})
+	act := func(r *receipts.Receipt) (api.Started, error) { return s.startOnce(ctx, env, in, r) }
+	out, replayed, err := receipts.Do(ctx, s.Receipts, in.RequestID, "run_start", in, act)
 	if err != nil {
 		return out, err
 	}
-	if out.RequestID, out.URL = in.RequestID, api.RunURL(s.Origin, out.RunID); replayed && out.Accepted {
+	out.RequestID, out.URL = in.RequestID, api.RunURL(s.Origin, out.RunID)
+	if replayed && out.Accepted {
 		out.Replayed = true
-		if started, err := s.registry.Open(out.RunID); err == nil {
-			out.CheckoutChanged = new(s.changed(ctx, started.Manifest))
+		if earlier, err := s.registry.Open(out.RunID); err == nil {
+			out.CheckoutChanged = new(s.changed(ctx, earlier.Manifest))
 		}
 	}
 	return out, nil
 }
 
-func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartInput, r *receipts.Receipt) (out api.Started, err error) {
+func checkStart(in api.StartInput) error {
+	switch {
+	case in.Ref == "" && in.ExpectedSHA == "":
+		return api.Refuse(api.BadInput, "expectedSha is missing; give the checkout's HEAD, or name a commit with ref")
+	case in.Ref != "" && (in.NoStrict || in.NoSnapshot):
+		return api.Refuse(api.BadInput, "a run of a ref tests that commit and not the working tree; choose one of the two")
+	case in.Ref != "" && in.Supersede:
+		return api.Refuse(api.BadInput, "a run of a ref goes on beside the checkout's own, so it has none to supersede")
+	}
+	return checkFolder(in.Checkout)
+}
+
+// startOnce carries out a new request, or goes on with one that a crash cut short.
+func (s *Service) startOnce(
+	ctx context.Context, env environ.Env, in api.StartInput, r *receipts.Receipt,
+) (out api.Started, err error) {
 	var m *run.Manifest
 	var capture func(context.Context) error
 	if r.Plan != nil {
@@ -42,20 +60,21 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 	} else {
 		id := run.NewID()
 		defer s.Launcher.Expect(id)()
-		if m, capture, err = s.Launcher.Prepare(ctx, env, in); err != nil {
+		m, capture, err = s.Launcher.Prepare(ctx, env, in)
+		if err != nil {
 			return out, err
 		}
 		m.ID = id
 	}
-	gate, err := s.Catalog.Gate(ctx, m.RepoRoot)
+	gate, err := s.Catalog.Gate(ctx, m)
 	if err != nil {
 		return out, err
 	}
 	defer gate.Close()
 	if s.Catalog.Has(m.ID) {
-		return s.started(m), s.launched(r, m.ID)
+		return started(m), s.launched(r, m.ID)
 	}
-	busyWith, err := gate.Occupy(m.ID)
+	busyWith, err := s.occupy(ctx, gate, m)
 	if err != nil {
 		return out, err
 	}
@@ -77,41 +96,60 @@ func (s *Service) startOnce(ctx context.Context, env environ.Env, in api.StartIn
 			return out, err
 		}
 	}
-	return s.started(m), s.launch(ctx, env, r, m, gate)
+	return started(m), s.launch(ctx, env, r, m, gate)
+}
+
+// occupy is Gate.Occupy, but waits for a run whose folder was deleted: that one is about to end.
+func (s *Service) occupy(ctx context.Context, gate *history.Gate, m *run.Manifest) (busyWith string, err error) {
+	busyWith, err = gate.Occupy(m)
+	if err != nil || busyWith == "" || s.Catalog.Has(busyWith) {
+		return busyWith, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, deletedPatience)
+	defer cancel()
+	_ = gate.AwaitFree(ctx) // if it stays, Occupy says so
+	return gate.Occupy(m)
 }
 
 // begin numbers a new run and stores the receipt that names it.
-func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifest) (err error) {
-	m.Format, m.RequestID, m.Build = api.StorageVersion, r.ID, s.Build
-	if m.Seq, err = s.Catalog.NextSeq(ctx, m.SHA, m.ID, s.Copies.HighestSeq(m.RepoRoot, m.SHA)); err != nil {
+func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifest) error {
+	seq, err := s.Catalog.NextSeq(ctx, m.SHA, m.ID, s.Copies.HighestSeq(m.RepoRoot, m.SHA))
+	if err != nil {
 		return err
 	}
+	m.Format, m.RequestID, m.Build, m.Seq = api.StorageVersion, r.ID, s.Build, seq
 	return r.Begin(receipts.Plan{Launch: m})
 }
 
 // launch has a coordinator claim the run. If none does, the service claims it
 // itself, so that no coordinator can start it after the refusal.
-func (s *Service) launch(ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, gate *history.Gate) error {
+func (s *Service) launch(
+	ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, gate *history.Gate,
+) error {
 	s.envs.Store(m.RepoRoot, env)
 	m.CreatedAt = time.Now().UnixMilli()
 	spawnErr := s.Launcher.Spawn(ctx, env, m, gate)
 	crashpoint.At("service.spawned")
 	if spawnErr != nil {
-		failed := *m
-		failed.LaunchError = spawnErr.Error()
-		err := s.Catalog.Store(&failed, func(j *history.Journal) error {
-			for _, n := range j.Nodes {
-				j.Add(run.Event{Finished: &run.Finished{Node: n.ID, Status: api.Errored, LogComplete: true,
-					Diagnosis: diagnose.Message(failed.LaunchError)}})
-			}
-			j.Add(run.Event{Settled: true})
-			return nil
-		})
+		err := s.storeFailedLaunch(*m, spawnErr)
 		if err != nil && !errors.Is(err, history.ErrClaimed) {
 			return err
 		}
 	}
 	return s.launched(r, m.ID)
+}
+
+func (s *Service) storeFailedLaunch(m run.Manifest, cause error) error {
+	m.LaunchError = cause.Error()
+	return s.Catalog.Store(&m, func(j *history.Journal) error {
+		for _, n := range j.Nodes {
+			j.Add(run.Event{Finished: &run.Finished{
+				Node: n.ID, Status: api.Errored, LogComplete: true, Diagnosis: diagnose.Message(m.LaunchError),
+			}})
+		}
+		j.Add(run.Event{Settled: true})
+		return nil
+	})
 }
 
 // launched puts a claimed run on the board, and says whether it really started.
@@ -130,28 +168,32 @@ func launchRefusal(m *run.Manifest) *api.Refusal {
 	if m.LaunchError == "" {
 		return nil
 	}
-	return api.Refuse(api.LaunchFailed, "the run's coordinator did not start: %s; fix that, then start again with a new requestId", m.LaunchError).
+	return api.Refuse(api.LaunchFailed,
+		"the run's coordinator did not start: %s; fix that, then start again with a new requestId", m.LaunchError).
 		Suggest("odu", "doctor")
 }
 
-func (s *Service) started(m *run.Manifest) api.Started {
-	return api.Started{Accepted: true, RunID: m.ID, SHA: m.SHA, ContentSHA: m.ContentSHA, Seq: m.Seq,
-		Scope: m.Scope, FullScope: m.FullScope, Cursor: run.Cursor(m.ID, 0), HostsSource: m.HostsSource}
+func started(m *run.Manifest) api.Started {
+	return api.Started{
+		Accepted: true, RunID: m.ID, Folder: m.Folder, SHA: m.SHA, ContentSHA: m.ContentSHA, Seq: m.Seq,
+		Scope: m.Scope, FullScope: m.FullScope, Cursor: run.Cursor(m.ID, 0), HostsSource: m.HostsSource,
+	}
 }
 
-// busy answers for a checkout that has a live run. That leaves no receipt, so
+// busy answers for a pipeline that has a live run. That leaves no receipt, so
 // the same request can be made again later.
 func (s *Service) busy(id string, r *receipts.Receipt) (api.Started, error) {
 	live, err := s.registry.Open(id)
 	if err != nil {
-		return api.Started{}, api.Refuse(api.RequestUnresolved, "run %s holds the checkout but cannot be read (%v); repeat the request", id, err)
+		return api.Started{}, api.Refuse(api.RequestUnresolved,
+			"run %s holds the checkout but cannot be read (%v); repeat the request", id, err)
 	}
-	out := s.started(live.Manifest)
+	out := started(live.Manifest)
 	out.Accepted, out.Existing = false, &api.Existing{RunID: id, SHA: out.SHA}
 	return out, r.Withdraw()
 }
 
-// supersede cancels the checkout's live run and takes its place.
+// supersede cancels the pipeline's live run and takes its place.
 func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, gate *history.Gate) error {
 	old, err := s.registry.Open(id)
 	if err != nil {
@@ -159,18 +201,18 @@ func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, ga
 	}
 	in := api.CancelInput{RunID: id, Scope: api.CancelScope{Kind: api.CancelRun}}
 	in.RequestID = "superseded-by-" + by.ID
-	if _, _, err := mutate(ctx, old, run.CancelLive, in, in.RequestID); err != nil {
+	if _, err := mutate(ctx, old, run.CancelLive, in, in.RequestID); err != nil {
 		return err
 	}
-	busyWith, err := gate.Occupy(by.ID)
+	busyWith, err := gate.Occupy(by)
 	if err == nil && busyWith != "" {
-		err = silent(busyWith)
+		return silent(busyWith)
 	}
 	return err
 }
 
 func (s *Service) pipeline(ctx context.Context, in api.PipelineInput) (api.Pipeline, error) {
-	if err := checkPath(in.Checkout); err != nil {
+	if err := checkFolder(in.Checkout); err != nil {
 		return api.Pipeline{}, err
 	}
 	return s.Launcher.Pipeline(ctx, s.Environment(ctx, in.Checkout), in)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
@@ -15,6 +16,9 @@ import (
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacemcp"
 )
+
+// maxWait keeps a wait well inside the minute after which many MCP clients give a call up.
+const maxWait = 45 * time.Second
 
 const instructions = `Odu runs a justfile's recipes as CI, and says what broke, where and why.
 Call run_start (with noStrict to test uncommitted edits), then run_wait with each answer's cursor until its reason is settled or owner_lost. A failure's excerpt and tests usually suffice; else use log_search or log_read.
@@ -31,7 +35,7 @@ func options(instructions string, verbs []*surface.Verb) surfacemcp.Options {
 // Handler is the service's /mcp, until ctx ends. It must be a route of
 // [surfaceapp.Handler], whose access policy guards it.
 func Handler(ctx context.Context, srv *surface.Server) (http.Handler, error) {
-	opts := options(instructions, finiteWaits(api.RunWait.Call, api.LogRead.Call))
+	opts := options(instructions, client.Waits{Longest: maxWait}.Verbs())
 	opts.SkipOriginCheck = true
 	face, err := surfacemcp.New(opts)
 	if err != nil {
@@ -55,7 +59,8 @@ type Bridge struct {
 
 // Serve speaks to one MCP client until in or ctx ends. Runs go on after that.
 func (b Bridge) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	opts := options(instructions+bridgeInstructions, slices.Concat(finiteWaits(client.Wait, client.ReadLog), b.tools()))
+	waits := client.Waits{Redial: true, Longest: maxWait}.Verbs()
+	opts := options(instructions+bridgeInstructions, slices.Concat(waits, b.tools()))
 	opts.Resources = b.resources()
 	face, err := surfacemcp.New(opts)
 	if err != nil {

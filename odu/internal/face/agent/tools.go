@@ -117,7 +117,7 @@ func (b Bridge) waitForSettle(ctx context.Context, c *surface.Client, in settleI
 		return client.Verdict{}, err
 	}
 	return client.Settle(ctx, c, run, client.SettleOptions{
-		Timeout:  time.Duration(*cmp.Or(in.TimeoutMs, new(int64(maxWaitMs)))) * time.Millisecond,
+		Timeout:  time.Duration(*cmp.Or(in.TimeoutMs, new(maxWait.Milliseconds()))) * time.Millisecond,
 		FailFast: in.FailFast == nil || *in.FailFast, ExpectedSHA: in.ExpectedSHA,
 	})
 }

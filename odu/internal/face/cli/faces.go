@@ -30,7 +30,7 @@ func surfaceCommand() *cobra.Command {
 func (a *app) mountSurface(parent *cobra.Command) {
 	err := surfacecli.Mount(parent, surfacecli.Options{
 		Expose:   api.Offered,
-		Verbs:    []*surface.Verb{api.RunWait.Via(client.Wait), api.LogRead.Via(client.ReadLog)},
+		Verbs:    client.Waits{Redial: true}.Verbs(),
 		Endpoint: a.endpoint,
 	})
 	if err != nil {

@@ -1,5 +1,3 @@
-//go:build !noconsole
-
 package cli
 
 import (

@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +19,7 @@ const Latest = "latest"
 // request id where in has none.
 func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.StartInput) (api.Started, error) {
 	in.Request = NewRequest(in.RequestID)
-	if in.ExpectedSHA == "" {
+	if in.ExpectedSHA == "" && in.Ref == "" {
 		git := env.WithoutGit().Command(ctx, "git", "-C", in.Checkout, "rev-parse", "--verify", "--quiet", "HEAD")
 		out, err := git.Output()
 		in.ExpectedSHA = strings.TrimSpace(string(out))
@@ -36,30 +38,40 @@ func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.Start
 // Label is a run's short name, <sha7>#<seq>.
 func Label(sha string, seq int) string { return sha[:min(7, len(sha))] + "#" + strconv.Itoa(seq) }
 
-// Current is the run that speaks for the checkout that holds the absolute path
-// dir: its newest live run, else its newest. A retry of an old run may begin and
-// end while the checkout's own run goes on.
+// Current is the run that speaks for the pipeline that just finds from the absolute path
+// dir: the newest live run of the checkout itself, else the newest of any kind. A retry of
+// an old run, or a run of a ref, may begin and end while the checkout's own run goes on.
 func Current(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
 	row, err := newest(ctx, c, dir)
-	if err != nil || row.State.Live() {
+	if err != nil || row.State.Live() && row.Ref == "" {
 		return row, err
 	}
-	live, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Live: true, Limit: 1})
-	if len(live.Rows) > 0 {
-		row = live.Rows[0]
+	live, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, OnePipeline: true, Live: true, Limit: listPage})
+	if i := slices.IndexFunc(live.Rows, func(r api.Row) bool { return r.Ref == "" }); i >= 0 {
+		row = live.Rows[i]
 	}
 	return row, err
 }
 
 func newest(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
-	list, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Limit: 1})
+	own, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, OnePipeline: true, Limit: 1})
 	if err != nil {
 		return api.Row{}, err
 	}
-	if len(list.Rows) == 0 {
-		return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
+	if len(own.Rows) > 0 {
+		return own.Rows[0], nil
 	}
-	return list.Rows[0], nil
+	others, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, Limit: 1})
+	if err != nil {
+		return api.Row{}, err
+	}
+	if len(others.Rows) > 0 {
+		other := others.Rows[0]
+		return api.Row{}, api.Refuse(api.UnknownRun,
+			"there is no run of a justfile at %s; the checkout's newest run is of the one in %s", dir, other.Folder).
+			Suggest("odu", "-C", filepath.Join(other.RepoRoot, other.Folder), "status")
+	}
+	return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
 }
 
 // Resolve finds the run that ref names: an id, a unique prefix of one, a Label,

@@ -15,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/format"
 	"github.com/odu-ci/odu/odu/internal/sys/durable"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
@@ -155,10 +154,7 @@ func (j *journal) stored(at place) (r record, _ error) {
 	if err != nil {
 		return r, err
 	}
-	if err = json.Unmarshal(data, &r); err == nil && r.Format != api.StorageVersion {
-		err = fmt.Errorf("it is in storage format %d", r.Format)
-	}
-	if err != nil {
+	if err := format.Decode(data, &r); err != nil {
 		r.Entry = api.ScriptEntry{
 			Session: at.Session, Offset: at.Offset, Status: api.ScriptFailed,
 			Error: &api.ScriptError{Kind: api.ScriptFault, Message: fmt.Sprintf("the stored entry cannot be read: %v", err)},

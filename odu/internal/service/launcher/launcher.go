@@ -67,7 +67,8 @@ func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State
 	}
 	repo, onGitHub := github.ParseOrigin(env, plan.Origin)
 	if !onGitHub {
-		return api.Reported{}, api.Refuse(api.NoCredential, "%s is not the GitHub that ODU_GITHUB_API names; set it as it was for the run", plan.Origin)
+		return api.Reported{}, api.Refuse(api.NoCredential,
+			"%s is not the GitHub that ODU_GITHUB_API names; set it as it was for the run", plan.Origin)
 	}
 	var owed []github.Status
 	for _, debt := range s.Debt {
@@ -77,7 +78,8 @@ func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State
 	}
 	ctx, cancel := context.WithTimeout(ctx, reportPatience)
 	defer cancel()
-	return github.Deliver(ctx, env, repo, m.SHA, owed, func(node string) bool { return l.Catalog.Overtaken(m, node) })
+	overtaken := func(node string) bool { return l.Catalog.Overtaken(m, node) }
+	return github.Deliver(ctx, env, repo, m.SHA, owed, overtaken)
 }
 
 // Protect makes a branch of the checkout's origin require its pipeline's statuses.

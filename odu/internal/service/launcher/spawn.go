@@ -47,8 +47,10 @@ func (l *Launcher) start(id string) (*net.UnixConn, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	err = supervisor.Spawn(context.Background(), supervisor.Spec{Path: l.Self, Args: []string{coordinator.Command, id},
-		Env: l.Env, Log: l.log(), Files: []*os.File{theirs}, Unit: "odu-run"})
+	err = supervisor.Spawn(context.Background(), supervisor.Spec{
+		Path: l.Self, Args: []string{coordinator.Command, id},
+		Env: l.Env, Log: l.log(), Files: []*os.File{theirs}, Unit: "odu-run",
+	})
 	if err != nil {
 		ours.Close()
 		return nil, err
@@ -69,15 +71,20 @@ func (l *Launcher) Spawn(_ context.Context, env environ.Env, m *run.Manifest, ga
 		return err
 	}
 	defer link.Close()
-	handoff := coordinator.Handoff{Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install, URL: api.RunURL(l.Origin, m.ID)}
+	handoff := coordinator.Handoff{
+		Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install, URL: api.RunURL(l.Origin, m.ID),
+	}
 	sendErr := errors.Join(link.SetDeadline(time.Now().Add(claimPatience)), handoff.Send(link, gate))
-	switch reply, err := io.ReadAll(link); {
+	reply, err := io.ReadAll(link)
+	switch {
 	case string(reply) == coordinator.Claimed:
 		return nil
 	case len(reply) > 0:
 		return errors.New(string(reply))
 	case errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(sendErr, os.ErrDeadlineExceeded):
 		return fmt.Errorf("it did not answer in %v; see %s", claimPatience, l.log())
+	case sendErr != nil:
+		return fmt.Errorf("it could not be told its run (%w); see %s", sendErr, l.log())
 	default:
 		return fmt.Errorf("it exited without a word; see %s", l.log())
 	}

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/format"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/crashpoint"
 	"github.com/odu-ci/odu/odu/internal/sys/durable"
@@ -90,7 +90,8 @@ func (r *Receipt) Resolve(answer any) {
 	if err != nil {
 		return
 	}
-	if r.Answer = text; r.Plan.Launch != nil {
+	r.Answer = text
+	if r.Plan.Launch != nil {
 		r.Plan = &Plan{Target: r.Plan.Launch.ID}
 	}
 	if durable.WriteJSON(r.path, r) != nil {
@@ -103,7 +104,9 @@ func (r *Receipt) pending() bool { return r.Plan != nil && r.Answer == nil && r.
 // Do carries out a request once. act is called for a new request, and again,
 // with its Plan set, for one that was begun and never answered. A request that
 // act does not Begin leaves no receipt.
-func Do[Out any](ctx context.Context, s *Store, id, verb string, input any, act func(*Receipt) (Out, error)) (out Out, replayed bool, err error) {
+func Do[Out any](
+	ctx context.Context, s *Store, id, verb string, input any, act func(*Receipt) (Out, error),
+) (out Out, replayed bool, err error) {
 	text, err := json.Marshal(input, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return out, false, err
@@ -117,18 +120,21 @@ func Do[Out any](ctx context.Context, s *Store, id, verb string, input any, act 
 	}
 	r, err := s.read(id)
 	defer s.unlock(lock, r)
-	switch replayed = r.Plan != nil; {
+	replayed = r.Plan != nil
+	switch {
 	case err != nil:
-		return out, false, api.Refuse(api.RequestUnresolved, "the receipt of request %s cannot be read (%v); list the runs to see what it did, then use a new requestId", id, err)
+		return out, false, err
 	case replayed && (r.Verb != verb || r.Digest != digest):
-		return out, false, api.Refuse(api.RequestConflict, "request %s was a %s with other input; repeat that input exactly, or use a new requestId", id, r.Verb)
+		return out, false, api.Refuse(api.RequestConflict,
+			"request %s was a %s with other input; repeat that input exactly, or use a new requestId", id, r.Verb)
 	case r.Refusal != nil:
 		return out, true, r.Refusal
 	case r.Answer != nil:
 		return out, true, json.Unmarshal(r.Answer, &out)
 	}
 	r.Verb, r.Digest = verb, digest
-	if out, err = act(r); err == nil && r.Plan != nil {
+	out, err = act(r)
+	if err == nil && r.Plan != nil {
 		crashpoint.At("receipt.acted")
 		r.Resolve(out)
 		crashpoint.At("receipt.answered")
@@ -138,14 +144,17 @@ func Do[Out any](ctx context.Context, s *Store, id, verb string, input any, act 
 
 func (s *Store) read(id string) (*Receipt, error) {
 	r := &Receipt{Format: api.StorageVersion, ID: id, path: filepath.Join(s.dir, id)}
-	err := durable.ReadJSON(r.path, r)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = nil
-	case err == nil && r.Format != api.StorageVersion:
-		err = fmt.Errorf("it is in storage format %d", r.Format)
+	data, err := os.ReadFile(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	} else if err != nil {
+		return r, err
 	}
-	return r, err
+	if err := format.Decode(data, r); err != nil {
+		return r, api.Refuse(api.RequestUnresolved, "the receipt of request %s cannot be read (%v); "+
+			"list the runs to see what it did, then use a new requestId", id, err)
+	}
+	return r, nil
 }
 
 func (s *Store) unlock(lock *filelock.Lock, r *Receipt) {

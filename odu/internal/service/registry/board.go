@@ -3,8 +3,6 @@ package registry
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -54,35 +52,42 @@ func (l rowList) without(row *api.Row) rowList {
 }
 
 func (b *Board) init(window Window) {
-	b.window, b.rows, b.byCheckout, b.changed = window, map[string]*api.Row{}, map[string]rowList{}, make(chan struct{})
+	b.window = window
+	b.rows = map[string]*api.Row{}
+	b.byCheckout = map[string]rowList{}
+	b.changed = make(chan struct{})
 }
 
 // load adds the rows that are not nil and not known yet.
 func (b *Board) load(rows []*api.Row) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row *api.Row) bool { return row == nil || b.rows[row.RunID] != nil })
+	skip := func(row *api.Row) bool { return row == nil || b.rows[row.RunID] != nil }
+	rows = slices.DeleteFunc(slices.Clone(rows), skip)
 	slices.SortFunc(rows, byAge)
 	for _, row := range rows {
-		b.file(row)
+		b.enlist(row)
 	}
 	for _, row := range b.retained[max(0, len(b.retained)-windowRows):] {
 		b.window.Put(row.RunID, *row)
 	}
 }
 
-func (b *Board) file(row *api.Row) {
-	if b.rows[row.RunID] = row; row.State == api.StateExpired {
+func (b *Board) enlist(row *api.Row) {
+	b.rows[row.RunID] = row
+	if row.State == api.StateExpired {
 		b.expired = b.expired.with(row)
 		return
 	}
-	b.retained, b.byCheckout[row.RepoRoot] = b.retained.with(row), b.byCheckout[row.RepoRoot].with(row)
+	b.retained = b.retained.with(row)
+	b.byCheckout[row.RepoRoot] = b.byCheckout[row.RepoRoot].with(row)
 }
 
-func (b *Board) unfile(row *api.Row) {
+func (b *Board) unlist(row *api.Row) {
 	delete(b.rows, row.RunID)
 	b.retained, b.expired = b.retained.without(row), b.expired.without(row)
-	if b.byCheckout[row.RepoRoot] = b.byCheckout[row.RepoRoot].without(row); len(b.byCheckout[row.RepoRoot]) == 0 {
+	b.byCheckout[row.RepoRoot] = b.byCheckout[row.RepoRoot].without(row)
+	if len(b.byCheckout[row.RepoRoot]) == 0 {
 		delete(b.byCheckout, row.RepoRoot)
 	}
 }
@@ -95,14 +100,14 @@ func (b *Board) replace(id string, row *api.Row) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	old, before := b.rows[id], len(b.retained)
-	if old != nil && row != nil && old.Cursor == row.Cursor && old.State == row.State && old.Stale == row.Stale {
+	if sameState(old, row) {
 		return
 	}
-	if old != nil && (row == nil || row.State == api.StateExpired || byAge(old, row) != 0 || old.RepoRoot != row.RepoRoot) {
-		b.unfile(old)
+	if old != nil && !samePlace(old, row) {
+		b.unlist(old)
 	}
 	if row != nil {
-		b.file(row)
+		b.enlist(row)
 		b.show(row)
 	} else {
 		b.window.Delete(id)
@@ -117,6 +122,18 @@ func (b *Board) replace(id string, row *api.Row) {
 	}
 	close(b.changed)
 	b.changed = make(chan struct{})
+}
+
+func sameState(old, row *api.Row) bool {
+	if old == nil || row == nil {
+		return old == row
+	}
+	return old.Cursor == row.Cursor && old.State == row.State && old.Stale == row.Stale
+}
+
+// samePlace reports whether row can simply overwrite old in the lists.
+func samePlace(old, row *api.Row) bool {
+	return row != nil && row.State != api.StateExpired && byAge(old, row) == 0 && old.RepoRoot == row.RepoRoot
 }
 
 func (b *Board) show(row *api.Row) {
@@ -139,98 +156,4 @@ func (b *Board) Rows() (retained, expired []*api.Row) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clone(b.retained), slices.Clone(b.expired)
-}
-
-// Ended lists a checkout's retained runs that are not live, newest first. A limit of 0 gives them all.
-func (b *Board) Ended(checkout string, limit int) (rows []*api.Row) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, row := range slices.Backward(b.byCheckout[checkout]) {
-		if row.State.Live() {
-			continue
-		}
-		if rows = append(rows, row); len(rows) == limit {
-			break
-		}
-	}
-	return rows
-}
-
-// List gives one page of the board. in.Checkout must be a checkout's top folder.
-func (b *Board) List(in api.ListInput) (api.Listing, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	rows := b.matching(in)
-	page := api.Listing{Total: len(rows)}
-	if in.Before != "" {
-		age, id, _ := strings.Cut(in.Before, ".")
-		at, err := strconv.ParseInt(age, 10, 64)
-		if err != nil {
-			return page, api.Refuse(api.BadCursor, "before is not the next of an earlier page; leave it out to start from the newest run")
-		}
-		end, _ := slices.BinarySearchFunc(rows, &api.Row{CreatedAt: at, RunID: id}, byAge)
-		rows = rows[:end]
-	}
-	start := max(0, len(rows)-cmp.Or(in.Limit, 20))
-	for _, row := range slices.Backward(rows[start:]) {
-		page.Rows = append(page.Rows, *row)
-	}
-	if start > 0 {
-		page.Next = new(strconv.FormatInt(rows[start].CreatedAt, 10) + "." + rows[start].RunID)
-	}
-	return page, nil
-}
-
-func (b *Board) matching(in api.ListInput) rowList {
-	rows := b.retained
-	if in.Checkout != "" {
-		rows = b.byCheckout[in.Checkout]
-	}
-	if in == (api.ListInput{Checkout: in.Checkout, Before: in.Before, Limit: in.Limit}) {
-		return rows // the usual page costs the same however long the history is
-	}
-	// A run that is asked for by name is found even when it has expired.
-	named := in.State == api.StateExpired || in.IDPrefix != "" || in.Seq != 0
-	keep := b.filter(in)
-	var found rowList
-	for _, row := range rows {
-		if keep(row) {
-			found = append(found, row)
-		}
-	}
-	if named {
-		found = append(found, slices.DeleteFunc(slices.Clone(b.expired), func(row *api.Row) bool { return !keep(row) })...)
-		slices.SortFunc(found, byAge)
-	}
-	return found
-}
-
-func (b *Board) filter(in api.ListInput) func(*api.Row) bool {
-	sha, words, origin := strings.ToLower(in.SHA), strings.Fields(strings.ToLower(in.Query)), in.Related
-	if row := b.rows[origin]; row != nil {
-		origin = cmp.Or(row.OriginRunID, origin)
-	}
-	return func(row *api.Row) bool {
-		var outcome api.Outcome
-		if row.Outcome != nil {
-			outcome = *row.Outcome
-		}
-		if !strings.HasPrefix(row.SHA, sha) || !strings.HasPrefix(row.RunID, in.IDPrefix) || (in.Live && !row.State.Live()) ||
-			!allows(in.Checkout, row.RepoRoot) || !allows(in.Seq, row.Seq) || !allows(in.State, row.State) ||
-			!allows(in.Outcome, outcome) || !allows(origin, cmp.Or(row.OriginRunID, row.RunID)) {
-			return false
-		}
-		if len(words) == 0 {
-			return true
-		}
-		text := strings.ToLower(strings.Join([]string{row.RunID, row.Repo, row.RepoRoot, row.Branch, row.SHA,
-			row.Subject, row.Pipeline, string(row.State), string(outcome)}, " "))
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
-	}
-}
-
-// allows is true when a filter is unset or equal to the value.
-func allows[T comparable](filter, value T) bool {
-	var unset T
-	return filter == unset || filter == value
 }

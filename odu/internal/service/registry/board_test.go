@@ -41,7 +41,7 @@ func TestTheWindowHoldsEveryLiveRunAndTheNewestOthers(t *testing.T) {
 				}
 			}
 		}
-		if page, _ := board.List(api.ListInput{}); len(shown) != wanted || page.Total != len(all) {
+		if page, _ := board.List(api.ListInput{}, nil); len(shown) != wanted || page.Total != len(all) {
 			t.Fatalf("step %d: %d shown of %d, %d listed of %d", step, len(shown), wanted, page.Total, len(all))
 		}
 	}

@@ -7,12 +7,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 
-	"github.com/fsnotify/fsnotify"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/store/history"
@@ -32,7 +31,10 @@ type Registry struct {
 	// Index reads every run's row and follows the live ones. Only its first call does anything.
 	Index func() error
 
-	mu     sync.Mutex
+	// loading orders the reading of each run from disk, so that a slow run holds up no other.
+	loading keyedMutex
+
+	mu     sync.Mutex // guards the rest, and is never held during I/O
 	open   map[string]*Run
 	recent []string // the open runs that have no writer, oldest first
 }
@@ -52,12 +54,19 @@ func (r *Registry) index() error {
 		return err
 	}
 	rows := make([]*api.Row, len(ids))
-	_ = InParallel(len(ids), func(i int) error { // a run without a summary is no error
-		if row, ok := r.catalog.Summary(ids[i]); ok {
-			rows[i] = &row
-		}
-		return nil
-	})
+	var readers errgroup.Group
+	readers.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, id := range ids {
+		readers.Go(func() error {
+			if row, ok := r.catalog.Summary(id); ok {
+				rows[i] = &row
+			}
+			return nil
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return err
+	}
 	r.load(rows)
 	for i, id := range ids {
 		if rows[i] == nil {
@@ -67,44 +76,9 @@ func (r *Registry) index() error {
 	return nil
 }
 
-// Watch finds the runs that other processes create or change from now on.
-func (r *Registry) Watch() error {
-	dir := r.catalog.Announcements()
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	context.AfterFunc(r.ctx, func() { watcher.Close() })
-	if err := watcher.Add(dir); err != nil {
-		return err
-	}
-	drain := func(look func(id string)) {
-		entries, _ := os.ReadDir(dir) // with the folder gone there is nothing to find
-		for _, entry := range entries {
-			_ = os.Remove(filepath.Join(dir, entry.Name())) // at worst we look twice
-			look(entry.Name())
-		}
-	}
-	drain(func(string) {}) // Index sees these
-	go func() {
-		for {
-			select {
-			case event, ok := <-watcher.Events:
-				if !ok {
-					return
-				} else if event.Has(fsnotify.Remove) {
-					continue
-				}
-			case <-watcher.Errors: // events were dropped, but their files are there
-			}
-			drain(r.Refresh)
-		}
-	}()
-	return nil
-}
-
 // Refresh reads a run again that may have changed with no coordinator to say so.
 func (r *Registry) Refresh(id string) {
+	defer r.loading.lock(id)()
 	r.mu.Lock()
 	if slices.Contains(r.recent, id) {
 		r.evict(id)
@@ -112,9 +86,13 @@ func (r *Registry) Refresh(id string) {
 	r.mu.Unlock()
 	if !r.catalog.Has(id) {
 		r.remove(id)
-	} else if row, ok := r.catalog.Summary(id); ok {
+		return
+	}
+	if row, ok := r.catalog.Summary(id); ok {
 		r.put(row)
-	} else if _, err := r.Open(id); err != nil {
+		return
+	}
+	if _, err := r.openLocked(id); err != nil {
 		r.put(r.catalog.Unreadable(id, err))
 	}
 }
@@ -122,19 +100,34 @@ func (r *Registry) Refresh(id string) {
 // Open gives a run, which it follows for as long as it has a writer. The
 // refusals are those of history.Catalog.Read.
 func (r *Registry) Open(id string) (*Run, error) {
+	defer r.loading.lock(id)()
+	return r.openLocked(id)
+}
+
+func (r *Registry) openLocked(id string) (*Run, error) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if known := r.open[id]; known != nil && !known.unsaved.Load() {
+	known := r.open[id]
+	if known != nil && known.unsaved.Load() {
+		r.evict(id)
+		known = nil
+	}
+	r.mu.Unlock()
+	if known != nil {
 		return known, nil
 	}
-	r.evict(id)
 	reader, err := r.catalog.Read(id)
 	if err != nil {
+		if !r.catalog.Has(id) {
+			r.remove(id) // someone may have deleted its folder
+		}
 		return nil, err
 	}
 	opened := newRun(r, reader)
+	hasWriter := opened.attach()
+	r.mu.Lock()
 	r.open[id] = opened
-	if opened.attach() {
+	r.mu.Unlock()
+	if hasWriter {
 		go opened.follow()
 	} else {
 		r.retire(id)
@@ -142,27 +135,17 @@ func (r *Registry) Open(id string) (*Run, error) {
 	return opened, nil
 }
 
-// Glance lends look the state behind a row. Unlike Open it does not keep a run
-// that has ended, so many can be read at once, and push no other out.
-func (r *Registry) Glance(row *api.Row, look func(*history.State)) error {
-	if state, ok := r.catalog.Replay(row); ok {
-		look(state)
-		return nil
-	}
-	opened, err := r.Open(row.RunID)
-	if err == nil {
-		opened.View(look)
-	}
-	return err
-}
-
-// retire lets a run without a writer be evicted. It needs r.mu.
+// retire lets a run without a writer be evicted.
 func (r *Registry) retire(id string) {
-	if r.recent = append(r.recent, id); len(r.recent) > recentRuns {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.recent = append(r.recent, id)
+	if len(r.recent) > recentRuns {
 		r.evict(r.recent[0])
 	}
 }
 
+// evict needs r.mu.
 func (r *Registry) evict(id string) {
 	delete(r.open, id)
 	r.recent = slices.DeleteFunc(r.recent, func(other string) bool { return other == id })
@@ -171,7 +154,8 @@ func (r *Registry) evict(id string) {
 // Find is a run's row, also for a run that the board has not heard of. The
 // channel closes when any row changes.
 func (r *Registry) Find(id string) (*api.Row, <-chan struct{}) {
-	if row, changed := r.row(id); row != nil || !run.ValidID(id) || !r.catalog.Has(id) {
+	row, changed := r.row(id)
+	if row != nil || !run.ValidID(id) || !r.catalog.Has(id) {
 		return row, changed
 	}
 	r.Refresh(id)

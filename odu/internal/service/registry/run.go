@@ -94,7 +94,8 @@ func (r *Run) attach() bool {
 	logUnlessDone("cannot name a coordinator's socket", id, err)
 	lock, err := filelock.Try(catalog.LockPath(id))
 	if errors.Is(err, filelock.ErrHeld) {
-		r.Coordinator = surface.NewClient(surface.DialUnix(r.socket), surface.Heartbeat(heartbeatEvery, heartbeatTimeout))
+		heartbeat := surface.Heartbeat(heartbeatEvery, heartbeatTimeout)
+		r.Coordinator = surface.NewClient(surface.DialUnix(r.socket), heartbeat)
 		return true
 	}
 	r.finish(lock, err)
@@ -114,10 +115,13 @@ func (r *Run) follow() {
 		lock.Release()
 		return
 	}
-	registry.mu.Lock()
+	unlock := registry.loading.lock(id)
 	r.finish(lock, err)
 	registry.retire(id)
-	registry.mu.Unlock()
+	if !registry.catalog.Has(id) {
+		registry.remove(id) // its folder was deleted while it ran
+	}
+	unlock()
 	registry.ended()
 }
 

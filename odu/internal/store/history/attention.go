@@ -47,7 +47,8 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 	old, fresh := s.notable[:s.seen(after)], s.notable[s.seen(after):]
 	a := api.Attention{
 		RunID: row.RunID, Reason: s.Reason(after), Settled: row.Settled, Passed: row.Passed, Outcome: row.Outcome,
-		Stale: row.Stale, SHA: row.SHA, ContentSHA: row.ContentSHA, Scope: row.Scope, FullScope: row.FullScope,
+		Stale: row.Stale, Folder: row.Folder, SHA: row.SHA, ContentSHA: row.ContentSHA,
+		Scope: row.Scope, FullScope: row.FullScope,
 		Counts: row.Counts, EventsTotal: len(fresh), FailuresTotal: row.UnresolvedFailures,
 		Flaky: capped(flaky), FlakyTotal: len(flaky), Combined: row.Combined, Cursor: row.Cursor,
 		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage,
@@ -60,7 +61,8 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		need := size(e)
 		var failure *api.Failure
 		if n := s.unresolved(e); n != nil {
-			if failure = n.failure(); i == 0 {
+			failure = n.failure()
+			if i == 0 {
 				shrink(failure, room-need)
 			}
 			need += size(failure)
@@ -70,7 +72,8 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 			break
 		}
 		room -= need
-		if a.Events = append(a.Events, e); failure != nil {
+		a.Events = append(a.Events, e)
+		if failure != nil {
 			a.Failures = append(a.Failures, *failure)
 		}
 	}
@@ -80,7 +83,8 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 			if len(a.Failures) == 0 {
 				shrink(failure, room)
 			}
-			if room -= size(failure); room < 0 {
+			room -= size(failure)
+			if room < 0 {
 				break
 			}
 			a.Failures = append(a.Failures, *failure)
@@ -92,7 +96,8 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 
 // size is the most that a value and its comma take in a list, on any face.
 func size(v any) int {
-	text, _ := json.Marshal(v, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true)) // plain data
+	text, _ := json.Marshal(v, // plain data cannot fail
+		jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true))
 	return len(text) + 1
 }
 
@@ -100,7 +105,8 @@ func size(v any) int {
 func capped[T any](list []T) []T {
 	room := sideBytes
 	for i, item := range list {
-		if room -= size(item); room < 0 || i == maxListed {
+		room -= size(item)
+		if room < 0 || i == maxListed {
 			return list[:i]
 		}
 	}

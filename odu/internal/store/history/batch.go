@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/durable"
 )
@@ -34,7 +33,7 @@ func (b *Batch) Store(m *run.Manifest, fill func(*Journal) error) error {
 	if err := errors.Join(fill(j), j.Flush(), j.Sync(), j.file.Close()); err != nil {
 		return err
 	}
-	if err := createJSON(b.staged.path(m.ID), summaryFile, summary{api.StorageVersion, j.offset, j.Row()}); err != nil {
+	if err := createJSON(b.staged.path(m.ID), summaryFile, j.summary()); err != nil {
 		return err
 	}
 	return b.publish(j)
@@ -79,12 +78,13 @@ func createJSON(dir, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	err = json.MarshalEncode(jsontext.NewEncoder(file, jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
+	encoder := jsontext.NewEncoder(file, jsontext.AllowInvalidUTF8(true))
+	err = json.MarshalEncode(encoder, value, json.Deterministic(true))
 	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // Close makes the stored runs durable.
 func (b *Batch) Close() error {
 	_ = os.RemoveAll(b.staged.root) // Sweep takes what is left
-	return durable.SyncDir(filepath.Join(b.catalog.root, "runs"))
+	return durable.SyncDir(b.catalog.RunsDir())
 }

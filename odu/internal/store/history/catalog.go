@@ -8,10 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/format"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/odu/internal/sys/durable"
@@ -53,7 +51,8 @@ func Open(root string) (*Catalog, error) {
 	}
 	for _, err := range errs {
 		if err != nil {
-			return nil, fmt.Errorf("the state folder cannot be written: %w; fix that, or set ODU_STATE_DIR to another folder", err)
+			return nil, fmt.Errorf(
+				"the state folder cannot be written: %w; fix that, or set ODU_STATE_DIR to another folder", err)
 		}
 	}
 	return c, nil
@@ -62,6 +61,12 @@ func Open(root string) (*Catalog, error) {
 func (c *Catalog) path(id string, names ...string) string {
 	return filepath.Join(append([]string{c.root, "runs", id}, names...)...)
 }
+
+// Root is the state folder.
+func (c *Catalog) Root() string { return c.root }
+
+// RunsDir holds a folder for each run.
+func (c *Catalog) RunsDir() string { return filepath.Join(c.root, "runs") }
 
 // Dir is a run's folder.
 func (c *Catalog) Dir(id string) string { return c.path(id) }
@@ -90,7 +95,8 @@ func (c *Catalog) Claim(m *run.Manifest) (*Journal, error) {
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
-	if j.lock, err = filelock.Try(b.staged.LockPath(m.ID)); err == nil {
+	j.lock, err = filelock.Try(b.staged.LockPath(m.ID))
+	if err == nil {
 		err = b.publish(j)
 	}
 	if err := errors.Join(err, b.Close()); err != nil {
@@ -130,7 +136,8 @@ func (c *Catalog) Owned(id string) bool {
 // format. A run that cannot be read in full comes back with Damage set.
 func (c *Catalog) Read(id string) (*Reader, error) {
 	if !c.Has(id) {
-		return nil, api.Refuse(api.UnknownRun, "there is no run %.80q; list the runs to find its id", id).Suggest("odu", "surface", "run_list")
+		return nil, api.Refuse(api.UnknownRun, "there is no run %.80q; list the runs to find its id", id).
+			Suggest("odu", "surface", "run_list")
 	}
 	if _, err := os.Stat(c.path(id, expiredFile)); err == nil {
 		return nil, api.Refuse(api.Expired, "run %s has expired and its logs are gone; start a new run", id)
@@ -139,15 +146,11 @@ func (c *Catalog) Read(id string) (*Reader, error) {
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	}
-	var version struct {
-		Format int `json:"format"`
+	m, err := decodeManifest(text)
+	if newer, ok := errors.AsType[*format.NewerError](err); ok {
+		return nil, api.Refuse(api.BadInput, "run %s cannot be opened: %v", id, newer)
 	}
-	if json.Unmarshal(text, &version) == nil && version.Format > api.StorageVersion {
-		return nil, api.Refuse(api.BadInput, "run %s is in storage format %d, and this Odu reads format %d: upgrade Odu to open it",
-			id, version.Format, api.StorageVersion)
-	}
-	m := new(run.Manifest)
-	if json.Unmarshal(text, m, jsontext.AllowInvalidUTF8(true)) != nil || m.ID != id || m.Format != api.StorageVersion {
+	if err != nil || m.ID != id {
 		return c.unreadable(id, "its run.json cannot be read"), nil
 	}
 	r := &Reader{State: NewState(m), catalog: c}
@@ -168,7 +171,7 @@ func (c *Catalog) unreadable(id, why string) *Reader {
 }
 
 // IDs lists the folders that may be runs. Has tells which are.
-func (c *Catalog) IDs() ([]string, error) { return names(filepath.Join(c.root, "runs")) }
+func (c *Catalog) IDs() ([]string, error) { return names(c.RunsDir()) }
 
 func names(dir string) ([]string, error) {
 	file, err := os.Open(dir)

@@ -65,18 +65,21 @@ func parseCommit(text []byte) map[string]int {
 	return seqs
 }
 
-// Overtaken reports whether a newer run of the same commit has a status of its
-// own for a node, which an older one must not replace.
+// Overtaken reports whether a newer run of the same commit and justfile has a
+// status of its own for a node, which an older one must not replace.
 func (c *Catalog) Overtaken(m *run.Manifest, node string) bool {
 	text, _ := os.ReadFile(c.commitPath(m.SHA)) // no file, no newer run
 	for id, seq := range parseCommit(text) {
 		if seq <= m.Seq {
 			continue
 		}
-		if newer, err := c.Read(id); err == nil && newer.Manifest.Options.Posts && newer.Manifest.Repo == m.Repo {
-			if n := newer.Node(node); n != nil && n.Posted() {
-				return true
-			}
+		newer, err := c.Read(id)
+		if err != nil {
+			continue
+		}
+		other, n := newer.Manifest, newer.Node(node)
+		if other.Options.Posts && other.Repo == m.Repo && other.Folder == m.Folder && n != nil && n.Posted() {
+			return true
 		}
 	}
 	return false

@@ -9,14 +9,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/store/run"
-	"github.com/odu-ci/odu/odu/internal/sys/durable"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 )
@@ -164,25 +162,22 @@ func TestRecoveryDropsATornLineAndLosesWhatWasUnfinished(t *testing.T) {
 	}
 }
 
-func TestReplayGivesWhatReadDoesOrNothing(t *testing.T) {
+func TestARunThatWasStoredWithoutItsFolderGetsItFromItsJustfile(t *testing.T) {
 	c := must(Open(t.TempDir()))
-	for seed := range uint64(20) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		m, journal := story(c, random, 3)
-		m.Subject = strings.Repeat("s", random.IntN(20_000)) // more than one read
-		must(0, durable.WriteJSON(c.path(m.ID, manifestFile), m))
-		read := must(c.Read(m.ID))
-		row := read.Row()
-		if s, ok := c.Replay(&row); !ok || !reflect.DeepEqual(s.Snapshot(), read.Snapshot()) {
-			t.Fatalf("seed %d: it differs from Read, or was refused: %v", seed, !ok)
+	for justfile, folder := range map[string]string{"justfile": "", "web/Justfile": "web", "web/src/.justfile": "web/src"} {
+		m := &run.Manifest{
+			Format: 1, ID: run.NewID(), Dir: "web/src", Execution: []byte(`{"justfile":"` + justfile + `"}`),
 		}
-		must(0, os.Truncate(c.path(m.ID, journalFile), int64(random.IntN(len(journal)))))
-		if _, ok := c.Replay(&row); ok {
-			t.Fatalf("seed %d: a cut journal is taken for the row's", seed)
-		}
-		row = must(c.Read(m.ID)).Row()
-		if _, ok := c.Replay(&row); ok {
-			t.Fatalf("seed %d: a run that has not ended is replayed", seed)
+		must(0, c.Store(m, func(j *Journal) error {
+			j.Add(run.Event{Settled: true})
+			return nil
+		}))
+		read := must(c.Read(m.ID)).Row()
+		summary, _ := c.Summary(m.ID)
+		must(0, c.Expire(NewState(m).Row()))
+		expired, _ := c.Summary(m.ID)
+		if read.Folder != folder || summary.Folder != folder || expired.Folder != folder {
+			t.Errorf("%s: read as %q, summarised as %q, expired as %q", justfile, read.Folder, summary.Folder, expired.Folder)
 		}
 	}
 }

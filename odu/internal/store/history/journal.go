@@ -117,7 +117,8 @@ func (j *Journal) Add(e run.Event) {
 	}
 	e.Seq, e.At = j.Seq+1, cmp.Or(e.At, time.Now().UnixMilli())
 	line, err := json.Marshal(e, jsontext.AllowInvalidUTF8(true))
-	if j.err = cmp.Or(err, j.Apply(e)); j.err == nil {
+	j.err = cmp.Or(err, j.Apply(e))
+	if j.err == nil {
 		j.pending = append(append(j.pending, line...), '\n')
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/store/format"
 	"github.com/odu-ci/odu/odu/internal/sys/durable"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
@@ -22,27 +22,29 @@ type summary struct {
 
 // Summary is the stored row of a finished or expired run, if it is current.
 func (c *Catalog) Summary(id string) (api.Row, bool) {
-	var s summary
-	if durable.ReadJSON(c.path(id, summaryFile), &s) == nil && s.Format == api.StorageVersion && s.Row.RunID == id {
-		if info, err := os.Stat(c.path(id, journalFile)); err == nil && info.Size() == s.JournalBytes {
-			return s.Row, true
+	row, ok := c.storedRow(id)
+	// A row need not have its folder either: see decodeManifest. A run that was started at the top has none.
+	if ok && row.Folder == "" && row.Dir != "" {
+		data, _ := os.ReadFile(c.path(id, manifestFile))
+		m, err := decodeManifest(data)
+		if err != nil {
+			return row, row.State == api.StateExpired // Read says what is amiss
 		}
+		row.Folder = m.Folder
 	}
-	s = summary{}
-	err := durable.ReadJSON(c.path(id, expiredFile), &s)
-	return s.Row, err == nil
+	return row, ok
 }
 
-// Replay folds an ended run's journal as far as its row tells. It costs half of
-// Read, because it only reports that something is amiss, and leaves Read to say what.
-func (c *Catalog) Replay(row *api.Row) (*State, bool) {
-	m := new(run.Manifest)
-	if durable.ReadJSON(c.path(row.RunID, manifestFile), m) != nil || m.ID != row.RunID || m.Format != api.StorageVersion {
-		return nil, false
+func (c *Catalog) storedRow(id string) (api.Row, bool) {
+	var finished, expired summary
+	if format.ReadFile(c.path(id, summaryFile), &finished) == nil && finished.Row.RunID == id {
+		journal, err := os.Stat(c.path(id, journalFile))
+		if err == nil && journal.Size() == finished.JournalBytes {
+			return finished.Row, true
+		}
 	}
-	r := &Reader{State: NewState(m), catalog: c}
-	_, seq, _ := run.ParseCursor(row.Cursor)
-	return r.State, r.Advance(seq) == nil && r.Seq == seq && r.Final()
+	err := format.ReadFile(c.path(id, expiredFile), &expired)
+	return expired.Row, err == nil
 }
 
 // Unreadable is the row for a run that Read could not open.
@@ -50,13 +52,21 @@ func (c *Catalog) Unreadable(id string, why error) api.Row {
 	return c.unreadable(id, why.Error()).Row()
 }
 
+func (r *Reader) summary() summary {
+	return summary{Format: api.StorageVersion, JournalBytes: r.offset, Row: r.Row()}
+}
+
 // summarise needs the run's lock.
 func (r *Reader) summarise() {
-	if row, ok := r.catalog.Summary(r.Manifest.ID); !r.Final() || r.Damage != "" || (ok && row.Cursor == r.Row().Cursor) {
+	if !r.Final() || r.Damage != "" {
+		return
+	}
+	stored, ok := r.catalog.storedRow(r.Manifest.ID)
+	if ok && stored.Cursor == r.Row().Cursor {
 		return
 	}
 	// Without it the run is folded again, which gives the same row.
-	_ = durable.WriteJSON(r.catalog.path(r.Manifest.ID, summaryFile), summary{api.StorageVersion, r.offset, r.Row()})
+	_ = durable.WriteJSON(r.catalog.path(r.Manifest.ID, summaryFile), r.summary())
 }
 
 // Expire removes a finished run's journal and logs, and leaves a marker that

@@ -15,9 +15,9 @@ func (s *State) outcome() api.Outcome {
 
 func verdict(c api.Counts, whole bool) api.Outcome {
 	switch {
-	case c.Failed+c.Errored > 0:
+	case c.Red() > 0:
 		return api.OutcomeFailed
-	case whole && c.OK == c.Total:
+	case whole && c.AllPassed():
 		return api.OutcomePassed
 	default:
 		return api.OutcomeIncomplete
@@ -37,7 +37,8 @@ func (s *State) whole() bool {
 
 // Own is this run's results alone.
 func (s *State) Own() run.Results {
-	return run.Results{Nodes: s.changedSince(-1), Graphs: maps.Clone(s.graphs), Failed: s.everFailed(func(*Node) bool { return true })}
+	failed := s.everFailed(func(*Node) bool { return true })
+	return run.Results{Nodes: s.changedSince(-1), Graphs: maps.Clone(s.graphs), Failed: failed}
 }
 
 // Results has each node's latest result: this run's, else the earlier runs'.
@@ -88,7 +89,7 @@ func (s *State) flaky() []string {
 	if s.Manifest.Mode == api.InPlace {
 		return nil
 	}
-	return s.everFailed(func(n *Node) bool { return n != nil && n.Latest().Status == api.OK })
+	return s.everFailed(func(n *Node) bool { return n != nil && n.Latest().Status.Passed() })
 }
 
 // unresolved is the node of a failure event, while that attempt is its latest.

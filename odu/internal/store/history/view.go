@@ -16,7 +16,7 @@ func (s *State) Row() api.Row {
 	flaky := s.flaky()
 	row := api.Row{
 		RunID: m.ID, Repo: m.Repo, RepoRoot: m.RepoRoot, Folder: m.Folder, Dir: m.Dir,
-		Branch: m.Branch, Subject: m.Subject,
+		Branch: m.Branch, Ref: m.Ref, Subject: m.Subject,
 		SHA: m.SHA, ContentSHA: m.ContentSHA, Dirty: m.Dirty, Mode: m.Mode, Seq: m.Seq,
 		Pipeline: m.Scope.Root, CreatedAt: m.CreatedAt, State: s.state(), Stale: s.Stale && !s.Final(),
 		Flaky: flaky[:min(len(flaky), maxListed)], Counts: s.counts,
@@ -51,12 +51,14 @@ func (s *State) state() api.RunState {
 		return api.StateSettled
 	case len(s.graphs) > 0:
 		return api.StateRunning
-	case len(s.Lanes) > 0 && !slices.ContainsFunc(s.Lanes, func(l api.Lane) bool { return l.Phase != api.LaneQueued }):
+	case len(s.Lanes) > 0 && !slices.ContainsFunc(s.Lanes, hasSlot):
 		return api.StateQueued
 	default:
 		return api.StateProvisioning
 	}
 }
+
+func hasSlot(l api.Lane) bool { return l.Phase != api.LaneQueued }
 
 // Snapshot is the first frame of the nodes stream.
 func (s *State) Snapshot() api.NodesFrame {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/format"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -33,13 +33,15 @@ func Dirs(env environ.Env) (Folders, error) {
 		return Folders{Root: root, Workspaces: filepath.Join(root, "workspaces")}, nil
 	}
 	home := env.Get("HOME")
-	state, cache := filepath.Join(home, "Library", "Application Support"), filepath.Join(home, "Library", "Caches")
+	state := filepath.Join(home, "Library", "Application Support")
+	cache := filepath.Join(home, "Library", "Caches")
 	if runtime.GOOS != "darwin" {
 		state = xdg(env, "XDG_STATE_HOME", filepath.Join(home, ".local", "state"))
 		cache = xdg(env, "XDG_CACHE_HOME", filepath.Join(home, ".cache"))
 	}
 	if !filepath.IsAbs(state) || !filepath.IsAbs(cache) {
-		return Folders{}, errors.New("HOME is not set to an absolute path, so Odu has nowhere to keep its runs: set HOME or ODU_STATE_DIR")
+		return Folders{}, errors.New(
+			"HOME is not set to an absolute path, so Odu has nowhere to keep its runs: set HOME or ODU_STATE_DIR")
 	}
 	return Folders{Root: filepath.Join(state, "odu"), Workspaces: filepath.Join(cache, "odu", "workspaces")}, nil
 }
@@ -60,14 +62,22 @@ func (f Folders) Format() string { return filepath.Join(f.Root, "format") }
 func (f Folders) CheckFormat() (marked bool, err error) {
 	text, err := os.ReadFile(f.Format())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, fmt.Errorf("the state folder cannot be read: %w; fix that, or set ODU_STATE_DIR to another folder", err)
+		return false, fmt.Errorf(
+			"the state folder cannot be read: %w; fix that, or set ODU_STATE_DIR to another folder", err)
 	}
 	found := strings.TrimSpace(string(text))
-	if found != "" && found != strconv.Itoa(api.StorageVersion) {
-		return true, fmt.Errorf("%s is in storage format %.20s, and this Odu reads format %d: upgrade Odu, or set ODU_STATE_DIR to another folder",
-			f.Root, found, api.StorageVersion)
+	if found == "" {
+		return false, nil
 	}
-	return found != "", nil
+	version, err := strconv.Atoi(found)
+	if err != nil {
+		return true, fmt.Errorf("%s holds %.20q, which is no storage format; set ODU_STATE_DIR to another folder",
+			f.Format(), found)
+	}
+	if err := format.Check(version); err != nil {
+		return true, fmt.Errorf("%s cannot be used: %w, or set ODU_STATE_DIR to another folder", f.Root, err)
+	}
+	return true, nil
 }
 
 // Service is the daemon's home.

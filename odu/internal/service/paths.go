@@ -1,0 +1,82 @@
+package service
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/odu-ci/odu/odu/api"
+)
+
+// checkPath refuses a checkout's path that cannot be what the caller meant.
+func checkPath(path string) error {
+	if !filepath.IsAbs(path) {
+		return api.Refuse(api.BadInput,
+			"checkout must be an absolute path, since the service has no working folder of yours; got %.200q", path)
+	}
+	// JSON has put that character in place of each byte that it cannot carry.
+	if strings.ContainsRune(path, utf8.RuneError) {
+		if _, err := os.Stat(path); err != nil {
+			return api.Refuse(api.CheckoutRefused, "the path %.200s is not valid UTF-8; rename the folder", path)
+		}
+	}
+	return nil
+}
+
+// checkFolder is checkPath for a path in which git and just are to run.
+func checkFolder(path string) error {
+	if err := checkPath(path); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return api.Refuse(api.CheckoutRefused, "%s is a file, not a folder; give the folder that holds it, %s",
+			path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// checkoutRoot is the top folder of the checkout that holds path, without
+// starting git. For a checkout that is gone it is the path itself.
+func checkoutRoot(path string) string {
+	if path == "" {
+		return ""
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return filepath.Clean(path)
+	}
+	for dir := resolved; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return resolved
+}
+
+// justfileFolder is the folder, from root, of the justfile that just would find from
+// path. It starts no process, so a run can be found while its justfile does not parse.
+func justfileFolder(root, path string) (folder string, found bool) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", false
+	}
+	folder, err = filepath.Rel(root, resolved)
+	if err != nil {
+		return "", false
+	}
+	for ; folder != "."; folder = filepath.Dir(folder) {
+		if hasJustfile(filepath.Join(root, folder)) {
+			return folder, true
+		}
+	}
+	return "", hasJustfile(root)
+}
+
+func hasJustfile(dir string) bool {
+	entries, _ := os.ReadDir(dir) // just cannot look there either
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return strings.EqualFold(strings.TrimPrefix(entry.Name(), "."), "justfile")
+	})
+}
