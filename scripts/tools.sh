@@ -7,6 +7,8 @@ export PATH=$tools/bin:$PATH:/usr/sbin
 # golangci-lint finds cached issues by a file's content, but reads their //nolint comments from the
 # path where it first saw them. So each checkout has its own cache, and a new one if it moves.
 export GOLANGCI_LINT_CACHE=$tools/lint-cache$root
+# One test needs a newer git than most systems have. The others use the system's.
+export ODU_TEST_NEW_GIT=$tools/git254/bin
 missing=()
 
 have() { command -v "$1" >/dev/null; }

@@ -52,7 +52,7 @@ func PlanOf(m *run.Manifest) (plan Plan, err error) {
 
 // Store is where the mirrors and workspaces of a state folder are.
 func Store(f state.Folders) workspace.Store {
-	return workspace.Store{Mirrors: f.Mirrors(), Workspaces: f.Workspaces}
+	return workspace.NewStore(f.Mirrors(), f.Workspaces)
 }
 
 // Main is the coordinator process.

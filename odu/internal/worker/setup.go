@@ -84,7 +84,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 		if err != nil {
 			return nil, err
 		}
-		spec.Store, spec.LocksDir = workspace.Store{Mirrors: dirs.Mirrors(), Workspaces: dirs.Workspaces}, dirs.Locks()
+		spec.Store, spec.LocksDir = workspace.NewStore(dirs.Mirrors(), dirs.Workspaces), dirs.Locks()
 		s.host = &spec.Store
 	}
 	env := s.procs.Mark(recipeEnv(*spec))

@@ -50,7 +50,7 @@ func newProject(t *testing.T, justfile string) *project {
 	p.must(err)
 	p.spec = Spec{
 		RunID: "run-1", Platform: "test-os", Checkout: p.app, LocksDir: p.path("locks"), LaneLog: p.path("lane.log"),
-		Store: workspace.Store{Mirrors: p.path("state/mirrors"), Workspaces: p.path("state/workspaces")},
+		Store: workspace.NewStore(p.path("state/mirrors"), p.path("state/workspaces")),
 		Env:   environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "OUT=" + home, "GORACE=atexit_sleep_ms=0"},
 	}
 	p.must(os.Mkdir(p.app, 0o755))

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,48 +11,126 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
+
+	"github.com/odu-ci/odu/odu/internal/repo/disk"
+	"github.com/odu-ci/odu/odu/internal/repo/git"
 )
 
-// Globs makes globs that are relative to dir relative to the top of the tree.
-func Globs(dir string, globs []string) ([]string, error) {
-	var escaped strings.Builder
-	for _, c := range []byte(dir) {
-		if strings.IndexByte(`\*?[]{}`, c) >= 0 {
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteByte(c)
-	}
-	rooted := make([]string, len(globs))
-	for i, glob := range globs {
-		rooted[i] = path.Join(escaped.String(), glob)
-		if path.IsAbs(glob) || !filepath.IsLocal(rooted[i]) || !doublestar.ValidatePattern(rooted[i]) {
-			return nil, fmt.Errorf("%q is not a glob for paths inside the repository", glob)
-		}
-	}
-	return rooted, nil
+// owner is the pipeline that used a workspace last, and what it keeps there.
+// Globs start at the top of the tree.
+type owner struct {
+	Pipeline string `json:"checkout"` // a digest of its folder
+	// Roots has the globs of each root recipe that keeps paths.
+	Roots map[string][]string `json:"roots,omitzero"`
+	// Keep is the globs of the root that ran last. InTree says that its paths
+	// are still in the tree, rather than set aside.
+	Keep   []string `json:"keep,omitzero"`
+	InTree bool     `json:"inTree,omitzero"`
 }
 
-// covers reports whether a glob matches rel or a folder that holds it.
-func covers(globs []string, rel string) bool {
-	for ; rel != "."; rel = path.Dir(rel) {
-		if slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) }) {
-			return true
+func (o owner) keeps() bool { return len(o.Keep) > 0 || len(o.Roots) > 0 }
+
+// readOwner gives no owner for a new workspace, or one whose record a crash cut short.
+func readOwner(home string) (owner, error) {
+	data, err := os.ReadFile(filepath.Join(home, "owner"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return owner{}, err
+	}
+	var o owner
+	if err := json.Unmarshal(data, &o); err != nil {
+		return owner{}, nil
+	}
+	return o, nil
+}
+
+func (w *Workspace) saveOwner() error {
+	data, err := json.Marshal(w.owner)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(w.path("owner"), data, 0o600)
+}
+
+// Keep brings back the ignored paths that a root recipe's globs cover, as the
+// pipeline's last run left them, and saves them for its next. It names those
+// that it dropped because git does not ignore them. Call it after Prepare.
+func (w *Workspace) Keep(ctx context.Context, root string, globs []string) (dropped []string, err error) {
+	if len(globs) == 0 && !w.owner.keeps() {
+		return nil, nil
+	}
+	if w.owner.Roots == nil {
+		w.owner.Roots = map[string][]string{}
+	}
+	w.owner.Roots[root] = globs
+	if len(globs) == 0 {
+		delete(w.owner.Roots, root)
+	}
+	w.owner.Keep, w.owner.InTree = globs, len(globs) > 0
+	if err := w.saveOwner(); err != nil {
+		return nil, err
+	}
+	if !disk.Exists(w.path("kept")) {
+		return nil, nil
+	}
+	if err := w.bringKeptBack(); err != nil {
+		return nil, err
+	}
+	return w.removeUnignored(ctx)
+}
+
+// bringKeptBack moves this root's paths into the tree. Other roots' stay aside, and the rest go.
+func (w *Workspace) bringKeptBack() error {
+	kept, unsorted := w.path("kept"), filepath.Join(w.Scratch, "kept")
+	if err := os.Rename(kept, unsorted); err != nil {
+		return err
+	}
+	if err := moveCovered(unsorted, w.Dir, ".", w.owner.Keep); err != nil {
+		return err
+	}
+	others := slices.Concat(slices.Collect(maps.Values(w.owner.Roots))...)
+	others = slices.DeleteFunc(others, func(glob string) bool { return slices.Contains(w.owner.Keep, glob) })
+	if err := moveCovered(unsorted, kept, ".", others); err != nil {
+		return err
+	}
+	return disk.RemoveAll(unsorted)
+}
+
+func (w *Workspace) removeUnignored(ctx context.Context) (removed []string, err error) {
+	for _, mod := range w.manifest.Modules {
+		out, err := w.git(mod).WithConfig("core.quotePath=false").Run(ctx, "", "clean", "-ffd")
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range git.Lines(out) {
+			removed = append(removed, path.Join(mod.Path, strings.TrimPrefix(line, "Removing ")))
 		}
 	}
-	return false
+	return removed, nil
+}
+
+// setKeptAside moves the kept paths at or under rel out of the tree. There they
+// are safe from a checkout, and from runs that keep nothing.
+func (w *Workspace) setKeptAside(rel string) error {
+	if !w.owner.InTree {
+		return nil
+	}
+	return moveCovered(w.Dir, w.path("kept"), rel, w.owner.Keep)
 }
 
 // moveCovered moves what globs cover at or under from/rel to the same place
 // under to. Where that place is taken, folders merge and anything else stays behind.
 func moveCovered(from, to, rel string, globs []string) error {
-	return walk(from, rel, func(rel string, st *unix.Stat_t) (bool, error) {
+	if len(globs) == 0 {
+		return nil
+	}
+	return disk.Walk(from, rel, func(rel string, st *unix.Stat_t) (bool, error) {
 		source, target := filepath.Join(from, rel), filepath.Join(to, rel)
 		if path.Base(rel) == ".git" {
 			return false, nil
 		}
-		if isDir(st) && st.Mode&0o700 != 0o700 {
+		if disk.IsDir(st) && st.Mode&0o700 != 0o700 {
 			if err := os.Chmod(source, fs.FileMode(st.Mode).Perm()|0o700); err != nil {
 				return false, err
 			}
@@ -69,137 +146,4 @@ func moveCovered(from, to, rel string, globs []string) error {
 		}
 		return false, os.Rename(source, target)
 	})
-}
-
-// park moves the kept paths at or under rel out of the tree. There they are
-// safe from a checkout, and from runs that keep nothing.
-func (w *Workspace) park(rel string) error {
-	if !w.owner.InTree {
-		return nil
-	}
-	return moveCovered(w.Dir, w.path("kept"), rel, w.owner.Keep)
-}
-
-// Keep brings back the ignored paths that globs cover, as this checkout's last
-// run left them, and saves them for its next. It names those that it dropped
-// because git does not ignore them. Call it after Prepare.
-func (w *Workspace) Keep(ctx context.Context, root string, globs []string) (dropped []string, err error) {
-	if len(globs) > 0 || w.owner.keeps() {
-		roots := map[string][]string{}
-		maps.Copy(roots, w.owner.Roots)
-		roots[root] = globs
-		maps.DeleteFunc(roots, func(_ string, globs []string) bool { return len(globs) == 0 })
-		w.owner.Roots = roots
-		if err := w.setOwner(globs, len(globs) > 0); err != nil {
-			return nil, err
-		}
-	}
-	kept := w.path("kept")
-	if !exists(kept) {
-		return nil, nil
-	}
-	// What another root keeps stays aside.
-	all, old := slices.Concat(slices.Collect(maps.Values(w.owner.Roots))...), filepath.Join(w.Scratch, "kept")
-	if err := errors.Join(os.Rename(kept, old), moveCovered(old, w.Dir, ".", globs), moveCovered(old, kept, ".", all), removeAll(old)); err != nil {
-		return nil, err
-	}
-	for _, mod := range w.modules {
-		out, err := w.git(mod).withEnv("LC_ALL=C").withConfig("core.quotePath=false").run(ctx, "", "clean", "-ffd")
-		if err != nil {
-			return nil, err
-		}
-		for _, line := range lines(out) {
-			dropped = append(dropped, path.Join(mod.Path, strings.TrimPrefix(line, "Removing ")))
-		}
-	}
-	return dropped, nil
-}
-
-// Copy copies in the files of checkout that globs cover and that are not part
-// of the content, and names them. They are deleted when the lane ends.
-func (w *Workspace) Copy(checkout string, globs []string) ([]string, error) {
-	content := readStamps(w.path("stamps")).files
-	var names []string
-	add := func(rel string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.Name() == ".git" && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if _, tracked := content[rel]; tracked || slices.Contains(strings.Split(rel, "/"), ".git") {
-			return nil
-		}
-		// Through a symlinked folder of the content, the copy could land outside the tree.
-		for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
-			if info, err := os.Lstat(filepath.Join(w.Dir, dir)); err == nil && !info.IsDir() {
-				return nil
-			}
-		}
-		if info, err := os.Stat(filepath.Join(checkout, rel)); err == nil && info.Mode().IsRegular() {
-			names = append(names, rel)
-		}
-		return nil
-	}
-	files := os.DirFS(checkout)
-	for _, glob := range globs {
-		err := doublestar.GlobWalk(files, glob, func(rel string, _ fs.DirEntry) error {
-			if err := fs.WalkDir(files, rel, add); !errors.Is(err, fs.ErrNotExist) { // a dangling symlink
-				return err
-			}
-			return nil
-		}, doublestar.WithNoFollow())
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	var list []string
-	for _, name := range names {
-		list = append(list, path.Join("tree", filepath.Base(w.Dir), name))
-	}
-	// The list comes first, so that a crash cannot strand a copy.
-	if err := os.WriteFile(w.path("copied"), []byte(terminated(list, "\x00")), 0o600); err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		to := filepath.Join(w.Dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), removeAll(to), copyFile(filepath.Join(checkout, name), to)); err != nil {
-			return nil, err
-		}
-	}
-	return names, nil
-}
-
-// Scrub deletes the copied files and the scratch folder of the workspace at
-// home. The caller holds its lock.
-func Scrub(home string) error {
-	scratchErr := removeAll(filepath.Join(home, "scratch"))
-	list, err := os.ReadFile(filepath.Join(home, "copied"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return scratchErr
-	}
-	for _, name := range records(string(list)) {
-		err = errors.Join(err, removeCopy(home, name))
-	}
-	if err == nil {
-		err = os.Remove(filepath.Join(home, "copied"))
-	}
-	return errors.Join(scratchErr, err)
-}
-
-// removeCopy opens the folders on the way to a copy, and stops at one that a
-// recipe replaced: a symlink could lead to the user's original.
-func removeCopy(home, name string) error {
-	dir := home
-	for part := range strings.SplitSeq(path.Dir(name), "/") {
-		dir = filepath.Join(dir, part)
-		info, err := os.Lstat(dir)
-		if err != nil || !info.IsDir() {
-			return nil
-		}
-		_ = os.Chmod(dir, info.Mode().Perm()|0o700) // the removal reports what matters
-	}
-	return removeAll(filepath.Join(home, name))
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
-	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 )
 
 func TestLinkedWorktreeFromAHook(t *testing.T) {
@@ -51,7 +51,7 @@ func TestOriginLosesItsCredentials(t *testing.T) {
 		"../up":                                   filepath.Join(w.home, "up") + " it's my $app",
 	} {
 		w.sh(w.app, `git remote set-url origin '`+url+`'`)
-		if c, err := workspace.Inspect(t.Context(), w.env, w.app); err != nil || c.Origin+" "+c.Repo != want {
+		if c, err := checkout.Inspect(t.Context(), w.env, w.app); err != nil || c.Origin+" "+c.Repo != want {
 			t.Errorf("%s: got %q %q, %v", url, c.Origin, c.Repo, err)
 		}
 	}

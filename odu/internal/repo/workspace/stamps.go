@@ -7,35 +7,27 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/odu-ci/odu/odu/internal/repo/disk"
+	"github.com/odu-ci/odu/odu/internal/repo/git"
 )
 
 // stamps record a tree just after its checkout. Unlike git's index they cover
 // folders and permissions, and no recipe has reason to touch them.
+//
+// Their file is pairs of fields, each ended by NUL: the layout and the commits,
+// then each path and its stamp. stampsEnd follows.
 type stamps struct {
 	layout  string
 	commits []string          // of the modules
 	files   map[string]string // by path
 	taken   time.Time         // by the file system's clock
 }
-
-// stamp changes whenever the file does: nobody can set a change time back.
-func stamp(st *unix.Stat_t) string {
-	b := strconv.AppendUint(make([]byte, 0, 48), uint64(st.Mode), 36)
-	if !isDir(st) {
-		for _, n := range []int64{st.Size, int64(st.Ino), st.Mtim.Nano(), st.Ctim.Nano()} {
-			b = strconv.AppendInt(append(b, ' '), n, 36)
-		}
-	}
-	return string(b)
-}
-
-func isDir(st *unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFDIR }
 
 const stampsEnd = "end"
 
@@ -50,11 +42,11 @@ func readStamps(file string) stamps {
 	if len(fields) < 3 || len(fields)%2 == 0 || fields[len(fields)-1] != stampsEnd {
 		return stamps{}
 	}
-	s := stamps{fields[0], strings.Fields(fields[1]), make(map[string]string, len(fields)/2), info.ModTime()}
+	files := make(map[string]string, len(fields)/2)
 	for i := 2; i+1 < len(fields); i += 2 {
-		s.files[fields[i]] = fields[i+1]
+		files[fields[i]] = fields[i+1]
 	}
-	return s
+	return stamps{layout: fields[0], commits: strings.Fields(fields[1]), files: files, taken: info.ModTime()}
 }
 
 func (s stamps) write(file string) error {
@@ -77,33 +69,37 @@ func (s stamps) write(file string) error {
 func stampAll(top string) (map[string]string, error) {
 	files := map[string]string{}
 	var mu sync.Mutex
-	return files, walkWide(top, func(rel string, st *unix.Stat_t) (bool, error) {
+	err := disk.WalkParallel(top, func(rel string, st *unix.Stat_t) (bool, error) {
 		if path.Base(rel) == ".git" {
 			return false, nil
 		}
-		now := stamp(st)
+		stamp := disk.Stamp(st)
 		mu.Lock()
 		defer mu.Unlock()
-		files[rel] = now
+		files[rel] = stamp
 		return true, nil
 	})
+	return files, err
 }
 
 // A difference is the files and folders that a checkout removes, and those that it writes.
 type difference struct{ removed, written []string }
 
-// differ compares the modules' commits with those that they were at.
-func (w *Workspace) differ(ctx context.Context, from []string) (d difference, err error) {
-	for i, mod := range w.modules {
+// compareCommits compares the modules' commits with those that they were at.
+func (w *Workspace) compareCommits(ctx context.Context, from []string) (difference, error) {
+	var d difference
+	g := w.store.Git(w.env, w.content)
+	for i, mod := range w.manifest.Modules {
 		if mod.Commit == from[i] {
 			continue
 		}
-		out, err := w.mirror.git().run(ctx, "", "diff-tree", "-r", "-t", "-z", "--name-status", from[i], mod.Commit, "--")
+		out, err := g.Run(ctx, "", "diff-tree", "-r", "-t", "-z", "--name-status", from[i], mod.Commit, "--")
 		if err != nil {
 			return d, err
 		}
-		for change := range slices.Chunk(records(out), 2) {
-			if rel := path.Join(mod.Path, change[1]); change[0] == "D" {
+		for change := range slices.Chunk(git.Records(out), 2) {
+			status, rel := change[0], path.Join(mod.Path, change[1])
+			if status == "D" {
 				d.removed = append(d.removed, rel)
 			} else {
 				d.written = append(d.written, rel)
@@ -124,7 +120,7 @@ func (d difference) restamp(top string, files map[string]string) error {
 		if err := unix.Lstat(filepath.Join(top, rel), &st); err != nil {
 			return err
 		}
-		files[rel] = stamp(&st)
+		files[rel] = disk.Stamp(&st)
 	}
 	return nil
 }

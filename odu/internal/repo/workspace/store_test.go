@@ -9,17 +9,19 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 )
 
 func (w *world) host() workspace.Store {
-	return workspace.Store{Mirrors: filepath.Join(w.home, "host", "mirrors"), Workspaces: filepath.Join(w.home, "host", "workspaces")}
+	return workspace.NewStore(filepath.Join(w.home, "host", "mirrors"), filepath.Join(w.home, "host", "workspaces"))
 }
 
 // ship carries c to the host, and counts the bytes that took.
-func (w *world) ship(c workspace.Content) (sent int64) {
+func (w *world) ship(c mirror.Content) (sent int64) {
 	w.Helper()
-	w.must(w.host().Receive(w.Context(), w.env, c, func(has workspace.Inventory, dir string) error {
+	w.must(w.host().Receive(w.Context(), w.env, c, func(has mirror.Inventory, dir string) error {
 		err := w.store.Ship(w.Context(), w.env, c, has, func(part string) io.WriteCloser {
 			file, err := os.Create(filepath.Join(dir, part))
 			w.must(err)
@@ -37,7 +39,7 @@ func (w *world) ship(c workspace.Content) (sent int64) {
 }
 
 // shipped gives a workspace on the host that holds c.
-func (w *world) shipped(c workspace.Content) string {
+func (w *world) shipped(c mirror.Content) string {
 	w.Helper()
 	w.ship(c)
 	ws := w.prepare(w.host(), c, w.app)
@@ -90,9 +92,9 @@ func TestKeep(t *testing.T) {
 	w.sh(w.app, `mkdir out; echo x >out/.gitkeep; save out; echo 'out/*' >>.gitignore; save ignore`)
 	c := w.capture(w.app, true)
 	globs := []string{"**/cache", "out", "venv", "loose"}
-	lane := func(checkout string, globs []string, script, want string) (dropped []string) {
+	lane := func(pipeline string, globs []string, script, want string) (dropped []string) {
 		t.Helper()
-		ws := w.prepare(w.store, c, checkout)
+		ws := w.prepare(w.store, c, pipeline)
 		if globs != nil {
 			var err error
 			dropped, err = ws.Keep(t.Context(), "ci", globs)
@@ -169,7 +171,7 @@ func TestPrune(t *testing.T) {
 
 func TestPruneMergesPacks(t *testing.T) {
 	w := newWorld(t)
-	var last workspace.Content
+	var last mirror.Content
 	for range 52 {
 		w.sh(w.app, `echo x >>a; git commit -qam more`)
 		last = w.capture(w.app, false)
@@ -203,7 +205,7 @@ func TestVisitShowsARefWhateverIsInTheWorkingTree(t *testing.T) {
 	w := newWorld(t)
 	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git tag -a v1 -m v1; git checkout -q main; mkdir new; echo edit >a`)
 	for rev, branch := range map[string]string{"side": "side", "refs/heads/side": "side", "v1": "", "side~0": ""} {
-		c, err := workspace.InspectRef(t.Context(), w.env, filepath.Join(w.app, "new"), rev)
+		c, err := checkout.InspectRef(t.Context(), w.env, filepath.Join(w.app, "new"), rev)
 		w.must(err)
 		if c.Branch != branch || c.Dirty || c.Subject != "side" {
 			t.Errorf("%s gave %+v", rev, c)
@@ -214,7 +216,7 @@ func TestVisitShowsARefWhateverIsInTheWorkingTree(t *testing.T) {
 		}))
 	}
 	for _, rev := range []string{"nothing", "--all", "main..side", "main:a"} {
-		_, err := workspace.InspectRef(t.Context(), w.env, w.app, rev)
+		_, err := checkout.InspectRef(t.Context(), w.env, w.app, rev)
 		w.refused(err, api.BadInput, "names no commit")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -13,7 +14,7 @@ import (
 // its justfile can be read whatever the working tree holds. look gets the top
 // of that tree, and the folder in it that stands for c.Dir: the nearest one
 // that the commit has. A run of the commit then finds the workspace ready.
-func (s Store) Visit(ctx context.Context, env environ.Env, c Checkout, look func(top, dir string) error) error {
+func (s Store) Visit(ctx context.Context, env environ.Env, c checkout.Checkout, look func(top, dir string) error) error {
 	content, err := s.Capture(ctx, env, c, "visit-"+c.SHA, false)
 	if err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
@@ -30,7 +32,7 @@ func newWorld(t *testing.T) *world {
 	}
 	w := &world{T: t, home: home, app: filepath.Join(home, "it's my $app")}
 	w.env = environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}
-	w.store = workspace.Store{Mirrors: filepath.Join(home, "state", "mirrors"), Workspaces: filepath.Join(home, "state", "workspaces")}
+	w.store = workspace.NewStore(filepath.Join(home, "state", "mirrors"), filepath.Join(home, "state", "workspaces"))
 	config := "[user]\nname=A\nemail=a@example.com\n[init]\ndefaultBranch=main\n[protocol \"file\"]\nallow=always\n[uploadpack]\nallowFilter=true\n"
 	if err := errors.Join(os.Mkdir(w.app, 0o755), os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o600)); err != nil {
 		t.Fatal(err)
@@ -65,24 +67,24 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) tryCapture(dir, run string, snapshot bool) (workspace.Content, error) {
-	c, err := workspace.Inspect(w.Context(), w.env, dir)
+func (w *world) tryCapture(dir, run string, snapshot bool) (mirror.Content, error) {
+	c, err := checkout.Inspect(w.Context(), w.env, dir)
 	if err != nil {
-		return workspace.Content{}, err
+		return mirror.Content{}, err
 	}
 	return w.store.Capture(w.Context(), w.env, c, run, snapshot)
 }
 
-func (w *world) capture(dir string, snapshot bool) workspace.Content {
+func (w *world) capture(dir string, snapshot bool) mirror.Content {
 	w.Helper()
 	c, err := w.tryCapture(dir, "run", snapshot)
 	w.must(err)
 	return c
 }
 
-func (w *world) prepare(store workspace.Store, c workspace.Content, checkout string) *workspace.Workspace {
+func (w *world) prepare(store workspace.Store, c mirror.Content, pipeline string) *workspace.Workspace {
 	w.Helper()
-	ws, err := store.Take(w.env, c, checkout)
+	ws, err := store.Take(w.env, c, pipeline)
 	w.must(err)
 	w.must(ws.Prepare(w.Context()))
 	return ws
@@ -120,14 +122,14 @@ const listing = `find . -name .git -prune -o ! -type d -print | LC_ALL=C sort | 
 func TestInspect(t *testing.T) {
 	w := newWorld(t)
 	w.sh(w.app, `echo /.ci/ >>.gitignore; git remote add origin https://me:s3cret@github.com/acme/app.git; ln -s "$PWD/src" ../link`)
-	c, err := workspace.Inspect(t.Context(), w.env, filepath.Join(w.home, "link"))
+	c, err := checkout.Inspect(t.Context(), w.env, filepath.Join(w.home, "link"))
 	w.must(err)
 	if c.Root != w.app || c.Dir != "src" || c.SHA != w.sh(w.app, "git rev-parse HEAD") || c.Branch != "main" || !c.CIIgnored || c.Subject != "first" ||
 		c.Origin != "https://github.com/acme/app.git" || c.Repo != "acme/app" || !c.Dirty || strings.Join(c.DirtyPaths, ",") != ".gitignore" {
 		t.Errorf("got %+v", c)
 	}
 	w.sh(w.app, `git checkout -qf --detach; git remote remove origin`)
-	c, err = workspace.Inspect(t.Context(), w.env, w.app)
+	c, err = checkout.Inspect(t.Context(), w.env, w.app)
 	w.must(err)
 	if c.Dir != "" || c.Branch != "" || c.Dirty || c.CIIgnored || c.Repo != "it's my $app" {
 		t.Errorf("got %+v", c)
@@ -136,13 +138,20 @@ func TestInspect(t *testing.T) {
 
 func TestInspectRefuses(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.home, `mkdir plain; git init -q empty; git init -q --bare bare`)
+	w.sh(w.home, `mkdir plain; git init -q empty; git init -q --bare bare; touch justfile
+		git init -q garbled; echo '[' >>garbled/.git/config; mkdir orphan; echo 'gitdir: /gone' >orphan/.git`)
 	env := w.env.With("GIT_CEILING_DIRECTORIES=" + w.home)
-	for dir, words := range map[string]string{"plain": "git init", "empty": "no commit", "bare": "work tree", "missing": "no such file"} {
-		_, err := workspace.Inspect(t.Context(), env, filepath.Join(w.home, dir))
+	for dir, words := range map[string]string{
+		"plain": "git init", "empty": "no commit", "bare": "work tree", "missing": "no such file",
+		"justfile": "is a file", "garbled": "bad config line", "orphan": "cannot read the repository",
+	} {
+		_, err := checkout.Inspect(t.Context(), env, filepath.Join(w.home, dir))
 		w.refused(err, api.CheckoutRefused, words)
+		if dir != "plain" && strings.Contains(err.Error(), "git init") {
+			t.Errorf("%s: %v", dir, err)
+		}
 	}
-	_, err := workspace.Inspect(t.Context(), env.With("PATH=/nowhere"), w.app)
+	_, err := checkout.Inspect(t.Context(), env.With("PATH=/nowhere"), w.app)
 	w.refused(err, api.CheckoutRefused, "needs git")
 }
 
