@@ -10,22 +10,23 @@ type StartInput struct {
 	Checkout    string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
 	ExpectedSHA string `json:"expectedSha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref."`
 	Request
-	Ref        string   `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own."`
-	Selectors  []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
-	Platforms  []string `json:"platforms,omitempty" jsonschema:"maxItems=100" doc:"Platforms to run on, such as x86_64-linux; by default the full scope."`
-	HostPins   []string `json:"hostPins,omitempty" jsonschema:"maxItems=100" doc:"PLATFORM=HOST: use this host instead of the platform's pool."`
-	HostsFile  string   `json:"hostsFile,omitzero" doc:"Absolute path of the hosts file to use."`
-	Root       string   `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
-	Jobs       int      `json:"jobs,omitzero" jsonschema:"minimum=1,maximum=4096" doc:"The most recipes that a lane runs at once."`
-	NoDeps     bool     `json:"noDeps,omitzero" doc:"Run the selected recipes without their dependencies."`
-	NoStrict   bool     `json:"noStrict,omitzero" doc:"Test a snapshot of the working tree, uncommitted edits included."`
-	NoSnapshot bool     `json:"noSnapshot,omitzero" doc:"Run in the checkout itself, on this machine. Such a run cannot be replayed."`
-	NoPost     bool     `json:"noPost,omitzero" doc:"Post no GitHub statuses."`
-	Post       bool     `json:"post,omitzero" doc:"Post GitHub statuses although the pipeline is not tagged."`
-	NoWait     bool     `json:"noWait,omitzero" doc:"Fail instead of queueing when every host is busy."`
-	FailFast   bool     `json:"failFast,omitzero" doc:"Cancel the rest of the run at its first failure."`
-	Supersede  bool     `json:"supersede,omitzero" doc:"Cancel this pipeline's live run, all of it, and start this one."`
-	Linger     bool     `json:"linger,omitzero" doc:"Keep a settled noSnapshot run open to live retries for 30 minutes."`
+	Ref          string   `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own."`
+	Selectors    []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
+	Platforms    []string `json:"platforms,omitempty" jsonschema:"maxItems=100" doc:"Platforms to run on, such as x86_64-linux; by default the full scope."`
+	HostPins     []string `json:"hostPins,omitempty" jsonschema:"maxItems=100" doc:"PLATFORM=HOST: use this host instead of the platform's pool."`
+	HostsFile    string   `json:"hostsFile,omitzero" doc:"Absolute path of the hosts file to use."`
+	Root         string   `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
+	Jobs         int      `json:"jobs,omitzero" jsonschema:"minimum=1,maximum=4096" doc:"The most recipes that a lane runs at once."`
+	NoDeps       bool     `json:"noDeps,omitzero" doc:"Run the selected recipes without their dependencies."`
+	NoStrict     bool     `json:"noStrict,omitzero" doc:"Test a snapshot of the working tree, uncommitted edits included."`
+	NoSnapshot   bool     `json:"noSnapshot,omitzero" doc:"Run in the checkout itself, on this machine. Such a run cannot be replayed."`
+	NoPost       bool     `json:"noPost,omitzero" doc:"Post no GitHub statuses."`
+	Post         bool     `json:"post,omitzero" doc:"Post GitHub statuses although the pipeline is not tagged."`
+	NoWait       bool     `json:"noWait,omitzero" doc:"Fail instead of queueing when every host is busy."`
+	FailFast     bool     `json:"failFast,omitzero" doc:"Cancel the rest of the run at its first failure."`
+	Supersede    bool     `json:"supersede,omitzero" doc:"Cancel this pipeline's live run, all of it, and start this one."`
+	SupersedeRun string   `json:"supersedeRun,omitzero" doc:"Supersede only this run. If another is live, nothing starts."`
+	Linger       bool     `json:"linger,omitzero" doc:"Keep a settled noSnapshot run open to live retries for 30 minutes."`
 }
 
 // Existing names the run that keeps a pipeline busy.
@@ -121,7 +122,8 @@ type CancelScope struct {
 type CancelInput struct {
 	RunID string `json:"runId" doc:"The run."`
 	Request
-	Scope CancelScope `json:"scope" doc:"What to cancel."`
+	Scope         CancelScope  `json:"scope" doc:"What to cancel."`
+	ExpectAttempt *NodeAttempt `json:"expectAttempt,omitzero" doc:"Refuse unless this is still the node's latest attempt."`
 }
 
 // Effect is what a cancellation covered: a CancelKind, or Nothing.

@@ -86,8 +86,9 @@ type Node struct {
 	Needs []string `json:"needs" doc:"The nodes that it waits for."`
 	Shard *Shard   `json:"shard,omitzero"`
 	Attempt
-	Attempts []Attempt `json:"attempts" doc:"Every attempt, oldest first, the latest included."`
-	Failure  *Failure  `json:"failure,omitzero" doc:"The diagnosis, while the latest attempt is red."`
+	Attempts        []Attempt `json:"attempts" doc:"Every attempt, oldest first, the latest included."`
+	Failure         *Failure  `json:"failure,omitzero" doc:"The diagnosis, while the latest attempt is red."`
+	EarlierFailures []Failure `json:"earlierFailures,omitempty" doc:"The diagnoses of the attempts before it; at most the last 10."`
 }
 
 // Shard places a node in a sharded recipe.
@@ -123,7 +124,8 @@ type Lane struct {
 
 // NodesInput names the run whose nodes to follow.
 type NodesInput struct {
-	RunID string `json:"runId" doc:"The run."`
+	RunID    string `json:"runId" doc:"The run."`
+	Selector string `json:"selector,omitzero" doc:"Only the nodes that this names."`
 }
 
 // FrameKind tells a snapshot from a change.

@@ -31,11 +31,32 @@ func (Code) Enum() []string {
 		NotReplayable, RequestConflict, RequestUnresolved, StaleAttempt, LaunchFailed, NoCredential)
 }
 
+// Cause narrows a refusal's code down, for a face that words the way out in its own terms.
+type Cause string
+
+// The causes. Most refusals have none.
+const (
+	NoFolder     Cause = "no_folder"
+	NoRepository Cause = "no_repository"
+	DirtyTree    Cause = "dirty"
+	HeadMoved    Cause = "head_moved"
+	NoJustfile   Cause = "no_justfile"
+	BadJustfile  Cause = "bad_justfile"
+	NoRoot       Cause = "no_root"
+)
+
+// Enum lists the causes.
+func (Cause) Enum() []string {
+	return names(NoFolder, NoRepository, DirtyTree, HeadMoved, NoJustfile, BadJustfile, NoRoot)
+}
+
 // Refusal is the service's answer to a request that it will not carry out.
 // Find it in an error with errors.As. A red run is never a refusal.
 type Refusal struct {
 	Code       Code     `json:"code"`
 	Message    string   `json:"message" doc:"The cause and the way out."`
+	Cause      Cause    `json:"cause,omitzero" doc:"Set for a few common causes, which a client may word for itself."`
+	Detail     string   `json:"detail,omitzero" doc:"With cause: the paths, names or tool's output that message quotes."`
 	Suggestion []string `json:"suggestion,omitempty" doc:"A command to run instead, as an argument list."`
 	Resync     []string `json:"resync,omitempty" doc:"A command that gives a fresh cursor, as an argument list."`
 }
@@ -43,6 +64,12 @@ type Refusal struct {
 // Refuse builds a Refusal with a formatted message.
 func Refuse(code Code, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Because names the cause and its particulars, and returns r.
+func (r *Refusal) Because(cause Cause, detail string) *Refusal {
+	r.Cause, r.Detail = cause, detail
+	return r
 }
 
 // Suggest names a command to run instead, and returns r.

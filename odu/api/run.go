@@ -175,9 +175,10 @@ type ListInput struct {
 	State       RunState `json:"state,omitzero" doc:"Only runs in this state. Expired runs are listed only when asked for."`
 	Live        bool     `json:"live,omitzero" doc:"Only runs that are queued, provisioning or running."`
 	Outcome     Outcome  `json:"outcome,omitzero" doc:"Only runs with this verdict."`
+	Failing     bool     `json:"failing,omitzero" doc:"Only runs that have failed, or are live with a failure."`
 	IDPrefix    string   `json:"idPrefix,omitzero" jsonschema:"maxLength=64" doc:"Only runs whose id starts with this."`
 	Related     string   `json:"related,omitzero" jsonschema:"maxLength=64" doc:"Only this run and the others in its chain of retries."`
-	Query       string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in the id, repository, path, folder, branch, commit, SHA7#SEQ, subject, pipeline, verdict or first failure."`
+	Query       string   `json:"query,omitzero" jsonschema:"maxLength=256" doc:"Words that must all occur in what a row shows. branch:NAME is that branch alone."`
 	Before      string   `json:"before,omitzero" jsonschema:"maxLength=128" doc:"The next of the previous page."`
 	Limit       int      `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"Rows per page; 20 by default."`
 }

@@ -235,6 +235,8 @@ export interface Node {
   attempts: Attempt[];
   /** The diagnosis, while the latest attempt is red. */
   failure?: Failure;
+  /** The diagnoses of the attempts before it; at most the last 10. */
+  earlierFailures?: Failure[];
 }
 
 export type LanePhase = "queued" | "provisioning" | "running" | "closed";
@@ -273,6 +275,8 @@ export interface NodesFrame {
 export interface NodesInput {
   /** The run. */
   runId: string;
+  /** Only the nodes that this names. */
+  selector?: string;
 }
 
 export interface Existing {
@@ -340,6 +344,8 @@ export interface StartInput {
   failFast?: boolean;
   /** Cancel this pipeline's live run, all of it, and start this one. */
   supersede?: boolean;
+  /** Supersede only this run. If another is live, nothing starts. */
+  supersedeRun?: string;
   /** Keep a settled noSnapshot run open to live retries for 30 minutes. */
   linger?: boolean;
 }
@@ -445,11 +451,13 @@ export interface ListInput {
   live?: boolean;
   /** Only runs with this verdict. */
   outcome?: Outcome;
+  /** Only runs that have failed, or are live with a failure. */
+  failing?: boolean;
   /** Only runs whose id starts with this. */
   idPrefix?: string;
   /** Only this run and the others in its chain of retries. */
   related?: string;
-  /** Words that must all occur in the id, repository, path, folder, branch, commit, SHA7#SEQ, subject, pipeline, verdict or first failure. */
+  /** Words that must all occur in what a row shows. branch:NAME is that branch alone. */
   query?: string;
   /** The next of the previous page. */
   before?: string;
@@ -525,6 +533,8 @@ export interface CancelInput {
   requestId: string;
   /** What to cancel. */
   scope: CancelScope;
+  /** Refuse unless this is still the node's latest attempt. */
+  expectAttempt?: NodeAttempt;
 }
 
 export interface Reported {
@@ -862,10 +872,16 @@ export interface ScriptsInput {
 
 export type Code = "bad_input" | "unknown_run" | "expired" | "bad_cursor" | "checkout_refused" | "pipeline_refused" | "no_venue" | "not_replayable" | "request_conflict" | "request_unresolved" | "stale_attempt" | "launch_failed" | "no_credential";
 
+export type Cause = "no_folder" | "no_repository" | "dirty" | "head_moved" | "no_justfile" | "bad_justfile" | "no_root";
+
 export interface Refusal {
   code: Code;
   /** The cause and the way out. */
   message: string;
+  /** Set for a few common causes, which a client may word for itself. */
+  cause?: Cause;
+  /** With cause: the paths, names or tool's output that message quotes. */
+  detail?: string;
   /** A command to run instead, as an argument list. */
   suggestion?: string[];
   /** A command that gives a fresh cursor, as an argument list. */

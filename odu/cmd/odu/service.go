@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/agent"
 	"github.com/odu-ci/odu/odu/internal/face/console"
+	"github.com/odu-ci/odu/odu/internal/face/download"
 	"github.com/odu-ci/odu/odu/internal/fleet"
 	"github.com/odu-ci/odu/odu/internal/legacy/cifolder"
 	"github.com/odu-ci/odu/odu/internal/service"
@@ -129,7 +130,11 @@ func serve(ctx context.Context, env environ.Env, install string, listening func(
 		listening(p.Identity.Origin)
 		return daemon.App{
 			Server: h.server,
-			Routes: map[string]http.Handler{"/": web.Handler(build.ID()), "/mcp": mcp},
+			Routes: map[string]http.Handler{
+				"/":             web.Handler(build.ID()),
+				"/mcp":          mcp,
+				download.Prefix: download.Handler(h.server),
+			},
 			Draining: func() {
 				h.become(api.Draining)
 				h.scripts.Close()

@@ -6,6 +6,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator/retry"
 	"github.com/odu-ci/odu/odu/internal/service/receipts"
+	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 )
@@ -34,11 +35,15 @@ func (s *Service) cancelOnce(
 		return out, err
 	}
 	if r.Plan == nil {
+		if err := checkAttempt(target, in); err != nil {
+			return out, err
+		}
 		// A full disk must not keep a run from being stopped, and its journal is a receipt too.
 		if err := r.Begin(receipts.Plan{Target: in.RunID}); err != nil && target.Coordinator == nil {
 			return out, err
 		}
 	}
+	in.ExpectAttempt = nil // it has been checked, and is nothing to the coordinator
 	e, err := mutate(ctx, target, run.CancelLive, in, in.RequestID)
 	if err != nil {
 		return out, err
@@ -50,6 +55,14 @@ func (s *Service) cancelOnce(
 	target.View(func(state *history.State) { _, err = retry.Cancels(state.Results(), in.Scope) })
 	nothing := &run.Cancel{Effective: api.Nothing, Detail: "the run had already ended"}
 	return cancellation(target.Manifest, nothing), err
+}
+
+func checkAttempt(target *registry.Run, in api.CancelInput) (err error) {
+	if in.ExpectAttempt != nil {
+		target.CatchUp()
+		target.View(func(state *history.State) { err = retry.CheckAttempt(state.Results(), in.RunID, in.ExpectAttempt) })
+	}
+	return err
 }
 
 func cancellation(m *run.Manifest, c *run.Cancel) api.Cancellation {

@@ -2,9 +2,12 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/coordinator/retry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 func (s *Service) followRow(ctx context.Context, id string, send func(api.Row, bool) error) error {
@@ -29,6 +32,14 @@ func (s *Service) followRow(ctx context.Context, id string, send func(api.Row, b
 	}
 }
 
+// narrow keeps the nodes that a selector names. One that names none yet may do so in a later frame.
+func narrow(frame *api.NodesFrame, results run.Results, selector string) {
+	ids, _ := retry.Match(results, selector)
+	unnamed := func(n api.Node) bool { return !slices.Contains(ids, n.ID) }
+	frame.Nodes = slices.DeleteFunc(frame.Nodes, unnamed)
+	frame.Inherited = slices.DeleteFunc(slices.Clone(frame.Inherited), unnamed)
+}
+
 func (s *Service) followNodes(ctx context.Context, in api.NodesInput, send func(api.NodesFrame) error) error {
 	target, err := s.registry.Open(in.RunID)
 	if err != nil {
@@ -44,6 +55,9 @@ func (s *Service) followNodes(ctx context.Context, in api.NodesInput, send func(
 				frame = state.Delta(seen)
 			}
 			seen = state.Seq
+			if in.Selector != "" {
+				narrow(&frame, state.Results(), in.Selector)
+			}
 		})
 		if err := send(frame); err != nil {
 			return err

@@ -93,10 +93,11 @@ func (s *Service) logsToSearch(in api.SearchInput) ([]searched, error) {
 	}
 	var logs []searched
 	target.View(func(state *history.State) {
-		for _, n := range state.Nodes {
+		// The results of a relaunched retry include those that it took over from earlier runs.
+		for _, n := range state.Results().Nodes {
 			for _, a := range n.Attempts {
-				if in.Key == "" || in.Key == a.LogKey {
-					key := run.LogKey{Run: in.RunID, Slug: n.Slug, Attempt: a.Attempt}
+				key, ok := run.ParseLogKey(a.LogKey)
+				if ok && (in.Key == "" || in.Key == a.LogKey) {
 					logs = append(logs, searched{key, n.ID})
 				}
 			}

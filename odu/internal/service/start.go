@@ -78,7 +78,7 @@ func (s *Service) startOnce(
 	if err != nil {
 		return out, err
 	}
-	if busyWith != "" && !in.Supersede {
+	if busyWith != "" && !supersedes(in, busyWith) {
 		return s.busy(busyWith, r)
 	}
 	if r.Plan == nil {
@@ -97,6 +97,13 @@ func (s *Service) startOnce(
 		}
 	}
 	return started(m), s.launch(ctx, env, r, m, gate)
+}
+
+func supersedes(in api.StartInput, live string) bool {
+	if in.SupersedeRun != "" {
+		return in.SupersedeRun == live
+	}
+	return in.Supersede
 }
 
 // occupy is Gate.Occupy, but waits for a run whose folder was deleted: that one is about to end.
@@ -212,6 +219,7 @@ func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, ga
 }
 
 func (s *Service) pipeline(ctx context.Context, in api.PipelineInput) (api.Pipeline, error) {
+	in.Checkout = expandHome(in.Checkout)
 	if err := checkFolder(in.Checkout); err != nil {
 		return api.Pipeline{}, err
 	}

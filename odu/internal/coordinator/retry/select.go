@@ -51,19 +51,28 @@ func Match(results run.Results, text string) ([]string, error) {
 	return named, nil
 }
 
+// CheckAttempt refuses a request that was meant for an attempt which is no longer its node's latest.
+func CheckAttempt(results run.Results, runID string, expect *api.NodeAttempt) error {
+	if expect == nil {
+		return nil
+	}
+	ids, err := Match(results, expect.Node)
+	if err != nil {
+		return err
+	}
+	for _, n := range results.Nodes {
+		if n.Attempt.Attempt != expect.Attempt && slices.Contains(ids, n.ID) {
+			return api.Refuse(api.StaleAttempt, "%s is at attempt %d, not %d; read the run before you act on it",
+				n.ID, n.Attempt.Attempt, expect.Attempt).Suggest("odu", "surface", "run_read", "--run-id", runID)
+		}
+	}
+	return nil
+}
+
 // Wanted gives the nodes that a request asks to run again, before any closure.
 func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
-	if expect := in.ExpectAttempt; expect != nil {
-		ids, err := Match(results, expect.Node)
-		if err != nil {
-			return nil, err
-		}
-		for _, n := range results.Nodes {
-			if n.Attempt.Attempt != expect.Attempt && slices.Contains(ids, n.ID) {
-				return nil, api.Refuse(api.StaleAttempt, "%s is at attempt %d, not %d; read the run before you retry it", n.ID, n.Attempt.Attempt, expect.Attempt).
-					Suggest("odu", "surface", "run_read", "--run-id", in.RunID)
-			}
-		}
+	if err := CheckAttempt(results, in.RunID, in.ExpectAttempt); err != nil {
+		return nil, err
 	}
 	selectors := in.Selectors
 	if in.Selector != "" {

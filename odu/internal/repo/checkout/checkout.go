@@ -104,7 +104,8 @@ func resolve(ctx context.Context, g git.Git, rev string) (commit, fullName strin
 func gitIn(env environ.Env, dir string) (git.Git, error) {
 	info, err := os.Stat(dir)
 	if errors.Is(err, os.ErrNotExist) {
-		return git.Git{}, api.Refuse(api.CheckoutRefused, "cannot open the checkout %s: no such file or folder", dir)
+		return git.Git{}, api.Refuse(api.CheckoutRefused, "cannot open the checkout %s: no such file or folder", dir).
+			Because(api.NoFolder, dir)
 	}
 	if err == nil && !info.IsDir() {
 		return git.Git{}, api.Refuse(api.CheckoutRefused,

@@ -18,7 +18,7 @@ var errNoWorkTree = errors.New("it has no work tree")
 // explain turns a failure to read the checkout at dir into a refusal. It gives
 // advice only for a cause that it has recognised, and else git's own words.
 func explain(ctx context.Context, dir string, err error) error {
-	refuse := func(format string, args ...any) error { return api.Refuse(api.CheckoutRefused, format, args...) }
+	refuse := func(format string, args ...any) *api.Refusal { return api.Refuse(api.CheckoutRefused, format, args...) }
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -31,7 +31,7 @@ func explain(ctx context.Context, dir string, err error) error {
 			"or run `odu web --stop` and start again from a shell with a higher `ulimit -Hn`", dir, err)
 	case git.Said(err, "not a git repository (or any"):
 		return refuse("%s is not in a git repository. Run Odu inside a repository's working tree; "+
-			"`git init` makes one", dir)
+			"`git init` makes one", dir).Because(api.NoRepository, dir)
 	case errors.Is(err, errNoWorkTree) || git.Said(err, "must be run in a work tree"):
 		return refuse("%s is a bare repository or a .git folder; run Odu in a work tree", dir)
 	case errors.Is(err, ErrNoCommit):

@@ -102,15 +102,16 @@ func checkTree(s *survey, in api.StartInput) error {
 	switch {
 	case !expected && in.Ref != "":
 		return api.Refuse(api.CheckoutRefused, "%s is commit %s, not %s; start again with expectedSha %[2]s",
-			in.Ref, c.SHA, in.ExpectedSHA)
+			in.Ref, c.SHA, in.ExpectedSHA).Because(api.HeadMoved, "")
 	case !expected:
 		return api.Refuse(api.CheckoutRefused,
 			"HEAD of %s is %s, not %s; check that commit out, or start again with expectedSha %[2]s",
-			c.Root, c.SHA, in.ExpectedSHA)
+			c.Root, c.SHA, in.ExpectedSHA).Because(api.HeadMoved, "")
 	case c.Dirty && modeOf(in) == api.Strict:
 		return api.Refuse(api.CheckoutRefused,
 			"%s has uncommitted changes (%s); commit them, or test the working tree as it is with --no-strict (noStrict)",
 			c.Root, strings.Join(c.DirtyPaths, ", ")).
+			Because(api.DirtyTree, strings.Join(c.DirtyPaths, "\n")).
 			Suggest(append([]string{"odu", "run", "-C", in.Checkout, "--no-strict"}, in.Selectors...)...)
 	}
 	return nil

@@ -92,6 +92,7 @@ func (b *Board) filter(in api.ListInput) func(*api.Row) bool {
 		return strings.HasPrefix(row.SHA, sha) &&
 			strings.HasPrefix(row.RunID, in.IDPrefix) &&
 			(!in.Live || row.State.Live()) &&
+			(!in.Failing || outcomeOf(row) == api.OutcomeFailed || row.State.Live() && row.UnresolvedFailures > 0) &&
 			allows(in.Checkout, row.RepoRoot) &&
 			allows(in.Seq, row.Seq) &&
 			allows(in.State, row.State) &&
@@ -122,7 +123,31 @@ func mentions(row *api.Row, words []string) bool {
 	text := strings.ToLower(strings.Join([]string{
 		row.RunID, row.Repo, filepath.Join(row.RepoRoot, row.Folder), row.Branch, row.Ref, row.SHA,
 		api.Label(row.SHA, row.Seq), row.Subject, row.Pipeline, string(row.State), string(outcomeOf(row)),
-		row.FirstFailure,
+		row.FirstFailure, strings.Join(row.Scope.Selectors, " "), strings.Join(row.Flaky, " "), labels(row),
 	}, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		if branch, ok := strings.CutPrefix(word, "branch:"); ok {
+			return !strings.EqualFold(row.Branch, branch)
+		}
+		return !strings.Contains(text, word)
+	})
+}
+
+// labels are the words in which the faces show a row's other facts.
+func labels(row *api.Row) string {
+	var words []string
+	add := func(applies bool, label string) {
+		if applies {
+			words = append(words, label)
+		}
+	}
+	add(row.Branch == "", "detached")
+	add(row.State.Live() && row.UnresolvedFailures > 0, "failing")
+	add(len(row.Flaky) > 0, "flaky")
+	add(row.ParentRunID != nil, "retry")
+	add(!row.FullScope, "only")
+	add(row.ReportingDebt > 0, "statuses owed")
+	add(row.Mode == api.InPlace, "in place")
+	add(row.Dirty, "with edits "+row.ContentSHA)
+	return strings.Join(words, " ")
 }

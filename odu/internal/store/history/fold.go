@@ -44,8 +44,9 @@ type Node struct {
 	Slug     string
 	Attempts []api.Attempt
 
-	diagnosis *diagnose.Diagnosis
-	changed   int64 // the last event that touched it
+	diagnosis       *diagnose.Diagnosis
+	earlierFailures []api.Failure
+	changed         int64 // the last event that touched it
 }
 
 // Latest is the node's newest attempt.
@@ -142,9 +143,9 @@ func (s *State) add(spec run.NodeSpec) *Node {
 }
 
 func (s *State) newAttempt(n *Node) {
+	n.retireFailure()
 	key := run.LogKey{Run: s.Manifest.ID, Slug: n.Slug, Attempt: len(n.Attempts) + 1}
 	n.Attempts = append(n.Attempts, api.Attempt{Attempt: key.Attempt, Status: api.Pending, LogKey: key.String()})
-	n.diagnosis = nil
 	s.counts.Add(api.Pending, 1)
 }
 

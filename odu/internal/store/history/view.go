@@ -82,17 +82,30 @@ func (s *State) changedSince(seq int64) []api.Node {
 	for _, n := range s.Nodes {
 		if n.changed > seq {
 			nodes = append(nodes, api.Node{ID: n.ID, Kind: n.Kind, Needs: n.Needs, Shard: n.Shard,
-				Attempt: *n.Latest(), Attempts: slices.Clone(n.Attempts), Failure: n.failure()})
+				Attempt: *n.Latest(), Attempts: slices.Clone(n.Attempts), Failure: n.failure(),
+				EarlierFailures: slices.Clone(n.earlierFailures)})
 		}
 	}
 	return nodes
 }
 
+// maxEarlierFailures keeps a node that is retried again and again from swelling every frame.
+const maxEarlierFailures = 10
+
+// retireFailure makes way for a new attempt.
+func (n *Node) retireFailure() {
+	if f := n.failure(); f != nil {
+		kept := n.earlierFailures[max(0, len(n.earlierFailures)+1-maxEarlierFailures):]
+		n.earlierFailures = append(kept, *f)
+	}
+	n.diagnosis = nil
+}
+
 func (n *Node) failure() *api.Failure {
-	d, a := n.diagnosis, n.Latest()
-	if d == nil {
+	if n.diagnosis == nil {
 		return nil
 	}
+	d, a := n.diagnosis, n.Latest()
 	_, platform := api.SplitNodeID(n.ID)
 	f := &api.Failure{
 		Node: n.ID, Attempt: a.Attempt, Status: a.Status, ExitCode: a.ExitCode, TimedOut: a.TimedOut,
