@@ -13,9 +13,6 @@ import (
 // maxName keeps a log's file name within every file system's 255 bytes.
 const maxName = 200
 
-// Short is the prefix of a commit that names its folder.
-func Short(sha string) string { return api.ShortSHA(sha) }
-
 // RecordPath is where a run's record is, relative to the checkout's top folder.
 func RecordPath(sha string, seq int) string {
 	return path.Join(".ci", api.ShortSHA(sha), "runs", strconv.Itoa(seq)+".json")

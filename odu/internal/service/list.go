@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/sys/locate"
 )
 
 // recordsAtOnce is how many records are made, on all cores, before they are sent in order.
@@ -25,8 +26,8 @@ func (s *Service) list(_ context.Context, in api.ListInput) (api.Listing, error)
 		if err := checkPath(in.Checkout); err != nil {
 			return api.Listing{}, err
 		}
-		root := checkoutRoot(in.Checkout)
-		folder, _ := justfileFolder(root, in.Checkout)
+		root := locate.CheckoutRoot(in.Checkout)
+		folder, _ := locate.JustfileFolder(root, in.Checkout)
 		if folder != "" || in.OnePipeline {
 			onlyFolder = &folder
 		}
@@ -45,9 +46,9 @@ func (s *Service) sendRecords(_ context.Context, in api.RecordsInput, send func(
 	if err := s.registry.Index(); err != nil {
 		return err
 	}
-	root := checkoutRoot(in.Checkout)
+	root := locate.CheckoutRoot(in.Checkout)
 	var onlyFolder *string
-	if folder, found := justfileFolder(root, in.Checkout); found {
+	if folder, found := locate.JustfileFolder(root, in.Checkout); found {
 		onlyFolder = &folder
 	}
 	for rows := range slices.Chunk(s.registry.Ended(root, onlyFolder, in.Limit), recordsAtOnce) {
@@ -89,7 +90,7 @@ func (s *Service) importRecords(ctx context.Context, in api.ImportInput) (api.Im
 	if err := checkPath(in.Checkout); err != nil {
 		return api.ImportResult{}, err
 	}
-	out, err := s.Copies.Import(ctx, checkoutRoot(in.Checkout), in.DryRun)
+	out, err := s.Copies.Import(ctx, locate.CheckoutRoot(in.Checkout), in.DryRun)
 	for _, id := range out.Imported {
 		s.registry.Refresh(id)
 	}

@@ -3,7 +3,6 @@ package service
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -45,48 +44,4 @@ func checkFolder(path string) error {
 			path, filepath.Dir(path)).Because(api.NoFolder, path+" is a file")
 	}
 	return nil
-}
-
-// checkoutRoot is the top folder of the checkout that holds path, without
-// starting git. For a checkout that is gone it is the path itself.
-func checkoutRoot(path string) string {
-	if path == "" {
-		return ""
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return filepath.Clean(path)
-	}
-	for dir := resolved; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return resolved
-}
-
-// justfileFolder is the folder, from root, of the justfile that just would find from
-// path. It starts no process, so a run can be found while its justfile does not parse.
-func justfileFolder(root, path string) (folder string, found bool) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", false
-	}
-	folder, err = filepath.Rel(root, resolved)
-	if err != nil {
-		return "", false
-	}
-	for ; folder != "."; folder = filepath.Dir(folder) {
-		if hasJustfile(filepath.Join(root, folder)) {
-			return folder, true
-		}
-	}
-	return "", hasJustfile(root)
-}
-
-func hasJustfile(dir string) bool {
-	entries, _ := os.ReadDir(dir) // just cannot look there either
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return strings.EqualFold(strings.TrimPrefix(entry.Name(), "."), "justfile")
-	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/locate"
 	"github.com/odu-ci/odu/odu/internal/sys/watch"
 	"github.com/odu-ci/odu/surface"
 )
@@ -168,7 +169,7 @@ func (s *Service) Environment(ctx context.Context, checkout string) environ.Env 
 			return env.WithoutGit()
 		}
 	}
-	if env, ok := s.envs.Load(checkoutRoot(checkout)); ok {
+	if env, ok := s.envs.Load(locate.CheckoutRoot(checkout)); ok {
 		return env.(environ.Env)
 	}
 	return s.Env

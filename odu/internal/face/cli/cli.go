@@ -78,7 +78,7 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 		a.runsCommand(), a.historyCommand(),
 		a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
 		a.webCommand(), generated, a.mcpCommand(), a.replCommand(), skillCommand(),
-		a.doctorCommand(), completionCommand(), a.versionCommand(), a.ciCommand(),
+		a.hookCommand(), a.doctorCommand(), completionCommand(), a.versionCommand(), a.ciCommand(),
 	)
 	setUpHelp(root)
 	a.setDefaults(root)
@@ -175,31 +175,47 @@ func (a *app) connected(exits exitRule, work func(context.Context) error) runFun
 	})
 }
 
-func (a *app) connect(ctx context.Context) (hangUp func(), err error) {
-	if a.dir, err = filepath.Abs(a.directory); err != nil {
-		return nil, fmt.Errorf("finding the current folder: %w", err)
+// findDir sets a.dir.
+func (a *app) findDir() (err error) {
+	a.dir, err = filepath.Abs(a.directory)
+	if err != nil {
+		return fmt.Errorf("finding the current folder: %w", err)
 	}
-	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
-		return nil, usagef("-C %s is not a folder", a.directory)
+	info, err := os.Stat(a.dir)
+	if err != nil {
+		return usagef("-C %s is not a folder: %v", a.directory, errors.Unwrap(err))
+	}
+	if !info.IsDir() {
+		return usagef("-C %s is not a folder but a file; give the folder that holds it", a.directory)
+	}
+	return nil
+}
+
+func (a *app) connect(ctx context.Context) (hangUp func(), err error) {
+	if err := a.findDir(); err != nil {
+		return nil, err
 	}
 	if a.noService && a.origin != "" {
 		return nil, usagef("--origin names a service and --no-service uses none: choose one")
 	}
 	if a.noService {
 		var service io.Closer
-		if a.client, service, err = a.ports.Embed(ctx, a.env); err != nil {
+		a.client, service, err = a.ports.Embed(ctx, a.env)
+		if err != nil {
 			return nil, err
 		}
 		return func() { _ = errors.Join(a.client.Close(), service.Close()) }, nil
 	}
-	if a.client, err = daemon.Connect(a.env, a.origin, a.note); err != nil {
+	a.client, err = daemon.Connect(a.env, a.origin, a.note)
+	if err != nil {
 		return nil, usagef("--origin: %w", err)
 	}
 	return func() { _ = a.client.Close() }, nil
 }
 
 func (a *app) runFlag(f *pflag.FlagSet) {
-	f.StringVar(&a.run, "run", "", "The `RUN`: an id, a unique prefix, SHA7#SEQ or latest. By default this checkout's newest.")
+	f.StringVar(&a.run, "run", "",
+		"The `RUN`: an id, a unique prefix, SHA7#SEQ or latest. By default this pipeline's newest.")
 }
 
 // resolve finds the run of --run, and refuses one whose evidence is gone.
@@ -209,7 +225,8 @@ func (a *app) resolve(ctx context.Context) (api.Row, error) {
 	}
 	row, err := client.Resolve(ctx, a.client, a.dir, a.run)
 	if err == nil && row.State == api.StateExpired {
-		err = api.Refuse(api.Expired, "run %s has expired, and its results and logs are gone", row.RunID).Suggest("odu", "run")
+		err = api.Refuse(api.Expired, "run %s has expired, and its results and logs are gone", row.RunID).
+			Suggest("odu", "run")
 	}
 	return row, err
 }
@@ -217,6 +234,15 @@ func (a *app) resolve(ctx context.Context) (api.Row, error) {
 // forCheckout reports whether the command speaks for the checkout, and so for
 // a whole chain of retries, and not for one named run.
 func (a *app) forCheckout() bool { return a.run == "" }
+
+// relevant leaves out the drift that does not bear on this command's answer. A named
+// run is a verdict on its own commit wherever HEAD is, and a ref never was the checkout.
+func (a *app) relevant(run api.Row, drift client.Drift) client.Drift {
+	if a.forCheckout() {
+		return drift
+	}
+	return client.Drift{Changed: drift.Changed && run.Ref == ""}
+}
 
 // ciCommand answers those who know later versions of the TypeScript Odu. It runs
 // nothing, since some flags mean something else there.
@@ -231,7 +257,8 @@ func (a *app) ciCommand() *cobra.Command {
 			if len(args) == 0 {
 				args = []string{"run"}
 			}
-			return api.Refuse(api.BadInput, "there is no odu ci: its commands stand directly under odu").Suggest(append([]string{"odu"}, args...)...)
+			return api.Refuse(api.BadInput, "there is no odu ci: its commands stand directly under odu").
+				Suggest(append([]string{"odu"}, args...)...)
 		}),
 	}
 }
@@ -255,7 +282,8 @@ func (a *app) versionCommand() *cobra.Command {
 			if b.Commit != "" {
 				commit = "commit " + b.Commit + ", "
 			}
-			return a.printf("odu %s (%sbuild %s, protocol %s, storage %d)\n", b.OduVersion, commit, b.BuildID, api.ProtocolVersion, api.StorageVersion)
+			return a.printf("odu %s (%sbuild %s, protocol %s, storage %d)\n",
+				b.OduVersion, commit, b.BuildID, api.ProtocolVersion, api.StorageVersion)
 		}),
 	}
 	a.formatFlag(cmd.Flags())

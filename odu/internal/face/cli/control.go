@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -50,7 +51,7 @@ returns at once. It never tests new edits: odu run --no-strict does.`,
 					text.Bold.Of(a.again([]string{"odu", "run", "--no-strict"})))
 			}
 			if a.json() {
-				return a.printJSON(retriedJSON(out))
+				return a.printJSON(legacy.Retried(out))
 			}
 			what := some(out.Roots)
 			if n := len(out.ResetDependants); n > 0 {
@@ -87,22 +88,6 @@ func (a *app) retry(ctx context.Context, in api.RetryInput, expected int) (api.R
 		in.ExpectAttempt = &api.NodeAttempt{Node: n.ID, Attempt: expected}
 	}
 	return client.Call(ctx, a.client, api.RunRetry, in)
-}
-
-// retriedJSON is api.Retried under the TypeScript Odu's names.
-type retriedJSON struct {
-	RequestID       string            `json:"request_id"`
-	Mode            api.RetryMode     `json:"mode"`
-	EffectiveRun    string            `json:"effective_run"`
-	ParentRun       *string           `json:"parent_run"`
-	Roots           []string          `json:"roots"`
-	ResetDependants []string          `json:"reset_dependants"`
-	Attempts        []api.NodeAttempt `json:"attempts"`
-	Scope           api.Scope         `json:"scope"`
-	SHA             string            `json:"sha"`
-	Cursor          string            `json:"cursor"`
-	Replayed        bool              `json:"replayed"`
-	CheckoutChanged bool              `json:"checkout_changed"`
 }
 
 func (a *app) cancelCommand() *cobra.Command {

@@ -29,15 +29,17 @@ const (
 )
 
 // verdictExit is the exit that says where a run stands.
-func verdictExit(state api.RunState, result client.Result) exit {
+func verdictExit(state api.RunState, result client.Result, drift client.Drift) exit {
 	switch {
 	case state == api.StateOwnerLost:
 		return exitNoVerdict
 	case state == api.StateExpired:
 		return exitUnknownRun
+	case result.Passed && drift.HeadMoved:
+		return exitNoVerdict
 	case result.Passed:
 		return exitPassed
-	case !state.Live() || result.Counts.Failed+result.Counts.Errored > 0:
+	case !state.Live() || result.Counts.Red() > 0:
 		return exitFailed
 	}
 	return exitStillRunning
@@ -86,7 +88,8 @@ func (a *app) fail(ctx context.Context, exits exitRule, err error) error {
 		}
 	}
 	if surface.IsTransport(err) && a.origin != "" {
-		message = fmt.Sprintf("no answer from %s: %s\n  --origin never starts a service: run odu web on that machine, or leave the flag out", a.origin, message)
+		message = fmt.Sprintf("no answer from %s: %s\n", a.origin, message) +
+			"  --origin never starts a service: run odu web on that machine, or leave the flag out"
 	} else if surface.IsTransport(err) {
 		message += "\n  try: " + text.Bold.Of("odu doctor")
 	}

@@ -29,7 +29,8 @@ func (a *app) runsCommand() *cobra.Command {
 		Use:     "runs",
 		GroupID: groupHistory,
 		Short:   "List this checkout's runs.",
-		Long:    "-o json gives the finished ones, as the records that .ci holds.",
+		Long: `In the folder of a justfile below the top it lists only that pipeline's. -o json gives the
+finished runs of this pipeline alone, as the records that .ci holds.`,
 		Example: examples("odu runs", "odu runs -o json | jq -r '.[0].outcome'"),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
 			if !a.json() {
@@ -97,22 +98,29 @@ func (a *app) listRuns(ctx context.Context, checkout string, limit int) error {
 		a.note("no runs yet; start one with " + text.Bold.Of(a.again([]string{"odu", "run"})))
 		return nil
 	}
-	lines := [][]string{{"RUN", "COMMIT", "RESULT", "STARTED", "TOOK", "BRANCH", "", "NOTES"}}
-	if checkout == "" {
-		lines[0][6] = "CHECKOUT"
-	}
+	return a.printf("%s", runsTable(rows, checkout == ""))
+}
+
+// runsTable has a column for the checkout if asked, and one for the folder if a run has any.
+func runsTable(rows []*api.Row, withCheckout bool) string {
+	const checkout, folder = 6, 7
+	heading := []string{"RUN", "COMMIT", "RESULT", "STARTED", "TOOK", "BRANCH", "", "", "NOTES"}
+	lines := [][]string{heading}
 	for _, row := range rows {
 		word, style := text.Standing(*row, client.ResultOf(*row, false))
 		line := []string{
-			row.RunID, client.Label(row.SHA, row.Seq), style.Of(word), humanize.Time(time.UnixMilli(row.CreatedAt)),
-			text.Duration(text.Elapsed(*row)), text.Inline(row.Branch), "", text.Inline(rowNotes(*row)),
+			row.RunID, api.Label(row.SHA, row.Seq), style.Of(word), humanize.Time(time.UnixMilli(row.CreatedAt)),
+			text.Duration(text.Elapsed(*row)), text.Inline(row.Branch), "", "", text.Inline(rowNotes(*row)),
 		}
-		if checkout == "" {
-			line[6] = text.Inline(row.RepoRoot)
+		if withCheckout {
+			heading[checkout], line[checkout] = "CHECKOUT", text.Inline(row.RepoRoot)
+		}
+		if row.Folder != "" {
+			heading[folder], line[folder] = "FOLDER", text.Inline(row.Folder)
 		}
 		lines = append(lines, line)
 	}
-	return a.printf("%s", table(lines))
+	return table(lines)
 }
 
 func rowNotes(row api.Row) string {
@@ -126,6 +134,7 @@ func rowNotes(row api.Row) string {
 	add(row.UnresolvedFailures == 1, "✗ "+first)
 	add(row.UnresolvedFailures > 1, fmt.Sprintf("✗ %s +%d", first, row.UnresolvedFailures-1))
 	add(row.Dirty, "with edits")
+	add(row.Ref != "", "ref")
 	add(row.ParentRunID != nil, "retry")
 	add(row.Passed && !client.ResultOf(row, true).Passed, "other nodes have not passed")
 	add(row.Mode == api.Imported, "imported")

@@ -13,6 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -163,7 +164,7 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 			return err
 		}
 		if a.json() {
-			err = a.printJSON(newLogJSON(runID, n, attempt, page))
+			err = a.printJSON(legacy.NewLogPage(runID, n, attempt, page))
 		} else {
 			page.NextOffset, err = a.copyLog(ctx, out, page, left)
 		}
@@ -175,7 +176,7 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 			if attempt.StartedAt == nil && page.Size == 0 {
 				a.note(text.Inline(n.ID) + " has not run: it is " + string(attempt.Status))
 			} else if !page.Open && !page.Complete {
-				a.note(*truncation(false))
+				a.note(legacy.Incomplete)
 			}
 			return nil
 		}
@@ -190,41 +191,4 @@ func (a *app) copyLog(ctx context.Context, out io.Writer, page api.LogPage, limi
 		return page.NextOffset, err
 	}
 	return client.CopyLog(ctx, a.client, out, api.LogRange{Key: page.Key, Offset: page.NextOffset, Limit: rest})
-}
-
-// logJSON is a page of a log, in the TypeScript Odu's shape.
-type logJSON struct {
-	Run              string        `json:"run"`
-	Node             string        `json:"node"`
-	Attempt          int           `json:"attempt"`
-	Attempts         []int         `json:"attempts"`
-	Status           api.Status    `json:"status"`
-	ExitCode         *int          `json:"exit_code"`
-	Signal           *string       `json:"signal"`
-	Placement        placementJSON `json:"placement"`
-	Offset           int64         `json:"offset"`
-	BytesRead        int64         `json:"bytes_read"`
-	NextOffset       int64         `json:"next_offset"`
-	Size             int64         `json:"size"`
-	EOF              bool          `json:"eof"`
-	Complete         bool          `json:"complete"`
-	Open             bool          `json:"open"`
-	TruncationReason *string       `json:"truncation_reason"`
-	Text             *string       `json:"text"`
-}
-
-func newLogJSON(runID string, n api.Node, a api.Attempt, page api.LogPage) logJSON {
-	_, platform := api.SplitNodeID(n.ID)
-	out := logJSON{
-		Run: runID, Node: n.ID, Attempt: a.Attempt, Status: a.Status, ExitCode: a.ExitCode, Placement: placementJSON{platform, a.Host},
-		Offset: page.Offset, BytesRead: page.NextOffset - page.Offset, NextOffset: page.NextOffset, Size: page.Size,
-		EOF: page.EOF, Complete: page.Complete, Open: page.Open, TruncationReason: truncation(page.Complete || page.Open), Text: page.Text,
-	}
-	for _, each := range n.Attempts {
-		out.Attempts = append(out.Attempts, each.Attempt)
-	}
-	if a.Signal != "" {
-		out.Signal = &a.Signal
-	}
-	return out
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
+	"github.com/odu-ci/odu/odu/internal/legacy"
 )
 
 func rootFlag(f *pflag.FlagSet, root *string) {
@@ -38,30 +39,12 @@ func (a *app) graphCommand() *cobra.Command {
 	}, func(p api.Pipeline) error { return a.printf("%s\n", strings.TrimSuffix(p.Mermaid, "\n")) })
 }
 
-// dumpTask is a task in the TypeScript Odu's shape.
-type dumpTask struct {
-	ID      string   `json:"id"`
-	Name    string   `json:"name"`
-	Command string   `json:"command"`
-	Needs   []string `json:"needs"`
-	// OS is empty: just has already dropped other systems' recipes.
-	OS     []string `json:"os"`
-	Shards int      `json:"shards,omitzero"`
-}
-
 func (a *app) dumpCommand() *cobra.Command {
 	return a.withPipeline(&cobra.Command{
 		Use:     "dump",
 		Short:   "Print the pipeline as JSON.",
 		Example: examples("odu dump | jq -r '.tasks[].id'"),
 	}, func(p api.Pipeline) error {
-		out := struct {
-			Name  string     `json:"name"`
-			Tasks []dumpTask `json:"tasks"`
-		}{Name: p.Name}
-		for _, t := range p.Tasks {
-			out.Tasks = append(out.Tasks, dumpTask{ID: t.ID, Name: t.Recipe, Command: t.Command, Needs: t.Needs, Shards: t.Shards})
-		}
-		return a.printJSON(out)
+		return a.printJSON(legacy.NewDump(p))
 	})
 }

@@ -46,25 +46,12 @@ type transition struct {
 	failure *api.Failure
 }
 
-// transitionJSON is a line of --progress json.
-type transitionJSON struct {
-	Node       string `json:"node"`
-	Recipe     string `json:"recipe"`
-	Platform   string `json:"platform"`
-	Status     string `json:"status"`
-	ExitCode   *int   `json:"exit_code,omitzero"`
-	Log        string `json:"log"`
-	RunID      string `json:"run_id"`
-	Attempt    int    `json:"attempt"`
-	DurationMs *int64 `json:"duration_ms,omitzero"`
-	LogKey     string `json:"log_key"`
-}
-
 func (p *progress) print(frame api.NodesFrame) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var prose, data bytes.Buffer
-	if p.run = frame.Run; p.printed == nil {
+	p.run = frame.Run
+	if p.printed == nil {
 		p.printed, p.queues = map[string]api.Attempt{}, map[string]int{}
 		fmt.Fprintln(&prose, text.Join("  ", text.Bold.Of(text.Title(p.run))+onThisMachine(p.run.HostsSource), p.url))
 	}
@@ -150,16 +137,7 @@ func (p *progress) transitions(nodes []api.Node) []transition {
 }
 
 func (p *progress) writeJSON(w io.Writer, t transition) error {
-	recipe, platform := api.SplitNodeID(t.node)
-	status := string(t.attempt.Status)
-	if t.attempt.Status == api.OK {
-		status = "success"
-	}
-	line, err := json.Marshal(transitionJSON{
-		Node: t.node, Recipe: recipe, Platform: platform, Status: status, ExitCode: t.attempt.ExitCode,
-		Log: legacy.LogPath(p.run.SHA, p.run.Folder, t.node), RunID: p.run.RunID, Attempt: t.attempt.Attempt,
-		DurationMs: t.attempt.DurationMs, LogKey: t.attempt.LogKey,
-	})
+	line, err := json.Marshal(legacy.NewTransition(p.run, t.node, t.attempt))
 	if err == nil {
 		_, err = w.Write(append(line, '\n'))
 	}
@@ -183,7 +161,8 @@ func (p *progress) startHeartbeat() (stop func()) {
 			}
 		}
 		slices.Sort(running)
-		line := "… still " + text.Join(": ", string(p.run.State)+" after "+text.Duration(text.Elapsed(p.run)), strings.Join(running, ", "))
+		state := string(p.run.State) + " after " + text.Duration(text.Elapsed(p.run))
+		line := "… still " + text.Join(": ", state, strings.Join(running, ", "))
 		fmt.Fprintln(p.prose, text.Dim.Of(line))
 		p.timer.Reset(heartbeat)
 	})
@@ -223,5 +202,6 @@ func details(a api.Attempt) string {
 }
 
 func queueLine(lane api.Lane) string {
-	return text.Inline(fmt.Sprintf("◦ %s is %s, for a slot on %s", lane.Platform, text.Lane(lane), strings.Join(lane.Pool, " or "))) + "\n"
+	pool := strings.Join(lane.Pool, " or ")
+	return text.Inline(fmt.Sprintf("◦ %s is %s, for a slot on %s", lane.Platform, text.Lane(lane), pool)) + "\n"
 }

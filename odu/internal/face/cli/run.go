@@ -11,7 +11,6 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -37,13 +36,17 @@ func (a *app) runCommand() *cobra.Command {
 --no-strict is given. A selector is a recipe, RECIPE@PLATFORM or @PLATFORM. Ctrl-C cancels the run.
 
 ` + ciExitsHelp,
-		Example:           examples("odu run", "odu run --no-strict test", "odu run --detach && odu wait"),
+		Example: examples("odu run", "odu run --no-strict test", "odu run --ref main~1 --fail-fast",
+			"odu run --detach && odu wait"),
 		Args:              cobra.ArbitraryArgs,
 		Annotations:       surfacecli.UsageExit(exitRefused),
 		ValidArgsFunction: a.completer(a.recipeCandidates),
 		RunE: a.connected(ciExits, func(ctx context.Context) error {
 			if a.call.Flags.Changed("jobs") && in.Jobs < 1 {
 				return usagef("--jobs is %d, and must be at least 1", in.Jobs)
+			}
+			if a.call.Flags.Changed("ref") && in.Ref == "" {
+				return usagef("--ref is empty: name a branch, a tag or a commit, or leave the flag out")
 			}
 			in.Checkout, in.Selectors = a.dir, a.call.Args
 			started, err := a.start(ctx, in)
@@ -62,18 +65,24 @@ func (a *app) runCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&in.NoStrict, "no-strict", false, "Test a snapshot of the working tree, uncommitted edits included.")
 	f.BoolVar(&in.NoSnapshot, "no-snapshot", false, "Run in the checkout itself, on this machine.")
+	f.StringVar(&in.Ref, "ref", "",
+		"Test this branch, tag or commit `REV` with its own justfile, whatever the working tree holds.")
+	f.BoolVar(&in.FailFast, "fail-fast", false, "Cancel the rest of the run at its first failure.")
 	f.BoolVar(&in.NoDeps, "no-deps", false, "Run the selected recipes without their dependencies.")
 	rootFlag(f, &in.Root)
 	f.StringArrayVar(&in.Platforms, "platform", nil, "Run on this `PLATFORM` only. Repeatable.")
-	f.StringArrayVar(&in.HostPins, "host", nil, "Use a host instead of the platform's pool: `PLATFORM=HOST`. Repeatable.")
+	f.StringArrayVar(&in.HostPins, "host", nil,
+		"Use a host instead of the platform's pool: `PLATFORM=HOST`. Repeatable.")
 	f.IntVarP(&in.Jobs, "jobs", "j", 0, "Run at most `N` recipes at once on each lane.")
 	f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every host is busy.")
-	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this checkout's live run first.")
+	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this pipeline's live run first.")
 	f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
 	f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
 	f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
-	f.StringVar(&in.ExpectedSHA, "expected-sha", "", "Refuse unless HEAD is this `SHA`, of 7 or more hex digits.")
-	f.StringVar(&in.RequestID, "request-id", "", "Repeating the command with this `ID` gives the same run."+requestIDForm)
+	f.StringVar(&in.ExpectedSHA, "expected-sha", "",
+		"Refuse unless HEAD, or --ref, is this `SHA`, of 7 or more hex digits.")
+	f.StringVar(&in.RequestID, "request-id", "",
+		"Repeating the command with this `ID` gives the same run."+requestIDForm)
 	f.BoolVar(&detach, "detach", false, "Start the run, print its id and return.")
 	progressFlag(f, &progress)
 	a.formatFlag(f)
@@ -85,31 +94,43 @@ const slowStart = 3 * time.Second
 
 func (a *app) start(ctx context.Context, in api.StartInput) (api.Started, error) {
 	if isTerminal(a.call.Stderr) {
-		defer time.AfterFunc(slowStart, func() { a.note("still starting; a repository's first run copies its history") }).Stop()
+		slow := time.AfterFunc(slowStart, func() { a.note("still starting; a repository's first run copies its history") })
+		defer slow.Stop()
 	}
 	// Ctrl-C must not leave behind a run whose id nobody learnt.
 	started, err := client.Start(context.WithoutCancel(ctx), a.client, a.env, in)
 	if a.noService {
 		started.URL = "" // nothing may be listening there
 	}
+	if in.Ref != "" && err == nil {
+		a.run = started.RunID // it is not the checkout's own, so the commands that we suggest name it
+	}
 	return started, err
 }
 
 func (a *app) busy(live api.Started) error {
-	fmt.Fprintf(a.err, "odu: this checkout already has a live run, %s of commit %s\n%s", live.Existing.RunID, legacy.Short(live.Existing.SHA),
-		table([][]string{
+	supersede := a.amended(append([]string{"odu", "run", "--supersede"}, a.call.Args...))
+	fmt.Fprintf(a.err, "odu: this checkout already has a live run%s, %s of commit %s\n%s",
+		inFolder(live.Folder), live.Existing.RunID, api.ShortSHA(live.Existing.SHA), table([][]string{
 			{"  watch it:", text.Bold.Of(a.again([]string{"odu", "attach"}))},
-			{"  replace it:", text.Bold.Of(a.again(a.amended(append([]string{"odu", "run", "--supersede"}, a.call.Args...))))},
+			{"  replace it:", text.Bold.Of(a.again(supersede))},
 		}))
 	return exit(exitRefused)
+}
+
+func inFolder(folder string) string {
+	if folder == "" {
+		return ""
+	}
+	return " in " + text.Inline(folder)
 }
 
 func (a *app) printStarted(started api.Started, asJSON bool) error {
 	if asJSON {
 		return a.printJSON(started)
 	}
-	a.note(text.Join("\n  ", "started "+client.Label(started.SHA, started.Seq)+onThisMachine(started.HostsSource), started.URL,
-		"watch it: "+text.Bold.Of(a.again([]string{"odu", "attach"}))))
+	what := api.Label(started.SHA, started.Seq) + inFolder(started.Folder) + onThisMachine(started.HostsSource)
+	a.note(text.Join("\n  ", "started "+what, started.URL, "watch it: "+text.Bold.Of(a.about(started.RunID, "attach"))))
 	return a.printf("%s\n", started.RunID)
 }
 

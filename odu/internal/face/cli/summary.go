@@ -28,9 +28,8 @@ var moduleNotFound = regexp.MustCompile(`Cannot find (module|package) '[^./]|No 
 type summaryOptions struct {
 	// excerpts is false when they were printed as they came.
 	excerpts bool
-	// changed says that the checkout no longer holds what was tested.
-	changed bool
-	url     string
+	drift    client.Drift
+	url      string
 }
 
 // summary says what failed, where the run stands, and what to run next.
@@ -62,8 +61,9 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 	if b.Len() > 0 || !o.excerpts {
 		b.WriteString("\n")
 	}
-	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.changed) + missingFiles(v.Run, red))
-	steps := a.nextSteps(v.Run, v.Result(), red, o.changed)
+	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.drift))
+	b.WriteString(missingFiles(v.Run, red))
+	steps := a.nextSteps(v.Run, v.Result(), red, o.drift)
 	if o.url != "" && len(red) > 0 {
 		steps = append(steps, []string{o.url, "in a browser"})
 	}
@@ -124,7 +124,7 @@ func scopeWords(scope api.Scope) string {
 }
 
 // remarks are what a reader must know so as not to trust a verdict too far.
-func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
+func remarks(run api.Row, combined bool, debt []api.Debt, drift client.Drift) string {
 	var b strings.Builder
 	remark := func(applies bool, format string, args ...any) {
 		if applies {
@@ -135,15 +135,21 @@ func remarks(run api.Row, combined bool, debt []api.Debt, changed bool) string {
 	remark(run.Damage != "", "The stored run is damaged: %s", run.Damage)
 	remark(run.State == api.StateOwnerLost, "The run's coordinator died, so what was unfinished has no result.")
 	remark(run.Stale, "The run's coordinator lives but does not answer, so this may be behind.")
-	partial, chain := result.Passed && !result.FullScope && run.Mode != api.Imported, combined && run.Combined != nil
+	partial := result.Passed && !result.FullScope && run.Mode != api.Imported
+	chain := combined && run.Combined != nil
 	remark(partial && chain, "This was a retry of a run that was not the full pipeline.")
 	remark(partial && !chain, "This was not the full pipeline: only %s.", scopeWords(run.Scope))
-	remark(run.Mode == api.Imported, "This run was imported, and its record does not say whether it covered the full pipeline.")
-	remark(result.Passed && !client.ResultOf(run, true).Passed, "This retry passed, but other nodes of the runs before it have not.")
-	remark(len(run.Flaky) > 0, "Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))
-	remark(changed, "The checkout has changed since, and that is untested.")
+	remark(run.Mode == api.Imported,
+		"This run was imported, and its record does not say whether it covered the full pipeline.")
+	remark(result.Passed && !client.ResultOf(run, true).Passed,
+		"This retry passed, but other nodes of the runs before it have not.")
+	remark(len(run.Flaky) > 0,
+		"Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))
+	remark(drift.HeadMoved, "HEAD is another commit, with other content, and this run says nothing of it.")
+	remark(drift.Changed && !drift.HeadMoved, "The checkout has changed since, and that is untested.")
 	if len(debt) > 0 {
-		remark(true, "%s not posted: %s", text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses"), debt[0].LastError)
+		owed := text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses")
+		remark(true, "%s not posted: %s", owed, debt[0].LastError)
 	}
 	return b.String()
 }
@@ -162,7 +168,7 @@ func missingFiles(run api.Row, red []api.Node) string {
 }
 
 // nextSteps lists commands, each with what it is for.
-func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, changed bool) [][]string {
+func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift client.Drift) [][]string {
 	var steps [][]string
 	short := func(id string) string {
 		if len(run.Scope.Platforms) == 1 {
@@ -182,7 +188,7 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, chang
 			broken = append(broken, short(n.ID))
 		}
 	}
-	if len(broken) > 0 && a.forCheckout() {
+	if len(broken) > 0 && a.forCheckout() && run.Ref == "" {
 		if len(broken) > namedFailures {
 			broken = run.Scope.Selectors
 		}
@@ -190,9 +196,13 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, chang
 	}
 	switch {
 	case run.State.Live():
-		steps = append(steps, []string{a.about(run.RunID, "attach"), "watch the rest"}, []string{a.about(run.RunID, "cancel"), "stop it"})
+		steps = append(steps,
+			[]string{a.about(run.RunID, "attach"), "watch the rest"},
+			[]string{a.about(run.RunID, "cancel"), "stop it"})
 	case run.Mode == api.Imported:
-	case result.Passed && changed && a.forCheckout():
+	case result.Passed && drift.HeadMoved:
+		steps = append(steps, []string{a.again(runAgain(run, api.Strict)), "test HEAD"})
+	case result.Passed && drift.Changed && a.forCheckout():
 		steps = append(steps, []string{a.again(runAgain(run, api.WorkingTree)), "test it as it is now"})
 	case result.Passed && len(run.Scope.Selectors) > 0 && !result.FullScope && a.forCheckout():
 		steps = append(steps, []string{a.again(runAgain(run, run.Mode)), "the whole pipeline"})

@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -26,8 +27,9 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:     "wait",
 		GroupID: groupRuns,
 		Short:   "Wait for a run's first failure or its end.",
-		Long: `Without --run it prints the checkout's verdict as JSON, taking each node's latest result across
-retries. With --run it prints that run's failures, and a cursor for --after. Ctrl-C ends only the wait.
+		Long: `Without --run it prints the pipeline's verdict, as JSON unless -o text is given, taking each node's
+latest result across retries. A pass is no verdict once HEAD has become a commit with other content.
+With --run it prints that run's failures, and a cursor for --after. Ctrl-C ends only the wait.
 
 ` + ciExitsHelp,
 		Example:     examples("odu wait --settle", "odu wait --run latest --deadline-ms 60000 -o json"),
@@ -69,23 +71,20 @@ retries. With --run it prints that run's failures, and a cursor for --after. Ctr
 	return cmd
 }
 
+// settle waits for the pipeline's verdict. Scripts read that as JSON, so text has to be asked for.
 func (a *app) settle(ctx context.Context, row api.Row, o client.SettleOptions) error {
-	v, err := client.Settle(ctx, a.client, row, o)
+	s, err := client.Settle(ctx, a.client, row, o)
 	if err != nil {
 		return err
 	}
-	verdict := exit(exitStillRunning)
-	switch {
-	case v.Cancelled:
+	verdict := verdictExit(s.Run.State, s.Result(), s.Drift)
+	if s.Interrupted {
 		verdict = exitInterrupted
-	case v.OwnerLost:
-		verdict = exitNoVerdict
-	case v.Passed:
-		verdict = exitPassed
-	case v.Settled || len(v.Failed)+len(v.Errored) > 0:
-		verdict = exitFailed
 	}
-	return orVerdict(a.printJSON(v), verdict)
+	if a.format.value == "text" {
+		return orVerdict(a.printf("%s", a.summary(s.View, summaryOptions{excerpts: true, drift: s.Drift})), verdict)
+	}
+	return orVerdict(a.printJSON(legacy.NewVerdict(s)), verdict)
 }
 
 // printAttention prints the answer of a run_wait or a run_read, or its error.
@@ -98,23 +97,31 @@ func (a *app) printAttention(ctx context.Context, runID string, answer api.Atten
 		return err
 	}
 	// The row was read later. What is printed and the exit are of one moment, the answer's.
-	row.Settled, row.Passed, row.Outcome, row.Counts, row.Combined = answer.Settled, answer.Passed, answer.Outcome, answer.Counts, answer.Combined
+	row.Settled, row.Passed, row.Outcome = answer.Settled, answer.Passed, answer.Outcome
+	row.Counts, row.Combined = answer.Counts, answer.Combined
 	if !answer.Reason.Final() && !row.State.Live() {
 		row.State, row.FinishedAt = api.StateRunning, nil
 	}
 	result := client.ResultOf(row, a.forCheckout())
-	if answer.Passed, answer.FullScope = result.Passed, result.FullScope; result.Outcome != "" {
+	answer.Passed, answer.FullScope = result.Passed, result.FullScope
+	if result.Outcome != "" {
 		answer.Outcome = &result.Outcome
 	}
-	verdict := verdictExit(row.State, result)
+	drift := a.relevant(row, client.DriftOf(answer))
+	verdict := verdictExit(row.State, result, drift)
 	if a.json() {
-		return orVerdict(a.printJSON(newAttentionJSON(row, answer)), verdict)
+		return orVerdict(a.printJSON(legacy.NewAttention(row, answer)), verdict)
 	}
+	return orVerdict(a.printf("%s", a.attentionText(row, answer, drift)), verdict)
+}
 
+func (a *app) attentionText(row api.Row, answer api.Attention, drift client.Drift) string {
 	var b strings.Builder
 	var red []api.Node
 	for _, f := range answer.Failures {
-		n := api.Node{ID: f.Node, Attempt: api.Attempt{Attempt: f.Attempt, Status: f.Status, ExitCode: f.ExitCode, TimedOut: f.TimedOut, Host: f.Host}}
+		n := api.Node{ID: f.Node, Attempt: api.Attempt{
+			Attempt: f.Attempt, Status: f.Status, ExitCode: f.ExitCode, TimedOut: f.TimedOut, Host: f.Host,
+		}}
 		if f.Signal != nil {
 			n.Signal = *f.Signal
 		}
@@ -124,14 +131,15 @@ func (a *app) printAttention(ctx context.Context, runID string, answer api.Atten
 	if answer.FailuresOmitted > 0 {
 		fmt.Fprintf(&b, "… and %s\n\n", text.Count(answer.FailuresOmitted, "more failure", "more failures"))
 	}
-	changed := answer.CheckoutChanged != nil && *answer.CheckoutChanged
-	b.WriteString(verdictLine(row, result) + remarks(row, a.forCheckout(), answer.ReportingDebt, changed))
-	steps := a.nextSteps(row, result, red, changed)
-	if c := result.Counts; c.Failed+c.Errored > row.Counts.Failed+row.Counts.Errored {
+	result := client.ResultOf(row, a.forCheckout())
+	b.WriteString(verdictLine(row, result) + remarks(row, a.forCheckout(), answer.ReportingDebt, drift))
+	steps := a.nextSteps(row, result, red, drift)
+	if result.Counts.Red() > row.Counts.Red() {
 		steps = append(steps, []string{a.again([]string{"odu", "status"}), "the earlier runs' failures"})
 	}
 	if answer.HasMore || row.State.Live() {
-		steps = append(steps, []string{a.again([]string{"odu", "wait", "--run", runID, "--after", answer.Cursor}), "what comes after this"})
+		wait := a.again([]string{"odu", "wait", "--run", row.RunID, "--after", answer.Cursor})
+		steps = append(steps, []string{wait, "what comes after this"})
 	}
-	return orVerdict(a.printf("%s%s", &b, stepsTable(steps)), verdict)
+	return b.String() + stepsTable(steps)
 }

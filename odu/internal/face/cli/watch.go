@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/odu/internal/face/tui"
@@ -30,6 +29,8 @@ type watcher struct {
 	// owner says that this command started the run, so that Ctrl-C cancels it.
 	owner bool
 	mode  string
+	// beforePush says that GitHub cannot have the commit yet, so that owed statuses are no news.
+	beforePush bool
 
 	view client.View
 }
@@ -53,28 +54,60 @@ func (w *watcher) watch(ctx context.Context) error {
 	} else {
 		interrupted, err = w.dashboard(ctx)
 	}
-	if interrupted = interrupted || err != nil && ctx.Err() != nil; interrupted {
-		// After a key in the dashboard no signal has come yet, and one still ends the wait.
-		if err = nil; ctx.Err() != nil {
-			ctx = context.WithoutCancel(ctx)
-		}
-		if w.owner {
-			err = w.cancel(ctx, lines)
-		}
+	if interrupted || err != nil && ctx.Err() != nil {
+		return w.interrupted(ctx, out, lines)
 	}
-	verdict := verdictExit(w.view.Run.State, w.view.Result())
-	if interrupted {
-		verdict = exitInterrupted
+	if err != nil {
+		return orVerdict(err, verdictExit(w.view.Run.State, w.view.Result(), client.Drift{}))
+	}
+	drift, err := w.drift(ctx)
+	if err != nil {
+		return err
+	}
+	return orVerdict(w.summarise(out, lines, drift), verdictExit(w.view.Run.State, w.view.Result(), drift))
+}
+
+// interrupted ends the watching after Ctrl-C, and the run too if this command started it.
+func (w *watcher) interrupted(ctx context.Context, out io.Writer, lines *progress) error {
+	// After a key in the dashboard no signal has come yet, and one still ends the wait.
+	if ctx.Err() != nil {
+		ctx = context.WithoutCancel(ctx)
+	}
+	var err error
+	if w.owner {
+		err = w.cancel(ctx, lines)
 	}
 	if err == nil && w.view.Run.RunID != "" {
-		changed := (!w.owner || text.Elapsed(w.view.Run) > editTime.Milliseconds()) && w.checkoutChanged(ctx, w.view.Run)
-		_, err = io.WriteString(out, w.summary(&w.view, summaryOptions{excerpts: lines == nil, changed: changed, url: w.url}))
+		drift, _ := w.drift(ctx) // only a remark rests on it here
+		err = w.summarise(out, lines, drift)
 	}
-	if err != nil && interrupted && !errors.Is(err, surfacecli.ErrOutputClosed) {
+	if err != nil && !errors.Is(err, surfacecli.ErrOutputClosed) {
 		w.note("the run may still be going: " + err.Error())
-		return verdict
 	}
-	return orVerdict(err, verdict)
+	return exit(exitInterrupted)
+}
+
+// drift says how the checkout differs from the run by now. For the command that started
+// the run that is only a remark: its exit is the verdict on what it was asked to test.
+func (w *watcher) drift(ctx context.Context) (client.Drift, error) {
+	run := w.view.Run
+	if w.owner && (run.Ref != "" || text.Elapsed(run) <= editTime.Milliseconds()) {
+		return client.Drift{}, nil
+	}
+	drift, err := client.ReadDrift(ctx, w.client, run)
+	if w.owner {
+		return client.Drift{Changed: drift.Changed}, nil
+	}
+	return w.relevant(run, drift), err
+}
+
+func (w *watcher) summarise(out io.Writer, lines *progress, drift client.Drift) error {
+	shown := w.view
+	if w.beforePush {
+		shown.Debt, shown.Run.ReportingDebt = nil, 0
+	}
+	_, err := io.WriteString(out, w.summary(&shown, summaryOptions{excerpts: lines == nil, drift: drift, url: w.url}))
+	return err
 }
 
 // follow takes in frames until the run ends, and gives them to lines, if any.
@@ -138,14 +171,4 @@ func (w *watcher) dashboard(ctx context.Context) (interrupted bool, err error) {
 		w.runID, w.url = w.view.Run.RunID, ""
 	}
 	return ending == tui.Quit && err == nil, err
-}
-
-// checkoutChanged reports whether a finished run is known to have tested
-// something other than what the checkout holds now.
-func (a *app) checkoutChanged(ctx context.Context, run api.Row) bool {
-	if run.State.Live() {
-		return false
-	}
-	answer, err := api.RunRead.Call(ctx, a.client, api.ReadInput{RunID: run.RunID, After: run.Cursor})
-	return err == nil && answer.CheckoutChanged != nil && *answer.CheckoutChanged
 }

@@ -15,7 +15,8 @@ const listPage = 1000
 // ones out. A limit of 0 gives them all.
 func Rows(ctx context.Context, c *surface.Client, in api.ListInput, limit int) (rows []*api.Row, more bool, err error) {
 	for {
-		if in.Limit = listPage; limit > 0 {
+		in.Limit = listPage
+		if limit > 0 {
 			in.Limit = min(listPage, limit-len(rows))
 		}
 		list, err := Call(ctx, c, api.RunList, in)
@@ -32,9 +33,8 @@ func Rows(ctx context.Context, c *surface.Client, in api.ListInput, limit int) (
 	}
 }
 
-// Records gives the finished runs of the checkout that holds dir, newest first,
-// as the TypeScript Odu lists them. A limit of 0 gives them all. When the link is
-// lost it redials, and starts again.
+// Records gives the finished runs of the pipeline that just finds from dir, newest
+// first. A limit of 0 gives them all. When the link is lost it redials, and starts again.
 func Records(ctx context.Context, c *surface.Client, dir string, limit int) ([]api.Record, error) {
 	return poll(ctx, countdown(0), func(int64) (records []api.Record, _ bool, _ error) {
 		for record, err := range api.Records.Watch(ctx, c, api.RecordsInput{Checkout: dir, Limit: limit}) {

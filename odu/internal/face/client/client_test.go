@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -93,7 +94,7 @@ func TestSettleOutlastsALostLinkAndAnEarlierRunsFailure(t *testing.T) {
 		}})
 	})
 	v, err := client.Settle(t.Context(), c, api.Row{RunID: "r"}, client.SettleOptions{Timeout: client.DefaultSettleTimeout, FailFast: true})
-	if err != nil || !v.Settled || v.Passed || len(v.Failed) != 1 || v.Failed[0] != "b@p" {
+	if err != nil || !v.Run.Settled || v.Result().Passed || !slices.Equal(v.With(api.Failed), []string{"b@p"}) {
 		t.Errorf("Settle = %+v, %v", v, err)
 	}
 }

@@ -105,11 +105,16 @@ func ReadLog(ctx context.Context, c *surface.Client, in api.LogInput) (api.LogPa
 
 // poll repeats a waiting call until it has news or its time is up. A service
 // that is about to stop answers early, with no news.
-func poll[T any](ctx context.Context, left func() int64, call func(ms int64) (out T, noNews bool, err error)) (T, error) {
+func poll[T any](
+	ctx context.Context, left func() int64, call func(ms int64) (out T, noNews bool, err error),
+) (T, error) {
 	var o outage
 	for {
 		out, noNews, err := call(left())
-		if again := o.retry(ctx, err) || err == nil && noNews && left() > 0 && sleep(ctx, shortPause); !again {
+		if o.retry(ctx, err) {
+			continue
+		}
+		if err != nil || !noNews || left() <= 0 || !sleep(ctx, shortPause) {
 			return out, err
 		}
 	}

@@ -35,9 +35,6 @@ func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.Start
 	return Call(ctx, c, api.RunStart, in)
 }
 
-// Label is a run's short name, <sha7>#<seq>.
-func Label(sha string, seq int) string { return sha[:min(7, len(sha))] + "#" + strconv.Itoa(seq) }
-
 // Current is the run that speaks for the pipeline that just finds from the absolute path
 // dir: the newest live run of the checkout itself, else the newest of any kind. A retry of
 // an old run, or a run of a ref, may begin and end while the checkout's own run goes on.
@@ -74,7 +71,7 @@ func newest(ctx context.Context, c *surface.Client, dir string) (api.Row, error)
 	return api.Row{}, api.Refuse(api.UnknownRun, "there is no run of the checkout at %s", dir).Suggest("odu", "run")
 }
 
-// Resolve finds the run that ref names: an id, a unique prefix of one, a Label,
+// Resolve finds the run that ref names: an id, a unique prefix of one, an api.Label,
 // Latest, or for "" the Current run of the checkout that holds dir. It refuses
 // with unknown_run, or with bad_input when several match.
 func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, error) {
@@ -89,7 +86,8 @@ func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, 
 	if sha, number, ok := strings.Cut(ref, "#"); ok {
 		seq, err := strconv.Atoi(number)
 		if err != nil || seq < 1 || len(sha) < 7 {
-			return api.Row{}, api.Refuse(api.BadInput, "%q names no run: write 7 digits of a commit and the run's number, as in 1a2b3c4#2", ref)
+			return api.Row{}, api.Refuse(api.BadInput,
+				"%q names no run: write 7 digits of a commit and the run's number, as in 1a2b3c4#2", ref)
 		}
 		in = api.ListInput{SHA: sha, Seq: seq, Limit: 5}
 	}
@@ -112,14 +110,18 @@ func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, 
 		ids = append(ids, row.RunID)
 	}
 	if len(ids) == 0 {
-		return api.Row{}, api.Refuse(api.UnknownRun, "no run is named %q", ref).Suggest("odu", "history", "list", "--all")
+		return api.Row{}, api.Refuse(api.UnknownRun, "no run is named %q", ref).
+			Suggest("odu", "history", "list", "--all")
 	}
-	return api.Row{}, api.Refuse(api.BadInput, "%q matches %d runs, such as %s: give more of the id", ref, list.Total, strings.Join(ids, ", "))
+	return api.Row{}, api.Refuse(api.BadInput,
+		"%q matches %d runs, such as %s: give more of the id", ref, list.Total, strings.Join(ids, ", "))
 }
 
 // Cancel cancels a run when target is "", a lane when it is "@PLATFORM", and
 // otherwise a node.
-func Cancel(ctx context.Context, c *surface.Client, runID, target string, request api.Request) (api.Cancellation, error) {
+func Cancel(
+	ctx context.Context, c *surface.Client, runID, target string, request api.Request,
+) (api.Cancellation, error) {
 	scope := api.CancelScope{Kind: api.CancelRun}
 	if platform, ok := strings.CutPrefix(target, "@"); ok {
 		scope = api.CancelScope{Kind: api.CancelLane, Platform: platform}

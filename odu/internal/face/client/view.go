@@ -115,7 +115,7 @@ func (v *View) Result() Result { return ResultOf(v.Run, v.Combined) }
 
 // Red reports whether this run itself has a failure to act on. An earlier run's
 // does not count, or nobody could wait for its retry.
-func (v *View) Red() bool { return v.Run.Counts.Failed+v.Run.Counts.Errored > 0 }
+func (v *View) Red() bool { return v.Run.Counts.Red() > 0 }
 
 // With lists the ids of the nodes that stand at one of the statuses.
 func (v *View) With(statuses ...api.Status) []string {

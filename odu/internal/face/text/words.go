@@ -1,7 +1,9 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -102,10 +104,12 @@ func Counts(c api.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
-// Title names a run and says what it tests.
+// Title names a run and says what it tests. A justfile below the top has its folder first.
 func Title(run api.Row) string {
-	title := Join(" ", Inline(run.Pipeline), client.Label(run.SHA, run.Seq))
+	title := Join(" ", Inline(path.Join(run.Folder, run.Pipeline)), api.Label(run.SHA, run.Seq))
 	switch {
+	case run.Ref != "" && !strings.HasPrefix(run.SHA, run.Ref):
+		title += " (" + Inline(cmp.Or(run.Branch, strings.TrimPrefix(run.Ref, "refs/tags/"))) + ")"
 	case run.Mode == api.InPlace:
 		title += " (in place)"
 	case run.Dirty:

@@ -197,14 +197,15 @@ func cell(n api.Node, expected int64, inherited bool, width int) string {
 	var detail string
 	switch {
 	case n.Status == api.Running && n.StartedAt != nil:
-		if detail = clock(spent(n)); expected > 0 {
+		detail = text.Duration(spent(n))
+		if expected > 0 {
 			usual := " ~" + text.Duration(expected)
 			detail += " " + bar(float64(spent(n))/float64(expected), min(width-len(detail+usual)-3, 8)) + text.Dim.Of(usual)
 		}
 	case n.Status == api.Pending && n.ReadyAt != 0:
 		detail = text.Dim.Of("waiting")
 	case n.Status == api.Pending:
-	case n.DurationMs != nil && (n.Status == api.OK || n.Status == api.Failed):
+	case n.DurationMs != nil && (n.Status.Passed() || n.Status == api.Failed):
 		detail = text.Join(" ", text.Duration(*n.DurationMs), text.Ending(n.Attempt))
 	default:
 		detail = string(n.Status)

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
-// lastRun is how long things took in this checkout before, in milliseconds.
+// lastRun is how long things took in this pipeline before, in milliseconds.
 type lastRun struct {
 	// whole is from the last pass of the same scope, or 0.
 	whole int64
@@ -23,14 +24,16 @@ type lastRun struct {
 // passed only some nodes. Without history there is just no estimate.
 func readLastRun(ctx context.Context, c *surface.Client, run api.Row) lastRun {
 	last := lastRun{nodes: map[string]int64{}}
-	list, _ := api.RunList.Call(ctx, c, api.ListInput{Checkout: run.RepoRoot, State: api.StateSettled, Limit: 5})
+	list, _ := api.RunList.Call(ctx, c, api.ListInput{
+		Checkout: filepath.Join(run.RepoRoot, run.Folder), OnePipeline: true, State: api.StateSettled, Limit: 5,
+	})
 	for _, row := range list.Rows {
 		v, err := client.Read(ctx, c, row.RunID, false)
 		if err != nil {
 			continue
 		}
 		for _, n := range v.Nodes {
-			if _, known := last.nodes[n.ID]; !known && n.Status == api.OK && n.DurationMs != nil {
+			if _, known := last.nodes[n.ID]; !known && n.Status.Passed() && n.DurationMs != nil {
 				last.nodes[n.ID] = *n.DurationMs
 			}
 		}
@@ -73,6 +76,3 @@ func spent(n api.Node) int64 {
 	}
 	return max(time.Now().UnixMilli()-*n.StartedAt, 0)
 }
-
-// clock shows a time that is still growing, in whole seconds.
-func clock(ms int64) string { return (time.Duration(max(ms, 0)/1000) * time.Second).String() }

@@ -56,13 +56,13 @@ func (m *model) title() string {
 	v := m.Run
 	result := v.Result()
 	word, style := text.Standing(v.Run, result)
-	right := style.Of(word) + " " + clock(text.Elapsed(v.Run))
+	right := style.Of(word) + " " + text.Duration(text.Elapsed(v.Run))
 	if m.last.whole > 0 {
 		right += text.Dim.Of(" of ~" + text.Duration(m.last.whole))
 	}
 	c := result.Counts
 	right += fmt.Sprintf("  %d/%d", c.Total-c.Pending-c.Running, c.Total)
-	if red := c.Failed + c.Errored; red > 0 {
+	if red := c.Red(); red > 0 {
 		right += "  " + text.Red.Of(fmt.Sprintf("✗ %d", red))
 	}
 	place := text.Inline(text.Join(" · ", v.Run.Repo, v.Run.Branch))
@@ -113,7 +113,7 @@ func (m *model) logRows() []string {
 	case n.Status == api.Pending || n.Status == api.Skipped:
 		var needs []string
 		for _, id := range n.Needs {
-			if need, _ := v.Node(id); need.Status != api.OK {
+			if need, _ := v.Node(id); !need.Status.Passed() {
 				name, _ := api.SplitNodeID(id)
 				needs = append(needs, fmt.Sprintf("%s (%s)", name, need.Status))
 			}

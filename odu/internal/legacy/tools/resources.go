@@ -1,4 +1,4 @@
-package agent
+package tools
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
-	"github.com/odu-ci/odu/odu/internal/legacy"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacemcp"
 )
@@ -21,28 +20,38 @@ const (
 	checkoutQuery = "?checkout="
 )
 
-// resources are the TypeScript Odu's. They move on to each new run of the checkout.
-func (b Bridge) resources() []surfacemcp.Resource {
+// Resources move on to each new run of the checkout.
+func (s Set) Resources() []surfacemcp.Resource {
 	return []surfacemcp.Resource{
-		{URI: nodesURI, Name: "newest nodes", Doc: "The nodes of the newest run of this server's checkout.", Watch: b.watchNodes},
-		{URI: nodesURI + checkoutQuery + "{+checkout}", Name: "newest nodes of a checkout", Doc: "The nodes of another checkout's newest run.", Watch: b.watchNodes},
-		{URI: logsURI + "{+id}", Name: "logs", Watch: b.watchLog,
-			Doc: "The last 64 KiB of a node's log in the checkout's newest run. Add " + checkoutQuery + "PATH for another checkout."},
+		{
+			URI: nodesURI, Name: "newest nodes", Watch: s.watchNodes,
+			Doc: "The nodes of the newest run of this server's checkout.",
+		},
+		{
+			URI: nodesURI + checkoutQuery + "{+checkout}", Name: "newest nodes of a checkout", Watch: s.watchNodes,
+			Doc: "The nodes of another checkout's newest run.",
+		},
+		{
+			URI: logsURI + "{+id}", Name: "logs", Watch: s.watchLog,
+			Doc: "The last 64 KiB of a node's log in the checkout's newest run. " +
+				"Add " + checkoutQuery + "PATH for another checkout.",
+		},
 	}
 }
 
 // parse splits a URI into what follows prefix, and the checkout.
-func (b Bridge) parse(uri, prefix string) (rest, dir string) {
+func (s Set) parse(uri, prefix string) (rest, dir string) {
 	// The SDK matches only URIs whose escapes are whole.
 	rest, dir, _ = strings.Cut(strings.TrimPrefix(uri, prefix), checkoutQuery)
 	rest, _ = url.PathUnescape(rest)
 	dir, _ = url.PathUnescape(dir)
-	return rest, b.dir(inCheckout{dir})
+	return rest, s.dir(inCheckout{dir})
 }
 
 type nodesValue struct {
 	Run      bool        `json:"run"` // it is live
 	RunID    string      `json:"run_id,omitzero"`
+	Folder   string      `json:"folder,omitzero"`
 	Pipeline *string     `json:"pipeline"`
 	SHA7     string      `json:"sha7"`
 	Seq      *int        `json:"seq"`
@@ -59,12 +68,15 @@ type nodeValue struct {
 	Red        bool       `json:"red"`
 }
 
-func (b Bridge) watchNodes(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
-	_, dir := b.parse(uri, nodesURI)
+func (s Set) watchNodes(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
+	_, dir := s.parse(uri, nodesURI)
 	return mapped(newestViews(ctx, c, dir), func(v *client.View) (surfacemcp.Value, error) {
 		var out nodesValue
 		if run := v.Run; run.RunID != "" {
-			out = nodesValue{Run: run.State.Live(), RunID: run.RunID, Pipeline: &run.Pipeline, SHA7: legacy.Short(run.SHA), Seq: &run.Seq, Unposted: v.Debt}
+			out = nodesValue{
+				Run: run.State.Live(), RunID: run.RunID, Folder: run.Folder, Pipeline: &run.Pipeline,
+				SHA7: api.ShortSHA(run.SHA), Seq: &run.Seq, Unposted: v.Debt,
+			}
 		}
 		for _, n := range v.Nodes {
 			name, _ := api.SplitNodeID(n.ID)
@@ -75,23 +87,25 @@ func (b Bridge) watchNodes(ctx context.Context, c *surface.Client, uri string) i
 	})
 }
 
-func (b Bridge) watchLog(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
-	node, dir := b.parse(uri, logsURI)
+func (s Set) watchLog(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
+	node, dir := s.parse(uri, logsURI)
 	keys := func(ctx context.Context) iter.Seq2[string, error] {
 		return mapped(newestViews(ctx, c, dir), func(v *client.View) (string, error) {
 			found := v.Match(node)
 			if len(found) > 1 {
-				return "", api.Refuse(api.BadInput, "%q names %d nodes; give a whole id, such as %s", node, len(found), found[0].ID)
+				return "", api.Refuse(api.BadInput,
+					"%q names %d nodes; give a whole id, such as %s", node, len(found), found[0].ID)
 			} else if len(found) == 0 {
 				return "", nil
 			}
 			return found[0].LogKey, nil
 		})
 	}
-	return switching(ctx, keys, surfacemcp.Value{}, func(ctx context.Context, key string) iter.Seq2[surfacemcp.Value, error] {
+	tail := func(ctx context.Context, key string) iter.Seq2[surfacemcp.Value, error] {
 		input, _ := json.Marshal(surface.Key{Key: key}) // it was decoded from JSON
 		return c.StreamItem(ctx, api.LogTails.Tag("get"), input)
-	})
+	}
+	return switching(ctx, keys, surfacemcp.Value{}, tail)
 }
 
 // newestViews follows whichever run is the checkout's newest. The view is empty while there is none.
@@ -105,13 +119,15 @@ func newestViews(ctx context.Context, c *surface.Client, dir string) iter.Seq2[*
 			return run.RunID, err
 		})
 	}
-	return switching(ctx, runIDs, &client.View{}, func(ctx context.Context, runID string) iter.Seq2[*client.View, error] {
+	views := func(ctx context.Context, runID string) iter.Seq2[*client.View, error] {
 		v := &client.View{Combined: true}
-		return mapped(api.Nodes.Watch(ctx, c, api.NodesInput{RunID: runID}), func(frame api.NodesFrame) (*client.View, error) {
+		frames := api.Nodes.Watch(ctx, c, api.NodesInput{RunID: runID})
+		return mapped(frames, func(frame api.NodesFrame) (*client.View, error) {
 			v.Apply(frame)
 			return v, nil
 		})
-	})
+	}
+	return switching(ctx, runIDs, &client.View{}, views)
 }
 
 func mapped[A, B any](source iter.Seq2[A, error], convert func(A) (B, error)) iter.Seq2[B, error] {
