@@ -66,6 +66,9 @@ type Attention struct {
 	ReportingDebt      []Debt    `json:"reportingDebt"`
 	ReportingDebtTotal int       `json:"reportingDebtTotal"`
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
+
+	Savings
+	Reuse []NodeReuse `json:"reuse,omitempty" doc:"With odu:cache: why nodes ran, then which were reused, as room allows."`
 }
 
 // EventKind names the events that a caller is told of.

@@ -83,4 +83,4 @@ var Offered = Scriptable.With(ScriptRun, ScriptRead, ScriptList, ScriptCancel, S
 var Public = Offered.With(Records, LogBytes)
 
 // Private adds what is served only on the daemon's own socket.
-var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply)
+var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply, NodeGrounds)

@@ -23,6 +23,7 @@ type StartInput struct {
 	NoPost       bool     `json:"noPost,omitzero" doc:"Post no GitHub statuses."`
 	Post         bool     `json:"post,omitzero" doc:"Post GitHub statuses although the pipeline is not tagged."`
 	NoWait       bool     `json:"noWait,omitzero" doc:"Fail instead of queueing when every host is busy."`
+	NoCache      bool     `json:"noCache,omitzero" doc:"Run every recipe, also those that odu:cache would reuse."`
 	FailFast     bool     `json:"failFast,omitzero" doc:"Cancel the rest of the run at its first failure."`
 	Supersede    bool     `json:"supersede,omitzero" doc:"Cancel this pipeline's live run, all of it, and start this one."`
 	SupersedeRun string   `json:"supersedeRun,omitzero" doc:"Supersede only this run. If another is live, nothing starts."`

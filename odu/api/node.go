@@ -77,6 +77,7 @@ type Attempt struct {
 	LogKey      string `json:"logKey"`
 	LogBytes    int64  `json:"logBytes,omitzero" doc:"Known once the attempt has ended."`
 	LogComplete bool   `json:"logComplete,omitzero" doc:"The attempt has ended and its log holds all of its output."`
+	Reuse
 }
 
 // Node is a node of a run. Its own fields describe the latest attempt.

@@ -123,6 +123,7 @@ type Options struct {
 	Jobs     int      `json:"jobs,omitzero"`
 	Posts    bool     `json:"posts,omitzero" doc:"The run posts GitHub statuses."`
 	NoWait   bool     `json:"noWait,omitzero"`
+	NoCache  bool     `json:"noCache,omitzero"`
 	Linger   bool     `json:"linger,omitzero"`
 }
 
@@ -164,6 +165,7 @@ type Row struct {
 	QueuePosition      int       `json:"queuePosition,omitzero"`
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
 	Cursor             string    `json:"cursor"`
+	Savings
 }
 
 // ListInput filters and pages the board.

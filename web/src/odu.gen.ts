@@ -59,6 +59,7 @@ export interface Options {
   /** The run posts GitHub statuses. */
   posts?: boolean;
   noWait?: boolean;
+  noCache?: boolean;
   linger?: boolean;
 }
 
@@ -122,6 +123,10 @@ export interface Row {
   /** Why the stored run cannot be read in full. */
   damage?: string;
   cursor: string;
+  /** How many nodes were reused. */
+  reused?: number;
+  /** How long those took, together, when they ran. */
+  savedMs?: number;
 }
 
 export interface LogTail {
@@ -147,6 +152,14 @@ export interface Shard {
 
 export type Status = "pending" | "running" | "ok" | "failed" | "errored" | "skipped" | "cancelled" | "lost";
 
+export interface ReusedFrom {
+  runId: string;
+  /** That run's commit and number, such as 1a2b3c4#2. */
+  name: string;
+  /** How long the recipe took then. */
+  savedMs: number;
+}
+
 export interface Attempt {
   /** Counts from 1. */
   attempt: number;
@@ -164,6 +177,10 @@ export interface Attempt {
   logBytes?: number;
   /** The attempt has ended and its log holds all of its output. */
   logComplete?: boolean;
+  /** It did not run: that run's pass still holds. */
+  reusedFrom?: ReusedFrom;
+  /** Why it was not reused. */
+  ranBecause?: string;
 }
 
 export type ExcerptSource = "reporter" | "tail" | "none";
@@ -231,6 +248,10 @@ export interface Node {
   logBytes?: number;
   /** The attempt has ended and its log holds all of its output. */
   logComplete?: boolean;
+  /** It did not run: that run's pass still holds. */
+  reusedFrom?: ReusedFrom;
+  /** Why it was not reused. */
+  ranBecause?: string;
   /** Every attempt, oldest first, the latest included. */
   attempts: Attempt[];
   /** The diagnosis, while the latest attempt is red. */
@@ -340,6 +361,8 @@ export interface StartInput {
   post?: boolean;
   /** Fail instead of queueing when every host is busy. */
   noWait?: boolean;
+  /** Run every recipe, also those that odu:cache would reuse. */
+  noCache?: boolean;
   /** Cancel the rest of the run at its first failure. */
   failFast?: boolean;
   /** Cancel this pipeline's live run, all of it, and start this one. */
@@ -362,6 +385,14 @@ export interface Event {
   attempt?: number;
   status?: Status;
   detail?: string;
+}
+
+export interface NodeReuse {
+  node: string;
+  /** It did not run: that run's pass still holds. */
+  reusedFrom?: ReusedFrom;
+  /** Why it was not reused. */
+  ranBecause?: string;
 }
 
 export interface Attention {
@@ -404,6 +435,12 @@ export interface Attention {
   reportingDebtTotal: number;
   /** Why the stored run cannot be read in full. */
   damage?: string;
+  /** How many nodes were reused. */
+  reused?: number;
+  /** How long those took, together, when they ran. */
+  savedMs?: number;
+  /** With odu:cache: why nodes ran, then which were reused, as room allows. */
+  reuse?: NodeReuse[];
 }
 
 export interface WaitInput {

@@ -44,6 +44,9 @@ func StatusOf(m *run.Manifest, n *history.Node, url string) github.Status {
 	if latest.DurationMs != nil {
 		status.Duration = time.Duration(*latest.DurationMs) * time.Millisecond
 	}
+	if from := latest.ReusedFrom; from != nil {
+		status.Duration, status.Detail = 0, "reused from run "+from.Name
+	}
 	return status
 }
 

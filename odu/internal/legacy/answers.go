@@ -98,6 +98,7 @@ type Transition struct {
 	Attempt    int    `json:"attempt"`
 	DurationMs *int64 `json:"duration_ms,omitzero"`
 	LogKey     string `json:"log_key"`
+	api.Reuse
 }
 
 // NewTransition words where an attempt at a run's node stands.
@@ -110,6 +111,6 @@ func NewTransition(run api.Row, node string, a api.Attempt) Transition {
 	return Transition{
 		Node: node, Recipe: recipe, Platform: platform, Status: status, ExitCode: a.ExitCode,
 		Log: LogPath(run.SHA, run.Folder, node), RunID: run.RunID, Attempt: a.Attempt,
-		DurationMs: a.DurationMs, LogKey: a.LogKey,
+		DurationMs: a.DurationMs, LogKey: a.LogKey, Reuse: a.Reuse,
 	}
 }

@@ -46,6 +46,9 @@ type Attention struct {
 	CheckoutChanged *bool         `json:"checkout_changed,omitzero"`
 	HeadMoved       bool          `json:"head_moved,omitzero"`
 	Damage          string        `json:"damage,omitzero"`
+
+	api.Savings
+	Reuse []api.NodeReuse `json:"reuse,omitempty"`
 }
 
 type event struct {
@@ -93,6 +96,7 @@ func NewAttention(row api.Row, a api.Attention) Attention {
 		DebtOmitted: a.ReportingDebtTotal - len(a.ReportingDebt),
 		FullScope:   a.FullScope, ContentSHA: a.ContentSHA, Flaky: a.Flaky, Combined: a.Combined,
 		CheckoutChanged: a.CheckoutChanged, HeadMoved: a.HeadMoved, Folder: a.Folder, Damage: a.Damage,
+		Savings: a.Savings, Reuse: a.Reuse,
 	}
 	run := &out.Run
 	run.ID, run.SHA, run.SHA7, run.Seq = row.RunID, row.SHA, api.ShortSHA(row.SHA), row.Seq

@@ -24,6 +24,7 @@ type statusNode struct {
 	Attempt    int        `json:"attempt"`
 	Host       string     `json:"host"`
 	LogKey     string     `json:"log_key"`
+	api.Reuse
 }
 
 type statusRun struct {
@@ -63,7 +64,7 @@ func NewStatus(v *client.View, drift client.Drift) Status {
 	for _, n := range v.Nodes {
 		name, _ := api.SplitNodeID(n.ID)
 		s.Nodes = append(s.Nodes, statusNode{
-			n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Attempt.Attempt, n.Host, n.LogKey,
+			n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Attempt.Attempt, n.Host, n.LogKey, n.Reuse,
 		})
 	}
 	for _, l := range v.Lanes {

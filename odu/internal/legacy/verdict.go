@@ -29,6 +29,9 @@ type Verdict struct {
 	CheckoutChanged *bool         `json:"checkout_changed,omitzero" doc:"Once the run has ended: the checkout no longer holds what was tested."`
 	HeadMoved       bool          `json:"head_moved,omitzero" doc:"HEAD is another commit with other content, which has no verdict. Start a new run."`
 	Failures        []api.Failure `json:"failures" doc:"What broke, where and why, for as many red nodes as fit."`
+
+	api.Savings
+	Reuse []api.NodeReuse `json:"reuse,omitempty" doc:"With odu:cache: why the first few nodes ran, or that they were reused."`
 }
 
 // NewVerdict words the end of a wait for a checkout.
@@ -40,6 +43,7 @@ func NewVerdict(s client.Settlement) Verdict {
 		FailFastTripped: s.FoundRed, TimedOut: s.TimedOut, Cancelled: s.Interrupted, DurationMs: s.Waited.Milliseconds(),
 		SHA7: api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
 		OwnerLost: s.Run.State == api.StateOwnerLost, HeadMoved: s.Drift.HeadMoved, Failures: failures(s.Nodes),
+		Savings: s.Run.Savings, Reuse: firstReuse(s.Nodes),
 	}
 	if s.Done {
 		out.CheckoutChanged = &s.Drift.Changed
@@ -63,4 +67,11 @@ func failures(nodes []api.Node) []api.Failure {
 		list = append(list, *n.Failure)
 	}
 	return list
+}
+
+// firstReuse keeps to the room that failures leave.
+func firstReuse(nodes []api.Node) []api.NodeReuse {
+	const listed = 10
+	list := api.ReuseOf(nodes)
+	return list[:min(len(list), listed)]
 }

@@ -106,6 +106,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.RunList.Serve(srv, s.list)
 	api.LogRead.Serve(srv, explained(s, s.readLog))
 	api.LogSearch.Serve(srv, explained(s, s.searchLogs))
+	api.NodeGrounds.Serve(srv, explained(s, s.grounds))
 	api.PipelineRead.Serve(srv, explained(s, s.pipeline))
 	api.ProtectApply.Serve(srv, explained(s, s.protect))
 	api.CatalogImport.Serve(srv, explained(s, s.importRecords))

@@ -184,12 +184,15 @@ func onThisMachine(hostsSource string) string {
 // nodeLine words where an attempt stands.
 func nodeLine(id string, a api.Attempt) string {
 	glyph, style := text.Look(a.Status)
-	return text.Join("  ", style.Of(fmt.Sprintf("%s %-9s", glyph, a.Status))+" "+text.Inline(id), details(a))
+	return text.Join("  ", style.Of(fmt.Sprintf("%s %-9s", glyph, a.Status))+" "+text.Inline(id), details(a),
+		text.RanBecause(a.Reuse))
 }
 
 func details(a api.Attempt) string {
 	parts := []string{text.Ending(a)}
-	if a.DurationMs != nil && a.Status != api.Skipped {
+	if a.ReusedFrom != nil {
+		parts = append(parts, text.Reused(*a.ReusedFrom))
+	} else if a.DurationMs != nil && a.Status != api.Skipped {
 		parts = append(parts, text.Duration(*a.DurationMs))
 	}
 	if a.Attempt > 1 {

@@ -78,6 +78,7 @@ func (a *app) runCommand() *cobra.Command {
 	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this pipeline's live run first.")
 	f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
 	f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
+	f.BoolVar(&in.NoCache, "no-cache", false, "Run every recipe, also those that odu:cache would reuse.")
 	f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
 	f.StringVar(&in.ExpectedSHA, "expected-sha", "",
 		"Refuse unless HEAD, or --ref, is this `SHA`, of 7 or more hex digits.")

@@ -112,7 +112,7 @@ func verdictLine(run api.Row, result client.Result) string {
 		took = " after "
 	}
 	return fmt.Sprintf("%s %s%s%s\n", text.Bold.Of(text.Title(run)), style.Of(word), took,
-		text.Join(": ", text.Duration(text.Elapsed(run)), text.Counts(result.Counts)))
+		text.Join(": ", text.Duration(text.Elapsed(run)), text.Counts(result.Counts))+text.Savings(run.Savings))
 }
 
 func scopeWords(scope api.Scope) string {

@@ -205,6 +205,8 @@ func cell(n api.Node, expected int64, inherited bool, width int) string {
 	case n.Status == api.Pending && n.ReadyAt != 0:
 		detail = text.Dim.Of("waiting")
 	case n.Status == api.Pending:
+	case n.ReusedFrom != nil:
+		detail = text.Dim.Of("reused")
 	case n.DurationMs != nil && (n.Status.Passed() || n.Status == api.Failed):
 		detail = text.Join(" ", text.Duration(*n.DurationMs), text.Ending(n.Attempt))
 	default:

@@ -35,6 +35,9 @@ func readLastRun(ctx context.Context, c *surface.Client, run api.Row) lastRun {
 		for _, n := range v.Nodes {
 			if _, known := last.nodes[n.ID]; !known && n.Status.Passed() && n.DurationMs != nil {
 				last.nodes[n.ID] = *n.DurationMs
+				if n.ReusedFrom != nil {
+					last.nodes[n.ID] = n.ReusedFrom.SavedMs
+				}
 			}
 		}
 		if row.Passed && row.Pipeline == run.Pipeline && slices.Equal(row.Scope.Selectors, run.Scope.Selectors) {

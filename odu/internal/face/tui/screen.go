@@ -91,7 +91,12 @@ func (m *model) logTitle() string {
 	if position != "" {
 		position = " " + position + " "
 	}
-	left := " " + text.Inline(text.Join(" · ", m.matrix.selected(), string(n.Status), text.Ending(n.Attempt), attempt, n.Host)) + " "
+	reuse := n.RanBecause
+	if n.ReusedFrom != nil {
+		reuse = text.Reused(*n.ReusedFrom)
+	}
+	facts := text.Join(" · ", m.matrix.selected(), string(n.Status), text.Ending(n.Attempt), attempt, n.Host, reuse)
+	left := " " + text.Inline(facts) + " "
 	left = ansi.Truncate(left, max(m.width-len(position)-4, 0), "… ")
 	rule := strings.Repeat("─", max(m.width-ansi.StringWidth(left+position)-4, 0))
 	return text.Dim.Of("──") + text.Bold.Of(left) + text.Dim.Of(rule+position+"──")

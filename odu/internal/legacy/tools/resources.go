@@ -66,6 +66,7 @@ type nodeValue struct {
 	ExitCode   *int       `json:"exit_code"`
 	DurationMs *int64     `json:"duration_ms"`
 	Red        bool       `json:"red"`
+	api.Reuse
 }
 
 func (s Set) watchNodes(ctx context.Context, c *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
@@ -80,7 +81,7 @@ func (s Set) watchNodes(ctx context.Context, c *surface.Client, uri string) iter
 		}
 		for _, n := range v.Nodes {
 			name, _ := api.SplitNodeID(n.ID)
-			out.Nodes = append(out.Nodes, nodeValue{n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Status.Red()})
+			out.Nodes = append(out.Nodes, nodeValue{n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Status.Red(), n.Reuse})
 		}
 		encoded, err := json.Marshal(out)
 		return surfacemcp.Value{Value: encoded, Present: true}, err

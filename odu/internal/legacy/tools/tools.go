@@ -85,6 +85,7 @@ type runInput struct {
 	NoPost     bool     `json:"no_post,omitzero" doc:"Post no GitHub statuses."`
 	Supersede  bool     `json:"supersede,omitzero" doc:"Cancel the checkout's live run, all of it. To retry one node use node_rerun."`
 	Linger     bool     `json:"linger,omitzero" doc:"Keep a settled no_snapshot run open to node_rerun."`
+	NoCache    bool     `json:"no_cache,omitzero" doc:"Run every recipe, also those that odu:cache would reuse."`
 	NoWait     bool     `json:"no_wait,omitzero" doc:"Fail instead of queueing when every host is busy."`
 	inCheckout
 }
@@ -108,7 +109,7 @@ func (s Set) run(ctx context.Context, c *surface.Client, in runInput) (runAnswer
 	started, err := client.Start(ctx, c, s.Env, api.StartInput{
 		Checkout: s.dir(in.inCheckout), Selectors: in.Selectors, Platforms: in.Platforms, HostPins: in.Hosts,
 		Root: in.Root, NoStrict: in.NoStrict, NoSnapshot: in.NoSnapshot, NoPost: in.NoPost,
-		Supersede: in.Supersede, Linger: in.Linger, NoWait: in.NoWait,
+		Supersede: in.Supersede, Linger: in.Linger, NoWait: in.NoWait, NoCache: in.NoCache,
 	})
 	if refusal, ok := errors.AsType[*api.Refusal](err); ok {
 		refusal.Message = runFields.Replace(refusal.Message)

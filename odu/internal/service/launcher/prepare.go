@@ -76,7 +76,10 @@ func newManifest(s *survey, in api.StartInput) (*run.Manifest, error) {
 		Ref: in.Ref, Branch: c.Branch, Subject: c.Subject, SHA: c.SHA, Dirty: c.Dirty, Mode: modeOf(in),
 		Scope: api.Scope{Selectors: in.Selectors, Root: s.graph.Name, NoDeps: in.NoDeps},
 		Lanes: lanes, HostsSource: s.hosts.Source, FailFast: in.FailFast,
-		Options: api.Options{HostPins: in.HostPins, Jobs: in.Jobs, NoWait: in.NoWait, Linger: in.Linger && in.NoSnapshot},
+		Options: api.Options{
+			HostPins: in.HostPins, Jobs: in.Jobs, NoWait: in.NoWait, NoCache: in.NoCache,
+			Linger: in.Linger && in.NoSnapshot,
+		},
 	}
 	for _, lane := range lanes {
 		m.Scope.Platforms = append(m.Scope.Platforms, lane.Platform)

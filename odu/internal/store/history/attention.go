@@ -51,7 +51,7 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		Scope: row.Scope, FullScope: row.FullScope,
 		Counts: row.Counts, EventsTotal: len(fresh), FailuresTotal: row.UnresolvedFailures,
 		Flaky: capped(flaky), FlakyTotal: len(flaky), Combined: row.Combined, Cursor: row.Cursor,
-		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage,
+		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage, Savings: row.Savings,
 	}
 	a.Scope.Selectors = capped(row.Scope.Selectors)
 	a.SelectorsOmitted = len(row.Scope.Selectors) - len(a.Scope.Selectors)
@@ -91,7 +91,26 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		}
 	}
 	a.FailuresOmitted = a.FailuresTotal - len(a.Failures)
+	a.Reuse = s.reuse(room)
 	return a
+}
+
+// reuse lists what odu:cache made of the nodes, in the room that failures leave.
+func (s *State) reuse(room int) []api.NodeReuse {
+	var covered []api.Node
+	for _, n := range s.Nodes {
+		if n.Latest().Reuse != (api.Reuse{}) {
+			covered = append(covered, api.Node{ID: n.ID, Attempt: *n.Latest()})
+		}
+	}
+	list := api.ReuseOf(covered)
+	for i, item := range list {
+		room -= size(item)
+		if room < 0 || i == maxListed {
+			return list[:i]
+		}
+	}
+	return list
 }
 
 // size is the most that a value and its comma take in a list, on any face.

@@ -31,6 +31,7 @@ type State struct {
 
 	finishedAt int64
 	counts     api.Counts
+	savings    api.Savings
 	byID       map[string]*Node
 	bySlug     map[string]*Node
 	graphs     map[string]*pipeline.Graph
@@ -197,6 +198,8 @@ func (s *State) finish(e run.Event) error {
 	}
 	a := s.move(n, e, f.Status)
 	a.ExitCode, a.Signal, a.TimedOut, a.LogBytes, a.LogComplete = f.ExitCode, f.Signal, f.TimedOut, f.LogBytes, f.LogComplete
+	a.Reuse = f.Reuse
+	s.savings.Add(a.Reuse, 1)
 	if f.Status.Red() && f.Diagnosis != nil {
 		n.diagnosis = f.Diagnosis
 		s.note(e, api.Event{Kind: api.EventFailure, Node: n.ID, Attempt: a.Attempt, Status: f.Status})
@@ -213,6 +216,7 @@ func (s *State) retry(e run.Event) error {
 			// It had not begun, so it keeps its attempt.
 		case n != nil && n.Latest().Status.Done() && a.Attempt == len(n.Attempts)+1:
 			s.counts.Add(n.Latest().Status, -1)
+			s.savings.Add(n.Latest().Reuse, -1)
 			s.newAttempt(n)
 			n.changed = e.Seq
 		default:

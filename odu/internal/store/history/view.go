@@ -19,7 +19,7 @@ func (s *State) Row() api.Row {
 		Branch: m.Branch, Ref: m.Ref, Subject: m.Subject,
 		SHA: m.SHA, ContentSHA: m.ContentSHA, Dirty: m.Dirty, Mode: m.Mode, Seq: m.Seq,
 		Pipeline: m.Scope.Root, CreatedAt: m.CreatedAt, State: s.state(), Stale: s.Stale && !s.Final(),
-		Flaky: flaky[:min(len(flaky), maxListed)], Counts: s.counts,
+		Flaky: flaky[:min(len(flaky), maxListed)], Counts: s.counts, Savings: s.savings,
 		Scope: m.Scope, FullScope: m.FullScope, Options: m.Options, Combined: s.combined(),
 		ReportingDebt: len(s.Debt), HostsSource: m.HostsSource, Damage: s.Damage, Cursor: run.Cursor(m.ID, s.Seq),
 	}

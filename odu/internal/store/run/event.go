@@ -55,6 +55,7 @@ type Finished struct {
 	TimedOut    bool       `json:"timedOut,omitzero"`
 	LogBytes    int64      `json:"logBytes,omitzero"`
 	LogComplete bool       `json:"logComplete,omitzero"`
+	api.Reuse
 	// Diagnosis makes a red attempt a failure to report. A sharded recipe has
 	// none when one of its shards already says why.
 	Diagnosis *diagnose.Diagnosis `json:"diagnosis,omitzero"`
