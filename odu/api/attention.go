@@ -68,7 +68,8 @@ type Attention struct {
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
 
 	Savings
-	Reuse []NodeReuse `json:"reuse,omitempty" doc:"With odu:cache: why nodes ran, then which were reused, as room allows."`
+	Reuse   []NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why nodes ran, then which were reused, as room allows."`
+	Stalled []StalledNode `json:"stalled,omitempty" doc:"Running nodes that are silent, or far past their usual time."`
 }
 
 // EventKind names the events that a caller is told of.

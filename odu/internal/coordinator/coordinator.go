@@ -37,19 +37,20 @@ type coordinator struct {
 	// dirty and urgent ask for a sync of the journal, and settled says that the run has.
 	dirty, urgent, settled chan struct{}
 
-	mu       sync.Mutex // guards the rest
-	core     *core.Run
-	journal  *history.Journal
-	slots    map[core.SlotID]*slot
-	stops    map[core.Ticket]context.CancelFunc
-	answers  map[core.Call]chan error
-	lastID   int // of a slot or a call
-	checkout *filelock.Lock
+	mu        sync.Mutex // guards the rest
+	core      *core.Run
+	journal   *history.Journal
+	slots     map[core.SlotID]*slot
+	stops     map[core.Ticket]context.CancelFunc
+	answers   map[core.Call]chan error
+	lastID    int // of a slot or a call
+	checkout  *filelock.Lock
+	timedUpTo int64 // the last event that the pipeline's timings have
 }
 
 func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *history.Journal) *coordinator {
 	m := h.Manifest
-	config := core.Config{Manifest: m, Pools: map[string][]string{}}
+	config := core.Config{Manifest: m, Pools: map[string][]string{}, Past: readPast(h)}
 	for platform, pool := range plan.Pools {
 		config.Pools[platform] = pool.Names()
 	}

@@ -118,6 +118,7 @@ func (c *coordinator) leaveIfSettled(context.Context, struct{}) (run.Ack, error)
 func (c *coordinator) settle(checkout *filelock.Lock) {
 	crashpoint.At("coordinator.settling")
 	c.statuses.catchUp()
+	c.keepTimings()
 	checkout.Release()
 	c.handle(core.ReadyToSettle{})
 }

@@ -67,8 +67,9 @@ func (c *coordinator) provision(ctx context.Context, s *setup) error {
 	if err != nil {
 		return err
 	}
-	slot.jobs, err = jobs.New(slot.JobLimits(c.Manifest.Options.Jobs, slot.lane.CPUs), func(err error) {
-		c.handle(core.JobGranted{Slot: slot.ref.ID, Err: err})
+	limits := slot.JobLimits(c.Manifest.Options.Jobs, slot.lane.CPUs)
+	slot.jobs, err = jobs.New(limits, func(waited bool, err error) {
+		c.handle(core.JobGranted{Slot: slot.ref.ID, Waited: waited, Err: err})
 	})
 	if err != nil || !s.Resolve {
 		return err

@@ -15,6 +15,7 @@ import (
 )
 
 func (c *coordinator) runRecipe(ctx context.Context, e core.Start, s *slot, log string) {
+	go c.reportOutput(ctx, e.Ticket, log)
 	result, err := s.lane.Run(ctx, worker.Job{
 		Task: e.Task, Node: e.Node, Attempt: e.Attempt,
 		ShardIndex: e.ShardIndex, ShardTotal: e.ShardTotal, LogPath: log,

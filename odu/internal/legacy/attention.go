@@ -48,7 +48,8 @@ type Attention struct {
 	Damage          string        `json:"damage,omitzero"`
 
 	api.Savings
-	Reuse []api.NodeReuse `json:"reuse,omitempty"`
+	Reuse   []api.NodeReuse   `json:"reuse,omitempty"`
+	Stalled []api.StalledNode `json:"stalled,omitempty"`
 }
 
 type event struct {
@@ -97,6 +98,7 @@ func NewAttention(row api.Row, a api.Attention) Attention {
 		FullScope:   a.FullScope, ContentSHA: a.ContentSHA, Flaky: a.Flaky, Combined: a.Combined,
 		CheckoutChanged: a.CheckoutChanged, HeadMoved: a.HeadMoved, Folder: a.Folder, Damage: a.Damage,
 		Savings: a.Savings, Reuse: a.Reuse,
+		Stalled: a.Stalled,
 	}
 	run := &out.Run
 	run.ID, run.SHA, run.SHA7, run.Seq = row.RunID, row.SHA, api.ShortSHA(row.SHA), row.Seq

@@ -25,6 +25,9 @@ type statusNode struct {
 	Host       string     `json:"host"`
 	LogKey     string     `json:"log_key"`
 	api.Reuse
+
+	SilentSince int64 `json:"silent_since,omitzero"`
+	Overdue     bool  `json:"overdue,omitzero"`
 }
 
 type statusRun struct {
@@ -65,6 +68,7 @@ func NewStatus(v *client.View, drift client.Drift) Status {
 		name, _ := api.SplitNodeID(n.ID)
 		s.Nodes = append(s.Nodes, statusNode{
 			n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Attempt.Attempt, n.Host, n.LogKey, n.Reuse,
+			n.SilentSince, n.Overdue,
 		})
 	}
 	for _, l := range v.Lanes {

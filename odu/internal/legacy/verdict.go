@@ -31,7 +31,8 @@ type Verdict struct {
 	Failures        []api.Failure `json:"failures" doc:"What broke, where and why, for as many red nodes as fit."`
 
 	api.Savings
-	Reuse []api.NodeReuse `json:"reuse,omitempty" doc:"With odu:cache: why the first few nodes ran, or that they were reused."`
+	Reuse   []api.NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why the first few nodes ran, or that they were reused."`
+	Stalled []api.StalledNode `json:"stalled,omitempty" doc:"Running nodes that may hang."`
 }
 
 // NewVerdict words the end of a wait for a checkout.
@@ -44,6 +45,7 @@ func NewVerdict(s client.Settlement) Verdict {
 		SHA7: api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
 		OwnerLost: s.Run.State == api.StateOwnerLost, HeadMoved: s.Drift.HeadMoved, Failures: failures(s.Nodes),
 		Savings: s.Run.Savings, Reuse: firstReuse(s.Nodes),
+		Stalled: stalled(s.Nodes),
 	}
 	if s.Done {
 		out.CheckoutChanged = &s.Drift.Changed
@@ -74,4 +76,17 @@ func firstReuse(nodes []api.Node) []api.NodeReuse {
 	const listed = 10
 	list := api.ReuseOf(nodes)
 	return list[:min(len(list), listed)]
+}
+
+// maxStalled keeps a verdict small.
+const maxStalled = 10
+
+func stalled(nodes []api.Node) []api.StalledNode {
+	var list []api.StalledNode
+	for _, n := range nodes {
+		if node, ok := n.Stalled(n.ID); ok && len(list) < maxStalled {
+			list = append(list, node)
+		}
+	}
+	return list
 }

@@ -35,7 +35,7 @@ func (s *server) runNode(job Job, output io.Writer) (run.Finished, error) {
 	}
 	result := resultOf(exit)
 	if exit.TimedOut {
-		log.remark("stopped after %s, the limit set by odu:timeout", job.Task.Timeout())
+		log.remark("%s", describeHang(job.Task.Timeout(), exit.Running, log.mask))
 	}
 	if exit.Leftovers {
 		log.remark("a background process is still running; its further output goes to the lane's log")

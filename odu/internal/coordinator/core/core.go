@@ -17,6 +17,8 @@ type Config struct {
 	Manifest *run.Manifest
 	// Pools has the names of the hosts that each platform may use.
 	Pools map[string][]string
+	// Past is by node id.
+	Past map[string]Past
 }
 
 // Run is the state of one run. It is not safe for concurrent use.
@@ -34,6 +36,9 @@ type Run struct {
 	working  map[Ticket]*node    // who waits for the answer to each ticket
 	tickets  Ticket              // the last one that was handed out
 
+	steps     int
+	lockFreed map[hostLock]ending
+
 	requests []request // the first is being carried out
 	leavers  []Call    // cancels of the whole run, which are answered once it has settled
 	settling bool      // Settle has not been answered yet
@@ -49,11 +54,12 @@ type Run struct {
 // New is a run before its first input, which should be [Begin].
 func New(config Config) *Run {
 	r := &Run{
-		Config:   config,
-		results:  history.NewState(config.Manifest),
-		nodes:    map[string]*node{},
-		sessions: map[SlotID]*session{},
-		working:  map[Ticket]*node{},
+		Config:    config,
+		results:   history.NewState(config.Manifest),
+		nodes:     map[string]*node{},
+		sessions:  map[SlotID]*session{},
+		working:   map[Ticket]*node{},
+		lockFreed: map[hostLock]ending{},
 	}
 	for _, plan := range config.Manifest.Lanes {
 		r.addLane(run.SetupID(plan.Platform), plan, nil)
@@ -65,6 +71,7 @@ func New(config Config) *Run {
 // The caller must journal the events together, so that nobody sees a part of them, before it starts the effects.
 func (r *Run) Step(now int64, in Input) ([]run.Event, []Effect) {
 	r.now, r.events, r.effects = now, nil, nil
+	r.steps++
 	in.apply(r)
 	for {
 		before := len(r.events) + len(r.effects)

@@ -55,7 +55,16 @@ type Locked struct {
 // JobGranted answers [AskForJob]. Without an error, the core must [ReturnJob] it or [Release] the slot.
 type JobGranted struct {
 	Slot SlotID
-	Err  error
+	// Waited says that no job was free at first.
+	Waited bool
+	Err    error
+}
+
+// StillRunning comes every so often for each [Start] that has not been answered.
+type StillRunning struct {
+	Ticket Ticket
+	// LastOutput is when the recipe last wrote anything, or else when it started.
+	LastOutput int64
 }
 
 // Ended answers [Start] and [WriteLog]. The attempt's log is sealed.

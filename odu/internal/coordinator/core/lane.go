@@ -19,6 +19,8 @@ type lane struct {
 	scheduler  *pipeline.Scheduler
 	nodes      []*node
 	unfinished int
+	ranks      map[string]rank // by task
+	lastPass   ending          // since the last retry
 
 	session   *session
 	lostHosts []string
@@ -89,7 +91,7 @@ func (r *Run) reschedule(l *lane) {
 			n.split.ready = false
 		}
 	}
-	l.scheduler = pipeline.NewScheduler(l.graph, done)
+	l.scheduler, l.lastPass = pipeline.NewScheduler(l.graph, done), ending{}
 }
 
 func (r *Run) setUp(l *lane) {
@@ -148,7 +150,7 @@ func (in SetupEnded) apply(r *Run) {
 // addGraph makes and journals the nodes of a platform: its main lane's, and those of its shards' lanes.
 func (r *Run) addGraph(l *lane, graph *pipeline.Graph, shards []ShardPlan) {
 	platform := l.plan.Platform
-	l.graph = graph
+	l.graph, l.ranks = graph, r.rankTasks(graph, platform)
 	var specs []run.NodeSpec
 	for _, task := range graph.Tasks {
 		n := r.addNode(l, api.NodeID(task.ID, platform), task)

@@ -3,19 +3,22 @@ package core
 import (
 	"slices"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 )
 
 // A ready node stands in two lines of its session, one after the other: for its
 // locks, and then for a job. So a wait for a lock idles no CPU and holds nobody up.
+// Both lines are in the order of rank.
 
 // joinLine lets a ready node run on a session as soon as it has its locks and a job.
 func (r *Run) joinLine(n *node, s *session) {
 	n.activity, n.session, n.readyAt = waiting, s, r.now
+	n.waitedFor = madeReady(s.lane)
 	if len(n.task.Locks) == 0 {
 		r.askForJob(n)
 	} else {
-		s.forLocks = append(s.forLocks, n)
+		s.forLocks, n.inLineSince = insertByRank(s.forLocks, n), r.moment()
 	}
 }
 
@@ -44,13 +47,14 @@ func (in Locked) apply(r *Run) {
 	case in.Err != nil:
 		r.failInLine(n, in.Err)
 	default:
+		r.noteLockWait(n)
 		r.askForJob(n)
 	}
 }
 
 func (r *Run) askForJob(n *node) {
 	s := n.session
-	s.forJob = append(s.forJob, n)
+	s.forJob, n.inLineSince = insertByRank(s.forJob, n), r.moment()
 	r.do(AskForJob{Slot: s.ID})
 }
 
@@ -65,13 +69,16 @@ func (in JobGranted) apply(r *Run) {
 	default:
 		n := s.forJob[0]
 		s.forJob = s.forJob[1:]
+		if in.Waited {
+			r.noteWait(n, api.WaitedFor{Kind: api.WaitedForJob}, s.jobFreed)
+		}
 		r.startRecipe(n)
 	}
 }
 
 func (r *Run) startRecipe(n *node) {
 	n.hasJob = true
-	r.start(n, run.Started{Host: n.session.Host, ReadyAt: n.readyAt})
+	r.start(n, run.Started{Host: n.session.Host, ReadyAt: n.readyAt, WaitedFor: n.waitedFor})
 	start := Start{Work: r.work(n), Slot: n.session.ID, Task: n.task}
 	if n.shard != nil {
 		start.ShardIndex, start.ShardTotal = n.shard.Index, n.shard.Total

@@ -31,9 +31,12 @@ type node struct {
 	ticket  Ticket       // while it is working
 	stopAs  api.Status   // set when it is told to stop: the status that it gets for that
 	result  run.Finished // while it is interrupted
-	readyAt int64
-	locks   Ticket // set from asking for its locks until they are given up
+	locks   Ticket       // set from asking for its locks until they are given up
 	hasJob  bool
+
+	readyAt     int64
+	inLineSince moment // in its present line
+	waitedFor   api.WaitedFor
 }
 
 func (r *Run) addNode(l *lane, id string, task pipeline.Task) *node {
@@ -67,7 +70,7 @@ func (r *Run) work(n *node) Work {
 }
 
 func (r *Run) start(n *node, started run.Started) {
-	started.Node = n.id
+	started.Node, started.UsualMs = n.id, r.Past[n.id].UsualMs
 	r.record(run.Event{Started: &started})
 	r.post(n)
 }
@@ -80,6 +83,9 @@ func (r *Run) post(n *node) {
 
 func (in Ended) apply(r *Run) {
 	n := r.redeem(in.Ticket)
+	if n.hasJob {
+		r.noteEnd(n)
+	}
 	r.giveUpTurn(n)
 	s := n.session
 	if s.loss != nil && in.Result.Status == api.Errored && n.split == nil {
@@ -109,6 +115,9 @@ func (r *Run) finish(n *node, result run.Finished) {
 
 	l := n.lane
 	l.unfinished--
+	if result.Status == api.OK {
+		l.lastPass = r.ending(n)
+	}
 	if l.scheduler != nil && l.byTask[n.task.ID] == n {
 		l.scheduler.Finish(n.task.ID, result.Status == api.OK)
 	}

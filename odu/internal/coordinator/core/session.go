@@ -18,6 +18,7 @@ type session struct {
 
 	forLocks, forJob []*node          // the ready nodes that wait, in their order
 	locks            map[string]*node // who has asked for or holds each lock
+	jobFreed         ending
 
 	loss      error // why the link ended while the lane needed it
 	releasing bool

@@ -48,7 +48,8 @@ func (r *Run) addSplit(recipe *node, plan ShardPlan) []run.NodeSpec {
 			continue
 		}
 		l := r.addLane(api.NodeID(name+"::"+api.SetupName, platform), main.plan, main)
-		l.graph, l.reserved = graph, r.addSession(plan.Slots[i-1], nil)
+		l.graph, l.ranks = graph, main.ranks
+		l.reserved = r.addSession(plan.Slots[i-1], nil)
 		s.parts = append(s.parts, l.setup)
 		specs = append(specs, run.NodeSpec{ID: l.setup.id, Kind: api.SetupNode, Shard: shard})
 		for _, task := range graph.Tasks {
@@ -65,8 +66,8 @@ func (r *Run) addSplit(recipe *node, plan ShardPlan) []run.NodeSpec {
 // startSplit is called when the main lane has run the recipe's prerequisites.
 func (r *Run) startSplit(s *split) {
 	s.ready = true
-	if r.untouched(s.recipe) {
-		r.start(s.recipe, run.Started{Host: s.recipe.lane.session.Host})
+	if l := s.recipe.lane; r.untouched(s.recipe) {
+		r.start(s.recipe, run.Started{Host: l.session.Host, WaitedFor: madeReady(l)})
 	}
 }
 

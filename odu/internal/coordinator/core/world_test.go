@@ -78,6 +78,11 @@ func (w *world) read(written run.Event) {
 		w.Fatal(err)
 	case e.Settled && (len(w.slots) > 0 || len(w.locks) > 0 || w.journal.Unfinished() > 0):
 		w.Fatalf("it settled with the slots %v and the locks %v", w.slots, w.locks)
+	case e.Started != nil && e.Started.WaitedFor.Node != "":
+		waited := e.Started.WaitedFor
+		if !w.journal.Node(waited.Node).Attempts[waited.Attempt-1].Status.Done() {
+			w.Fatalf("%s waited for %+v, which has not ended", e.Started.Node, waited)
+		}
 	case e.Retry != nil && e.Retry.RequestID != "":
 		w.halted = false
 	case e.Finished != nil && e.Finished.Status == api.Failed:
@@ -233,7 +238,7 @@ func (w *world) grantJobs(m *machine) {
 	for m.asked > 0 && m.granted < jobsPerSlot {
 		m.asked--
 		m.granted++
-		w.later(func() { w.give(JobGranted{Slot: m.ID}) })
+		w.later(func() { w.give(JobGranted{Slot: m.ID, Waited: w.chance(50)}) })
 	}
 }
 

@@ -55,6 +55,7 @@ func (p *progress) print(frame api.NodesFrame) error {
 		p.printed, p.queues = map[string]api.Attempt{}, map[string]int{}
 		fmt.Fprintln(&prose, text.Join("  ", text.Bold.Of(text.Title(p.run))+onThisMachine(p.run.HostsSource), p.url))
 	}
+	stalls := p.newStalls(frame.Nodes)
 	for _, t := range p.transitions(frame.Nodes) {
 		if p.data == nil || t.failure != nil {
 			prose.WriteString(nodeLine(t.node, t.attempt) + "\n")
@@ -68,6 +69,7 @@ func (p *progress) print(frame api.NodesFrame) error {
 			}
 		}
 	}
+	prose.WriteString(stalls)
 	for _, lane := range frame.Lanes {
 		if lane.Phase == api.LaneQueued && lane.Position > 0 && lane.Position != p.queues[lane.Setup] {
 			p.queues[lane.Setup] = lane.Position
@@ -86,6 +88,18 @@ func (p *progress) print(frame api.NodesFrame) error {
 	p.timer.Reset(heartbeat)
 	_, err := prose.WriteTo(p.prose)
 	return err
+}
+
+// newStalls has a line for each node that shows a new sign of hanging.
+func (p *progress) newStalls(nodes []api.Node) string {
+	var lines strings.Builder
+	for _, n := range nodes {
+		was := p.printed[n.ID]
+		if (n.Overdue && !was.Overdue) || (n.SilentSince != 0 && n.SilentSince != was.SilentSince) {
+			lines.WriteString(nodeLine(n.ID, n.Attempt) + "\n")
+		}
+	}
+	return lines.String()
 }
 
 // printInherited adds the results of earlier runs that still stand, so that the
@@ -189,7 +203,7 @@ func nodeLine(id string, a api.Attempt) string {
 }
 
 func details(a api.Attempt) string {
-	parts := []string{text.Ending(a)}
+	parts := []string{text.Ending(a), text.Stall(a.Stall, a.UsualMs)}
 	if a.ReusedFrom != nil {
 		parts = append(parts, text.Reused(*a.ReusedFrom))
 	} else if a.DurationMs != nil && a.Status != api.Skipped {

@@ -128,6 +128,9 @@ func (a *app) attentionText(row api.Row, answer api.Attention, drift client.Drif
 		red = append(red, n)
 		b.WriteString(nodeLine(n.ID, n.Attempt) + "\n" + excerpt(f, math.MaxInt) + failedTests(f) + "\n")
 	}
+	for _, n := range answer.Stalled {
+		b.WriteString(nodeLine(n.Node, api.Attempt{Status: api.Running, UsualMs: n.UsualMs, Stall: n.Stall}) + "\n")
+	}
 	if answer.FailuresOmitted > 0 {
 		fmt.Fprintf(&b, "… and %s\n\n", text.Count(answer.FailuresOmitted, "more failure", "more failures"))
 	}

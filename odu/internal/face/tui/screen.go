@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -95,7 +94,8 @@ func (m *model) logTitle() string {
 	if n.ReusedFrom != nil {
 		reuse = text.Reused(*n.ReusedFrom)
 	}
-	facts := text.Join(" · ", m.matrix.selected(), string(n.Status), text.Ending(n.Attempt), attempt, n.Host, reuse)
+	standing := text.Join(" · ", string(n.Status), text.Ending(n.Attempt), text.Stall(n.Stall, n.UsualMs))
+	facts := text.Join(" · ", m.matrix.selected(), standing, attempt, n.Host, reuse)
 	left := " " + text.Inline(facts) + " "
 	left = ansi.Truncate(left, max(m.width-len(position)-4, 0), "… ")
 	rule := strings.Repeat("─", max(m.width-ansi.StringWidth(left+position)-4, 0))

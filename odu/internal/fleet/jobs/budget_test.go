@@ -47,7 +47,7 @@ type busyLane struct {
 func newBusyLane(t *testing.T, dir string, size int) *busyLane {
 	l := new(busyLane)
 	var err error
-	l.Limiter, err = New(Limits{Lane: size, BudgetDir: dir, Budget: size}, func(err error) {
+	l.Limiter, err = New(Limits{Lane: size, BudgetDir: dir, Budget: size}, func(_ bool, err error) {
 		if err == nil {
 			l.running.Add(1)
 		}

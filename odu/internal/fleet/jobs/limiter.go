@@ -18,7 +18,7 @@ type Limits struct {
 // A Limiter hands out one lane's jobs. It is safe for concurrent use.
 type Limiter struct {
 	limit   int
-	granted func(error)
+	granted Granted
 	done    chan struct{}
 
 	mu               sync.Mutex
@@ -27,8 +27,11 @@ type Limiter struct {
 	closed           bool
 }
 
-// New makes a lane's limiter, which the caller must Close. granted answers each Ask, in a goroutine of its own.
-func New(limits Limits, granted func(error)) (*Limiter, error) {
+// Granted answers an Ask, in a goroutine of its own. waited says that no job was free when it was asked for.
+type Granted func(waited bool, err error)
+
+// New makes a lane's limiter, which the caller must Close.
+func New(limits Limits, granted Granted) (*Limiter, error) {
 	l := &Limiter{limit: limits.Lane, granted: granted, done: make(chan struct{})}
 	if limits.BudgetDir == "" {
 		return l, nil
@@ -66,6 +69,7 @@ func (l *Limiter) change(running, waiting int) {
 	if l.closed {
 		return
 	}
+	waited := l.waiting > 0
 	l.running += running
 	l.waiting += waiting
 	answers := min(l.waiting, l.limit-l.running)
@@ -80,7 +84,7 @@ func (l *Limiter) change(running, waiting int) {
 	}
 	l.waiting -= answers
 	for range answers {
-		go l.granted(err)
+		go l.granted(waited, err)
 	}
 }
 

@@ -53,6 +53,7 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		Flaky: capped(flaky), FlakyTotal: len(flaky), Combined: row.Combined, Cursor: row.Cursor,
 		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage, Savings: row.Savings,
 	}
+	a.Stalled = capped(s.stalled())
 	a.Scope.Selectors = capped(row.Scope.Selectors)
 	a.SelectorsOmitted = len(row.Scope.Selectors) - len(a.Scope.Selectors)
 

@@ -108,6 +108,8 @@ func (s *State) Apply(e run.Event) error {
 		}
 	case e.Started != nil:
 		err = s.start(e)
+	case e.Stalled != nil:
+		err = s.stall(e)
 	case e.Finished != nil:
 		err = s.finish(e)
 	case e.Retry != nil:
@@ -156,6 +158,7 @@ func (s *State) move(n *Node, e run.Event, to api.Status) *api.Attempt {
 	s.counts.Add(a.Status, -1)
 	s.counts.Add(to, 1)
 	a.Status, n.changed = to, e.Seq
+	a.Stall = api.Stall{}
 	if to.Done() && to != api.Lost && a.StartedAt != nil {
 		a.DurationMs = new(max(0, e.At-*a.StartedAt))
 	}
@@ -187,6 +190,7 @@ func (s *State) start(e run.Event) error {
 	}
 	a := s.move(n, e, api.Running)
 	a.StartedAt, a.ReadyAt, a.Host = new(e.At), cmp.Or(e.Started.ReadyAt, e.At), e.Started.Host
+	a.WaitedFor, a.UsualMs = e.Started.WaitedFor, e.Started.UsualMs
 	return nil
 }
 

@@ -15,6 +15,7 @@ type Event struct {
 	Lane     *api.Lane `json:"lane,omitzero"`
 	Graph    *Graph    `json:"graph,omitzero"`
 	Started  *Started  `json:"started,omitzero"`
+	Stalled  *Stalled  `json:"stalled,omitzero"`
 	Finished *Finished `json:"finished,omitzero"`
 	Retry    *Retry    `json:"retry,omitzero"`
 	Cancel   *Cancel   `json:"cancel,omitzero"`
@@ -44,6 +45,15 @@ type Started struct {
 	Node    string `json:"node"`
 	Host    string `json:"host,omitzero"`
 	ReadyAt int64  `json:"readyAt,omitzero"`
+
+	WaitedFor api.WaitedFor `json:"waitedFor,omitzero"`
+	UsualMs   int64         `json:"usualMs,omitzero"`
+}
+
+// Stalled replaces the signs that a running attempt hangs.
+type Stalled struct {
+	Node string `json:"node"`
+	api.Stall
 }
 
 // Finished ends a node's latest attempt, whose log is already sealed.

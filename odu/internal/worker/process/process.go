@@ -26,6 +26,8 @@ type Command struct {
 	Dir     string
 	Env     environ.Env // with no name twice
 	Timeout time.Duration
+	// ExtraFiles are open in the program from descriptor 3 on.
+	ExtraFiles []*os.File
 	// Output gets standard output and error, in the order written, until Wait returns.
 	Output io.Writer
 	// Late is called if something still holds the output by then. The writer
@@ -41,6 +43,8 @@ type Result struct {
 	Stopped  bool
 	// Leftovers says that background processes still hold the output.
 	Leftovers bool
+	// Running is what there was of the command when it timed out.
+	Running []Running
 }
 
 // Process is a started command with all that it starts. Its owner calls Wait
@@ -86,7 +90,8 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	s.mu.Unlock()
 	p.leader, err = os.StartProcess(c.Path, c.Args, &os.ProcAttr{
 		Dir: c.Dir, Env: c.Env.With(marker + "=" + p.marker),
-		Files: []*os.File{s.null, out, out}, Sys: &syscall.SysProcAttr{Setsid: true},
+		Files: append([]*os.File{s.null, out, out}, c.ExtraFiles...),
+		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
 		pipe.Close()
@@ -102,11 +107,7 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	s.note(p.id)
 	s.mu.Unlock()
 	if c.Timeout > 0 {
-		p.timer = time.AfterFunc(c.Timeout, func() {
-			if p.blame(Result{TimedOut: true}) {
-				_ = p.end() // Wait reports it
-			}
-		})
+		p.timer = time.AfterFunc(c.Timeout, p.expire)
 	}
 	go p.copy(c)
 	return p, nil
@@ -116,7 +117,7 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 func (p *Process) blame(reason Result) bool {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
-	first := !p.exited && p.outcome == Result{}
+	first := !p.exited && !p.outcome.TimedOut && !p.outcome.Stopped
 	if first {
 		p.outcome = reason
 	}
@@ -129,12 +130,15 @@ func (p *Process) Stop() error {
 	return p.end()
 }
 
+func (p *Process) family() *family {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	return &family{marker: p.marker, sessions: map[int]bool{p.id: p.s.sessions[p.id] == p}}
+}
+
 func (p *Process) end() error {
 	p.ending.Do(func() {
-		p.s.mu.Lock()
-		f := family{marker: p.marker, sessions: map[int]bool{p.id: p.s.sessions[p.id] == p}}
-		p.s.mu.Unlock()
-		p.endErr = f.end()
+		p.endErr = p.family().end()
 		p.s.forgetIfEmpty(p.id)
 	})
 	return p.endErr
