@@ -34,6 +34,7 @@ type Conn struct {
 	reader        *bufio.Reader
 	log           *progress
 	exited        chan struct{}
+	step          string // the last that the remote shell reported
 
 	mu  sync.Mutex
 	err error
@@ -53,7 +54,7 @@ func start(config Config) (*Conn, error) {
 		return nil, err
 	}
 	if len(config.Command) > 0 {
-		env = append(slices.Clone(env), forwardedNames(env))
+		env = commandEnv(env)
 	}
 	c := &Conn{config: config, log: &progress{report: config.Report}, exited: make(chan struct{})}
 	c.cmd = &exec.Cmd{
@@ -87,18 +88,22 @@ func lookPath(name string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		return exec.LookPath(name)
 	}
-	var dirs string
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-			dirs = value
-		}
-	}
+	dirs := getenv(env, "PATH")
 	for _, dir := range filepath.SplitList(dirs) {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%q is not on this machine's PATH (%s)", name, dirs)
+}
+
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 func (c *Conn) wait() {

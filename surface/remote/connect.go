@@ -2,11 +2,11 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -46,42 +46,63 @@ func Connect(ctx context.Context, config Config) (*Conn, error) {
 type permanentError struct{ error }
 
 func (c *Conn) handshake() error {
-	wait := patience
-	if len(c.config.Command) > 0 {
-		wait = 0
-	}
-	step, uname, err := c.nextStep(wait)
+	unset, err := c.probe()
 	if err != nil {
 		return err
-	} else if step != stepProbe {
-		return permanentError{fmt.Errorf("the shell said %q before its probe", step)}
 	}
-	c.Platform = parsePlatform(uname)
-	binary, err := c.config.Agent.Find(c.Platform)
-	var file *upload
-	if err == nil && binary.Path != "" {
-		if file, err = binary.open(); err == nil {
-			defer file.Close()
-		}
-	}
+	agent := c.config.Agent
+	binary, err := agent.Find(c.Platform)
 	if err != nil {
 		return permanentError{err}
 	}
-	err = c.send(strings.NewReader(startScript(c.config.Agent.Name, slices.Concat(binary.Args, c.config.Agent.Args), file)))
-	for detail := ""; err == nil; {
-		switch step, detail, err = c.nextStep(patience); {
+	var file *upload
+	if binary.Path != "" {
+		file, err = binary.open()
+		if err != nil {
+			return permanentError{err}
+		}
+		defer file.Close()
+	}
+	err = c.send(strings.NewReader(startScript(agent.Name, slices.Concat(binary.Args, agent.Args), file, unset)))
+	for err == nil {
+		var step, detail string
+		step, detail, err = c.nextStep(patience)
+		c.step = cmp.Or(step, c.step)
+		switch {
 		case step == stepSend && file != nil:
 			c.log.enter(Provisioning)
 			err = c.send(file.content())
 		case step == stepStart:
 			c.log.enter(Connecting)
 		case step == stepMissing:
-			return permanentError{errors.New(strings.TrimSuffix(fmt.Sprintf("%s is not on its PATH (%s); %s", c.config.Agent.Name, detail, binary.Missing), "; "))}
+			message := fmt.Sprintf("%s is not on its PATH (%s); %s", agent.Name, detail, binary.Missing)
+			return permanentError{errors.New(strings.TrimSuffix(message, "; "))}
 		case step == surface.Greeting:
 			return errors.Join(c.stdout.SetReadDeadline(time.Time{}), c.stdin.SetWriteDeadline(time.Time{}))
 		}
 	}
 	return err
+}
+
+// probe waits for the remote shell, and learns its platform and the variables that it must unset.
+func (c *Conn) probe() (unset []string, err error) {
+	wait := patience
+	if len(c.config.Command) > 0 {
+		wait = 0
+	}
+	step, detail, err := c.nextStep(wait)
+	if step == stepValues {
+		unset = stillTheCallers(c.cmd.Env, detail)
+		step, detail, err = c.nextStep(patience)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if step != stepProbe {
+		return nil, permanentError{fmt.Errorf("the shell said %q before its probe", step)}
+	}
+	c.Platform = parsePlatform(detail)
+	return unset, nil
 }
 
 // nextStep skips chatter up to the shell's next step or the agent's greeting.
@@ -101,7 +122,8 @@ func (c *Conn) nextStep(wait time.Duration) (step, detail string, err error) {
 			c.log.remember(string(line))
 			return "", "", err
 		}
-		if line = append(line, b); b != '\n' {
+		line = append(line, b)
+		if b != '\n' {
 			continue
 		}
 		if bytes.HasSuffix(line, []byte(surface.Greeting)) {
@@ -109,7 +131,8 @@ func (c *Conn) nextStep(wait time.Duration) (step, detail string, err error) {
 		}
 		if _, rest, ok := bytes.Cut(line, []byte(marker)); ok {
 			if bytes.HasSuffix(rest, []byte("\r\n")) {
-				return "", "", permanentError{errors.New("the command gave the shell a terminal, which changes bytes: remove its -t or --pty")}
+				const message = "the command gave the shell a terminal, which changes bytes: remove its -t or --pty"
+				return "", "", permanentError{errors.New(message)}
 			}
 			step, detail, _ = strings.Cut(strings.TrimSpace(string(rest)), " ")
 			return step, detail, nil
@@ -132,31 +155,4 @@ func (c *Conn) send(content io.Reader) error {
 			return err
 		}
 	}
-}
-
-// fault ends the command and explains a failed handshake.
-func (c *Conn) fault(err error) *Fault {
-	fault := &Fault{Host: c.config.Host, Phase: c.log.current()}
-	defer c.Abort(err)
-	if known, ok := errors.AsType[permanentError](err); ok {
-		fault.Permanent, fault.Err = true, known.error
-		return fault
-	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		fault.Err = fmt.Errorf("no progress in %v while %s%s", patience, fault.Phase, c.log.lastWords())
-		return fault
-	}
-	_ = c.Close() // the pipe broke, and the command's end says why
-	fault.Err = c.Err()
-	switch code := c.cmd.ProcessState.ExitCode(); {
-	case len(c.config.Command) == 0 && code == 255:
-		if advice := sshAdvice(c.config.Host, c.log.all()); advice != "" {
-			fault.Permanent, fault.Err = true, fmt.Errorf("%w; %s", fault.Err, advice)
-		}
-	case code < 0 || code > 128: // killed, here or there
-	case len(c.config.Command) > 0 && c.Platform == (Platform{}): // a scheduler or daemon that may come back
-	default: // the machine was reached, and could not install or run the agent
-		fault.Permanent = true
-	}
-	return fault
 }

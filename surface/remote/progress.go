@@ -25,7 +25,8 @@ type progress struct {
 func (p *progress) enter(phase Phase) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.phase = phase; p.report != nil {
+	p.phase = phase
+	if p.report != nil {
 		p.report(Event{Phase: phase})
 	}
 }
@@ -47,7 +48,8 @@ func (p *progress) Write(text []byte) (int, error) {
 			}
 			continue
 		}
-		if line := p.keep(string(p.partial)); line != "" && p.report != nil {
+		line := p.keep(string(p.partial))
+		if line != "" && p.report != nil {
 			p.report(Event{Phase: p.phase, Line: line})
 		}
 		p.partial = p.partial[:0]

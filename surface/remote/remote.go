@@ -35,7 +35,7 @@ type Config struct {
 	// Command replaces ssh. "sh", "-c" and a script are appended to it, and its
 	// stdin and stdout must reach that shell unchanged. It may take any time to
 	// start, as a scheduler's queue does. If it passes its environment on, as srun
-	// does, those variables are unset again before the agent starts.
+	// does, the variables that still have these values are unset before the agent starts.
 	Command []string
 	// Env is the environment of ssh or Command, and gives the PATH in which to
 	// find it. Nil means this process's.
@@ -115,33 +115,16 @@ func CheckHost(name string) error {
 // argv is the whole local command.
 func (c Config) argv() ([]string, error) {
 	if len(c.Command) > 0 {
-		return slices.Concat(c.Command, []string{"sh", "-c", probeScript}), nil
+		return slices.Concat(c.Command, []string{"sh", "-c", valuesScript + probeScript}), nil
 	}
 	return []string{
 		"ssh", "-T", "-e", "none",
 		"-o", "BatchMode=yes", // nobody is there to answer a prompt
 		"-o", "ConnectTimeout=30", "-o", "ServerAliveInterval=15", "-o", "ServerAliveCountMax=4",
+		// It may share a master's connection. As the master, its end would cut everyone else's.
+		"-o", "ControlMaster=no",
 		// What people set up for their own logins would break this one.
 		"-o", "RemoteCommand=none", "-o", "ClearAllForwardings=yes",
 		"--", c.Host, "sh -c " + quote(probeScript),
 	}, CheckHost(c.Host)
-}
-
-// sshAdvice returns the way out of a fault that ssh will meet every time, or "".
-// ssh exits 255 for every fault of its own, so only its words tell them apart.
-func sshAdvice(host, stderr string) string {
-	for _, known := range [][2]string{
-		{"HOST IDENTIFICATION HAS CHANGED", "find out why its host key changed, then correct ~/.ssh/known_hosts"},
-		{"Host key verification failed", "run `ssh " + host + "` once, and check and accept its key"},
-		{"Permission denied (", "make `ssh " + host + " true` work without a prompt, with a key or an ssh agent"},
-		{"Too many authentication failures", "name its key with IdentityFile and IdentitiesOnly in ~/.ssh/config"},
-		{"Unable to negotiate", "allow an algorithm that it offers in ~/.ssh/config"},
-		{"bad configuration option", "correct the ssh configuration"},
-		{"Bad owner or permissions", "correct the ssh configuration"},
-	} {
-		if strings.Contains(stderr, known[0]) {
-			return known[1]
-		}
-	}
-	return ""
 }

@@ -145,7 +145,7 @@ func TestAHostThatCannotServeIsAFaultOfTheLaneWithItsWayOut(t *testing.T) {
 
 	tries := len(b.Clients())
 	w.Write(b.AuthorizedKeys, "")
-	setupFails(w, repo.Start(api.StartInput{}).RunID, "Permission denied", "ssh ci-1 true")
+	setupFails(w, repo.Start(api.StartInput{}).RunID, "Permission denied", "ssh ci-1 true", "SSH_AUTH_SOCK", "env_vars")
 	odutest.Same(t, "connections for a refused key", len(b.Clients())-tries, 1)
 	odutest.Says(t, w.Exits(0, repo.Dir, "hosts").Stdout, "unreachable", "Permission denied")
 

@@ -29,6 +29,7 @@ type SSHD struct {
 	// AuthorizedKeys and KnownHosts are files that a test may empty, to be refused.
 	AuthorizedKeys, KnownHosts string
 
+	config  string // the client's
 	stop    context.CancelFunc
 	serving sync.WaitGroup
 }
@@ -51,6 +52,7 @@ func NewSSHD(dir string) (*SSHD, error) {
 	ssh, noClient := lookPath("ssh")
 	in := func(name string) string { return filepath.Join(dir, name) }
 	s := &SSHD{Home: in("home"), Bin: in("bin"), AuthorizedKeys: in("id.pub"), KnownHosts: in("known_hosts")}
+	s.config = in("ssh_config")
 	errs := []error{noServer, noClient, os.Mkdir(s.Home, 0o700), os.Mkdir(s.Bin, 0o700)}
 	if os.Geteuid() == 0 {
 		errs = append(errs, os.MkdirAll("/run/sshd", 0o755)) // its service would make this
@@ -121,6 +123,14 @@ func (s *SSHD) serve(ctx context.Context, listener *net.TCPListener, sshd string
 		}
 		_ = conn.Close()
 	}
+}
+
+// Configure adds lines to the ssh configuration, as a user would to ~/.ssh/config.
+func (s *SSHD) Configure(t testing.TB, lines ...string) {
+	t.Helper()
+	text, err := os.ReadFile(s.config)
+	must(t, err)
+	must(t, write(s.config, "%s%s\n", text, strings.Join(lines, "\n")))
 }
 
 // Close stops the server and cuts its connections.

@@ -122,8 +122,9 @@ func (b *Broker) connect(
 			}
 		},
 	})
-	if fault, ok := errors.AsType[*remote.Fault](err); ok && fault.Permanent && fault.Phase == remote.Connecting {
-		return nil, fmt.Errorf("%w (a worker that is copied to another system must be built with CGO_ENABLED=0)", err)
+	if errors.Is(err, remote.ErrNoKeyAgent) {
+		const hint = "an MCP client may give `odu mcp` only the variables that its settings name, such as Codex's env_vars"
+		return nil, fmt.Errorf("%w: %s", err, hint)
 	}
 	return conn, err
 }
