@@ -160,6 +160,20 @@ export interface ReusedFrom {
   savedMs: number;
 }
 
+export type WaitKind = "dependency" | "lock" | "job" | "host";
+
+export interface WaitedFor {
+  kind: WaitKind;
+  /** The last node of this run whose end it waited for. */
+  node?: string;
+  /** That node's attempt. */
+  attempt?: number;
+  /** The name of the odu:lock. */
+  lock?: string;
+  /** After that node, another run still had the lock or the job. */
+  outside?: boolean;
+}
+
 export interface Attempt {
   /** Counts from 1. */
   attempt: number;
@@ -181,6 +195,14 @@ export interface Attempt {
   reusedFrom?: ReusedFrom;
   /** Why it was not reused. */
   ranBecause?: string;
+  /** The last thing that kept it from starting. */
+  waitedFor?: WaitedFor;
+  /** How long the node has usually taken to pass. */
+  usualMs?: number;
+  /** When it last wrote anything, if that is long ago. */
+  silentSince?: number;
+  /** It is far past its usual time. */
+  overdue?: boolean;
 }
 
 export type ExcerptSource = "reporter" | "tail" | "none";
@@ -252,6 +274,14 @@ export interface Node {
   reusedFrom?: ReusedFrom;
   /** Why it was not reused. */
   ranBecause?: string;
+  /** The last thing that kept it from starting. */
+  waitedFor?: WaitedFor;
+  /** How long the node has usually taken to pass. */
+  usualMs?: number;
+  /** When it last wrote anything, if that is long ago. */
+  silentSince?: number;
+  /** It is far past its usual time. */
+  overdue?: boolean;
   /** Every attempt, oldest first, the latest included. */
   attempts: Attempt[];
   /** The diagnosis, while the latest attempt is red. */
@@ -395,6 +425,16 @@ export interface NodeReuse {
   ranBecause?: string;
 }
 
+export interface StalledNode {
+  node: string;
+  startedAt: number;
+  usualMs?: number;
+  /** When it last wrote anything, if that is long ago. */
+  silentSince?: number;
+  /** It is far past its usual time. */
+  overdue?: boolean;
+}
+
 export interface Attention {
   runId: string;
   reason: Reason;
@@ -441,6 +481,8 @@ export interface Attention {
   savedMs?: number;
   /** With odu:cache: why nodes ran, then which were reused, as room allows. */
   reuse?: NodeReuse[];
+  /** Running nodes that are silent, or far past their usual time. */
+  stalled?: StalledNode[];
 }
 
 export interface WaitInput {

@@ -197,9 +197,9 @@ func cell(n api.Node, expected int64, inherited bool, width int) string {
 	var detail string
 	switch {
 	case n.SilentSince != 0:
-		detail = clock(spent(n)) + text.Yellow.Of(" silent")
+		detail = text.Duration(spent(n)) + text.Yellow.Of(" silent")
 	case n.Overdue:
-		detail = clock(spent(n)) + text.Yellow.Of(" overdue")
+		detail = text.Duration(spent(n)) + text.Yellow.Of(" overdue")
 	case n.Status == api.Running && n.StartedAt != nil:
 		detail = text.Duration(spent(n))
 		if expected > 0 {
