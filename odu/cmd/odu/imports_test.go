@@ -18,17 +18,16 @@ var importRules = []struct{ from, on, because string }{
 		"a program that leaves a face out must not link it"},
 	{`odu/api$`, `odu/internal`,
 		"other programs import the service's surface"},
-	{`odu/internal/service(/registry|/receipts)?$`, `odu/internal/(service/launcher|coordinator$|worker$|repo|fleet|github)`,
-		"the service orders requests, and runs things only through its Launcher"},
-	{`odu/internal/face`, `odu/internal/(service$|service/(launcher|registry)|coordinator|worker$|repo|fleet|github|store/history)`,
+	{`odu/internal/(service|coordinator|worker|repo|fleet|github|pipeline|store|sys)`,
+		`odu/internal/(face|legacy)|web$|surface(cli|mcp)`,
+		"the engine works with no face at all, and knows nothing of the TypeScript Odu's shapes"},
+	{`odu/internal/face`, `odu/internal/(service$|coordinator|worker$|repo|fleet|github|store/history)`,
 		"a face reaches runs only through the surface, so that every face gives the same answers"},
-	{`odu/internal/face/(cli|tui|text|client|agent)$`, `odu/internal/service/receipts`,
-		"only what answers a request keeps its receipt: the service, and the console for its scripts"},
-	{`odu/internal/(coordinator|worker|repo|fleet|github|store|service/launcher)`, `odu/internal/face|web$|surface(cli|mcp)`,
-		"a run goes on with no face at all"},
-	{`odu/internal/(pipeline|coordinator/retry)$`, `odu/internal/(coordinator$|worker$|repo|fleet|github|store/history|sys/environ)`,
+	{`odu/internal/service$`, `odu/internal/(coordinator$|worker$|repo|fleet|github)`,
+		"the service orders requests, and runs things only through its Launcher"},
+	{`odu/internal/(pipeline|coordinator/retry)$`, `odu/internal/(store/history|sys/environ)`,
 		"graphs and retries are decided by pure functions"},
-	{`odu/cmd/odu-runner$`, `web$|surface(mcp|cli|app)|odu/internal/face|charm.land|github.com/(modelcontextprotocol|google/go-github)`,
+	{`odu/cmd/odu-runner$`, `odu/internal/face|surface(app|cli|mcp)|github.com/google/go-github`,
 		"the worker is copied to every host, so it has to be small"},
 	{`odu/cmd/`, `testing$|odu/internal/odutest`,
 		"test helpers are no part of the product"},
@@ -40,7 +39,8 @@ func TestImportRules(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, rule := range importRules {
-		from, on, applied := regexp.MustCompile("^("+rule.from+")"), regexp.MustCompile("^("+rule.on+")"), false
+		from, on := regexp.MustCompile("^("+rule.from+")"), regexp.MustCompile("^("+rule.on+")")
+		applied := false
 		for line := range strings.Lines(strings.ReplaceAll(string(out), repository, "")) {
 			paths := strings.Fields(line)
 			if !from.MatchString(paths[0]) {
@@ -67,7 +67,8 @@ func TestNoModuleRequiresOrReplacesASibling(t *testing.T) {
 	for path := range strings.Lines(string(out)) {
 		text, err := exec.Command("go", "mod", "edit", "-print", strings.TrimSpace(path)).Output()
 		if err != nil || strings.Count(string(text), repository) != 1 {
-			t.Errorf("%s names a sibling (%v): a pinned one would silently be an old framework, and a replaced one makes go install refuse", path, err)
+			t.Errorf("%s names a sibling (%v): a pinned one would silently be an old framework, "+
+				"and a replaced one makes go install refuse", path, err)
 		}
 	}
 }
