@@ -108,7 +108,8 @@ func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client)
 		return none, "", err
 	}
 	// A tool that is missing, or that words things otherwise, is no miss of Odu's.
-	if log = *page.Text; !strings.Contains(ansi.Strip(log)+first.Failures[0].Excerpt, p.cause) {
+	log = *page.Text
+	if !strings.Contains(ansi.Strip(log)+first.Failures[0].Excerpt, p.cause) {
 		err = fmt.Errorf("it did not fail with %q:\n%.1500s", p.cause, log)
 	}
 	return first.Failures[0], log, err

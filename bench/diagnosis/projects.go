@@ -18,11 +18,12 @@ var sets embed.FS
 
 // A project has one fault, whose cause and place are model-labelled.
 type project struct {
-	name  string
-	files map[string]string
-	cause string // a text of the tool's that states it
-	file  string
-	line  int
+	name    string
+	command string
+	files   map[string]string
+	cause   string // a text of the tool's that states it
+	file    string
+	line    int
 }
 
 func archive(name string) []txtar.File {
@@ -57,7 +58,7 @@ func newProject(name, header string) project {
 	if glob := labels["report"]; glob != "" {
 		justfile = "[metadata('odu:report=" + glob + "')]\n" + justfile
 	}
-	p := project{name: name, cause: labels["cause"], files: map[string]string{"justfile": justfile}}
+	p := project{name: name, command: labels["run"], cause: labels["cause"], files: map[string]string{"justfile": justfile}}
 	p.file = labels["place"] // for a tool that names no line
 	for _, file := range archive("shared") {
 		if folder, name, _ := strings.Cut(file.Name, "/"); folder == labels["with"] {
@@ -71,6 +72,6 @@ func newProject(name, header string) project {
 func (p project) sample(s *site.Site, log string) []byte {
 	workspace := regexp.MustCompile(regexp.QuoteMeta(s.State) + `/workspaces/[^/]+/\d+/tree/[\w.-]+`)
 	log = workspace.ReplaceAllString(log, "/ws/repo")
-	return fmt.Appendf(nil, "cause: %s\nplace: %s:%d\nfiles: %s\n\n%s", p.cause, p.file, p.line,
+	return fmt.Appendf(nil, "cause: %s\nplace: %s:%d\nrun: %s\nfiles: %s\n\n%s", p.cause, p.file, p.line, p.command,
 		strings.Join(slices.Sorted(maps.Keys(p.files)), " "), strings.ReplaceAll(log, s.Root, "/home/user"))
 }

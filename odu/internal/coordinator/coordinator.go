@@ -69,10 +69,7 @@ func newCoordinator(h Handoff, plan Plan, catalog *history.Catalog, journal *his
 		Nested: catalog.Owned(h.Env.Get("ODU_RUN_ID")), RunLock: journal.Lock(),
 	}
 	c.statuses = newStatuses(c)
-	c.files = sync.OnceValue(func() []string {
-		files, _ := Store(h.Folders).Files(c.ctx, h.Env, plan.Content) // without them, paths stay as the log has them
-		return files
-	})
+	c.files = sync.OnceValue(c.testedFiles)
 	return c
 }
 

@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -24,22 +23,10 @@ func (c *coordinator) runRecipe(ctx context.Context, e core.Start, s *slot, log 
 		c.checkLink(s, err)
 		result.Status, result.Diagnosis = api.Errored, diagnose.Message(err.Error())
 	} else if result.Status == api.Failed {
-		result.Diagnosis = c.diagnose(s, log, result)
+		result.Diagnosis = c.diagnose(s.lane, e.Task.Recipe, log, result)
 	}
 	c.copyLog(e.Node, log)
 	c.handle(core.Ended{Ticket: e.Ticket, Result: result})
-}
-
-// diagnose finds the cause of a failure. The worker's result has one if an odu:report file names a failed test.
-func (c *coordinator) diagnose(s *slot, log string, result run.Finished) *diagnose.Diagnosis {
-	if result.Diagnosis != nil {
-		return result.Diagnosis
-	}
-	d, err := diagnose.Log(c.ctx, log, diagnose.Options{Workspace: s.lane.Workspace, Dir: s.lane.JustDir, Files: c.files})
-	if err != nil {
-		return diagnose.Message(fmt.Sprintf("the recipe failed, and its log cannot be read: %v", err))
-	}
-	return &d
 }
 
 func (c *coordinator) writeLog(e core.WriteLog, path string) {

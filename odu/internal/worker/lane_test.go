@@ -3,11 +3,12 @@ package worker
 import (
 	"context"
 	"errors"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 )
 
 func TestKeepCopyAndMaskingInASubfolder(t *testing.T) {
@@ -68,7 +69,8 @@ ci:
 `)
 	p.spec.Env = p.spec.Env.With("API_TOKEN=hunter2hunter2")
 	o := p.run(p.lane(), "ci")
-	if o.Diagnosis == nil || len(o.Diagnosis.Tests) != 1 || o.Diagnosis.Tests[0].Name != "adds" || !strings.Contains(o.Diagnosis.Excerpt, "got ***") {
+	want := []diagnose.Case{{Name: "adds", Text: "got ***"}}
+	if o.Diagnosis == nil || !slices.Equal(o.Diagnosis.Report.Cases, want) {
 		t.Errorf("got %+v", o.Diagnosis)
 	}
 }

@@ -62,7 +62,7 @@ func (s *server) bind(srv *surface.Server) []surface.Grant {
 	runJob.Serve(srv, s.runJob)
 	stopNode.Serve(srv, s.stop)
 	holdLocks.Serve(srv, s.holdLocks)
-	return []surface.Grant{openLane, runJob, stopNode, holdLocks}
+	return append(s.serveEvidence(srv), openLane, runJob, stopNode, holdLocks)
 }
 
 // hold keeps a locked file open until the recipes are dead, also if the worker

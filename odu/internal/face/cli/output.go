@@ -50,7 +50,12 @@ func isTerminal(file any) bool {
 
 // prose wraps an output for text that holds names and excerpts from elsewhere.
 func (a *app) prose(w io.Writer, terminal bool) io.Writer {
-	return text.NewFilter(w, terminal && a.env.Get("NO_COLOR") == "" && a.env.Get("TERM") != "dumb")
+	styled := terminal && a.env.Get("NO_COLOR") == "" && a.env.Get("TERM") != "dumb"
+	filter := text.NewFilter(w, styled)
+	if styled {
+		filter.PassLinks()
+	}
+	return filter
 }
 
 func (a *app) printf(format string, args ...any) error {

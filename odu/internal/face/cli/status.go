@@ -63,7 +63,7 @@ func (a *app) statusText(v *client.View, drift client.Drift) string {
 		}
 		b.WriteString("\n")
 		if n.Failure != nil {
-			b.WriteString(failedTests(*n.Failure))
+			b.WriteString(failedTests(*n.Failure, v.Run.RepoRoot))
 		}
 	}
 	for _, lane := range v.Lanes {

@@ -52,7 +52,7 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 				quoted = append(quoted, quote)
 				b.WriteString(quote)
 			}
-			b.WriteString(failedTests(*n.Failure))
+			b.WriteString(failedTests(*n.Failure, v.Run.RepoRoot))
 		}
 	}
 	if more := len(red) - listedFailures; more > 0 {
@@ -158,6 +158,9 @@ func remarks(run api.Row, combined bool, debt []api.Debt, drift client.Drift) st
 func missingFiles(run api.Row, red []api.Node) string {
 	const commandNotFound = 127
 	if run.Mode != api.Strict && run.Mode != api.WorkingTree || !slices.ContainsFunc(red, func(n api.Node) bool {
+		if n.Failure != nil && n.Failure.Hint != "" {
+			return false // it names the file
+		}
 		return n.ExitCode != nil && *n.ExitCode == commandNotFound || n.Failure != nil && moduleNotFound.MatchString(n.Failure.Excerpt)
 	}) {
 		return ""
@@ -233,44 +236,4 @@ func runAgain(run api.Row, mode api.Mode) []string {
 		argv = append(argv, "--root", root)
 	}
 	return argv
-}
-
-// excerpt quotes at most so many lines of a failure: the start of a tool's
-// report, or the end of the log.
-func excerpt(f api.Failure, most int) string {
-	if strings.TrimSpace(f.Excerpt) == "" {
-		return text.Dim.Of("  │ (no output)") + "\n"
-	}
-	shown := ansi.Strip(f.Excerpt)
-	if strings.Count(shown, "\n") >= most && f.ExcerptSource == api.FromReporter {
-		shown, _, _ = strings.Cut(shown, "\n"+api.ExcerptTailMark)
-	}
-	lines := strings.Split(strings.TrimRight(shown, "\n"), "\n")
-	if len(lines) > most && f.ExcerptSource == api.FromReporter {
-		lines = append(lines[:most], "…")
-	} else if len(lines) > most {
-		lines = append([]string{"…"}, lines[len(lines)-most:]...)
-	}
-	var b strings.Builder
-	for _, line := range lines {
-		b.WriteString(strings.TrimRight(text.Dim.Of("  │")+" "+line, " ") + "\n")
-	}
-	return b.String()
-}
-
-// failedTests lists places in the form that editors and terminals link.
-func failedTests(f api.Failure) string {
-	var b strings.Builder
-	shown := f.Tests[:min(len(f.Tests), listedTests)]
-	for _, test := range shown {
-		place := test.File
-		if place != "" && test.Line > 0 {
-			place += fmt.Sprintf(":%d", test.Line)
-		}
-		b.WriteString("  → " + text.Inline(text.Join("  ", place, strings.TrimPrefix(test.Name, test.File+" > "))) + "\n")
-	}
-	if more := max(f.TestsTotal, len(f.Tests)) - len(shown); more > 0 {
-		fmt.Fprintf(&b, "  → … and %d more\n", more)
-	}
-	return b.String()
 }

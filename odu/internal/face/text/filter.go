@@ -16,9 +16,10 @@ import (
 // other escape sequence and control character, also when one is split between
 // writes. It is for one goroutine at a time.
 type Filter struct {
-	w      io.Writer
-	parser *ansi.Parser
-	out    []byte
+	w       io.Writer
+	parser  *ansi.Parser
+	handler ansi.Handler
+	out     []byte
 }
 
 // NewFilter returns a Filter that writes to w.
@@ -26,7 +27,7 @@ func NewFilter(w io.Writer, colour bool) *Filter {
 	f := &Filter{w: w, parser: new(ansi.Parser)}
 	f.parser.SetParamsSize(32)
 	f.parser.SetDataSize(1) // the content of a title or a clipboard sequence is not wanted
-	handler := ansi.Handler{
+	f.handler = ansi.Handler{
 		Print: func(r rune) {
 			if !unicode.IsControl(r) {
 				f.out = utf8.AppendRune(f.out, r)
@@ -39,9 +40,9 @@ func NewFilter(w io.Writer, colour bool) *Filter {
 		},
 	}
 	if colour {
-		handler.HandleCsi = f.style
+		f.handler.HandleCsi = f.style
 	}
-	f.parser.SetHandler(handler)
+	f.parser.SetHandler(f.handler)
 	return f
 }
 

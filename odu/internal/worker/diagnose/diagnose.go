@@ -1,8 +1,14 @@
-// Package diagnose finds what broke, where and why in a failed recipe's log or
+// Package diagnose finds what broke, where and why in a failed recipe's log and
 // in its JUnit reports.
 //
-// To teach it a tool, add a file with a recogniser, list that in recognisers,
-// and put real logs of the tool in testdata.
+// One pass over the log collects the lines that announce a report (scan.go). A
+// recogniser then reads the lines around each of them (window.go) into a
+// finding, whose path is matched with the checkout's files (place.go,
+// folder.go). The findings and the log's last lines make the excerpt
+// (excerpt.go).
+//
+// To teach it a tool, add a recogniser to the list of the tool's language, most
+// often as a shape (shape.go), and put a real log of the tool in testdata.
 package diagnose
 
 import (
@@ -18,16 +24,34 @@ const (
 	MaxTests = 20
 )
 
-// Options say how paths in a log become paths in the checkout.
+// Options tell a diagnosis what is known besides the log. Each may be left out.
 type Options struct {
 	// Workspace is the absolute path at which the checkout's root was when the
 	// recipe ran. It may be on another machine.
 	Workspace string
-	// Dir is the justfile's folder, relative to that root.
-	Dir string
-	// Files lists the checkout's files, relative to its root. It may be nil, and
-	// is called at most once, when there is a path to place.
+	Recipe    Recipe
+	// Report is what the recipe's JUnit files say.
+	Report *Report
+	// Files lists the tested files, relative to the root. It is called at most
+	// once, when there is a path to place.
 	Files func() []string
+	// Read gives the masked text of one of those files, or "" if it cannot.
+	Read func(file string) string
+	// WhyAbsent explains why a path, relative to the root, is in the user's
+	// checkout and not in the workspace. It gives "" if that is not so.
+	WhyAbsent func(file string) string
+}
+
+// A Recipe is what tells the folder that a failed command worked in.
+type Recipe struct {
+	// Dir is the folder that it starts in, relative to the root.
+	Dir string `json:"dir,omitzero"`
+	// Justfile is the file of its module, relative to the root.
+	Justfile string `json:"justfile,omitzero"`
+	// Body holds its lines, with "{{}}" for each expression.
+	Body []string `json:"body,omitzero"`
+	// Script says that one process runs all the lines, so that a cd lasts.
+	Script bool `json:"script,omitzero"`
 }
 
 // A Diagnosis is the answer for one failed attempt.
@@ -43,27 +67,31 @@ type Diagnosis struct {
 	TestsTotal int              `json:"testsTotal"`
 	Snippet    *api.Snippet     `json:"snippet,omitzero"`
 	Hint       string           `json:"hint,omitzero"`
+	// Report is all that a worker sets. The coordinator hands it to Log, so it is never stored.
+	Report *Report `json:"report,omitzero"`
 }
 
 // Log diagnoses the log at path, in one pass and bounded memory. The excerpt is
-// the reports that were recognised and then the log's last lines, or only its
-// tail when no recogniser is sure.
+// the reports that were recognised, and then the log's last lines in the room
+// that is left.
 func Log(ctx context.Context, path string, opts Options) (Diagnosis, error) {
 	places := &placer{Options: opts}
-	found, err := recognise(ctx, path, places)
+	scanned, err := scanLog(ctx, path, places)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	// A recognised report may be one that the recipe expected, so the way the log
-	// ends is always shown too.
-	size := MaxExcerpt
-	if found.total > 0 {
-		size = found.kept[0].rank.tailSize()
+	end, err := readTail(path, scanned.lastLine, places)
+	if err != nil {
+		return Diagnosis{}, err
 	}
-	end, err := tail(ctx, path, size)
-	if err != nil || found.total == 0 {
-		end.Excerpt = places.relative(end.Excerpt)
-		return end, err
+	places.failedLine = end.failedLine()
+	found, err := scanned.findings()
+	if err != nil {
+		return Diagnosis{}, err
 	}
-	return found.diagnosis(places, end), nil
+	found.addReport(opts.Report, places)
+	d := found.diagnosis(places, end)
+	d.Snippet = places.snippet(d.Tests)
+	d.Hint = places.hint(d)
+	return d, nil
 }

@@ -2,11 +2,9 @@ package diagnose_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/odu-ci/odu/odu/api"
@@ -24,10 +22,13 @@ func TestSamplesInOtherSettings(t *testing.T) {
 	filler := strings.Repeat("12:00:01 request served without error in 3 ms\n", 7_000)
 	for _, s := range samples(t) {
 		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
 			want := diagnoseText(t, s.log, s.opts)
 			s.opts.Workspace = "/ws/my repo"
-			got := diagnoseText(t, filler+strings.NewReplacer("/ws/repo", s.opts.Workspace, "\n", "\r\n").Replace(s.log), s.opts)
-			if diff := cmp.Diff(want.Tests, got.Tests); diff != "" || got.Line != want.Line+7_000 || !s.answeredBy(got) {
+			moved := strings.NewReplacer("/ws/repo", s.opts.Workspace, "\n", "\r\n").Replace(s.log)
+			got := diagnoseText(t, filler+moved, s.opts)
+			diff := cmp.Diff(want.Tests, got.Tests)
+			if diff != "" || got.Line != want.Line+7_000 || !s.answeredBy(got) {
 				t.Errorf("line %d for %d; %s\n%s", got.Line, want.Line, diff, got.Excerpt)
 			}
 		})
@@ -44,9 +45,11 @@ func TestWhatIsNoFailureLeavesTheTail(t *testing.T) {
 		"an echoed command":   "echo \"a.py:3:1: error: x\"; exit 2\n",
 		"a planned failure":   "not ok 1 - later # TODO\n",
 		"allowed warnings":    "/ws/repo/a.c\n  1:7  warning  unused  no-unused-vars\n\n",
+		"a server's log":      "2026/01/02 10:00:00 a_test.go:12: listening\nINFO a.py:3 no cache yet\n",
+		"a library's frame":   "failed\n    at f (/usr/lib/node_modules/x/a.c:1:2)\n\tat org.junit.A.b(A.java:3)\n",
 		"an old stack trace":  traceback + counting(50_000, "\n"),
 	} {
-		d := diagnoseText(t, log+"disk full\n", checkout("a.c", "a.rs", "a.py", "a_test.go"))
+		d := diagnoseText(t, log+"disk full\n", checkout("a.c", "a.rs", "a.py", "a_test.go", "src/A.java"))
 		if d.Source != api.FromTail || len(d.Tests) > 0 || !strings.HasSuffix(d.Excerpt, "disk full") {
 			t.Errorf("%s gave %+v", name, d)
 		}
@@ -62,7 +65,8 @@ func TestAPathWithASpaceIsNoPrefix(t *testing.T) {
 
 func TestTheEndShowsBesideAReport(t *testing.T) {
 	d := diagnoseText(t, "a.c:1:2: error: expected by a test\n"+counting(5000, "\n")+"disk full\n", checkout("a.c"))
-	if d.Source != api.FromReporter || !strings.HasPrefix(d.Excerpt, "a.c:1:2") || !strings.HasSuffix(d.Excerpt, "disk full") {
+	if d.Source != api.FromReporter || !strings.HasPrefix(d.Excerpt, "a.c:1:2") ||
+		!strings.HasSuffix(d.Excerpt, "disk full") {
 		t.Errorf("got %+v", d)
 	}
 }
@@ -73,14 +77,15 @@ func TestManyFailuresAreCappedAndCounted(t *testing.T) {
 		fmt.Fprintf(&log, "--- FAIL: Test%d (0.00s)\n    a_test.go:%d: no\n", i, i+1)
 	}
 	d := diagnoseText(t, log.String()+"FAIL\tx.example/m/b\t1s\n", checkout("a/a_test.go", "b/a_test.go"))
-	if d.TestsTotal != 3000 || len(d.Tests) != diagnose.MaxTests || !d.Truncated || d.Tests[0] != (api.FailedTest{Name: "Test0", File: "b/a_test.go", Line: 1}) {
+	first := api.FailedTest{Name: "Test0", File: "b/a_test.go", Line: 1}
+	if d.TestsTotal != 3000 || len(d.Tests) != diagnose.MaxTests || !d.Truncated || d.Tests[0] != first {
 		t.Errorf("got %+v", d)
 	}
 }
 
 func TestAnAmbiguousFileIsNotGuessed(t *testing.T) {
 	d := diagnoseText(t, "src/a.ts(1,2): error TS1: no\n", checkout("x/src/a.ts", "y/src/a.ts"))
-	if d.Tests[0].File != "src/a.ts" {
+	if d.Tests[0].File != "" || !strings.HasPrefix(d.Excerpt, "src/a.ts(1,2)") {
 		t.Errorf("got %+v", d.Tests)
 	}
 }
@@ -100,59 +105,44 @@ func TestCutAndShuffledLogsStayInBounds(t *testing.T) {
 	})
 }
 
-func TestReports(t *testing.T) {
-	workspace := t.TempDir()
-	put := func(name, content string) string {
-		file := filepath.Join(workspace, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			t.Fatal(err)
+// Whatever a report leaves out of a short log, but for other people's stack frames, follows it.
+func TestAnExcerptHasAllThatTheTailWould(t *testing.T) {
+	frame := regexp.MustCompile(`^\s|^=+$|^-+$|\)$|^==\d+==|^#|^created by`)
+	for _, s := range samples(t) {
+		if len(s.log) > 3000 {
+			continue
 		}
-		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
+		d := diagnoseText(t, "said first\n"+s.log, s.opts)
+		for line := range strings.Lines("said first\n" + withoutWorkspace(diagnose.Plain([]byte(s.log)))) {
+			line = strings.TrimRight(line, " \n")
+			// A report drops a task runner's prefix.
+			end := line[max(0, len(line)-8):]
+			if !frame.MatchString(line) && !strings.HasPrefix(line, "{") && !strings.Contains(d.Excerpt, end) {
+				t.Errorf("%s lacks %q", s.name, line)
+			}
 		}
-		return file
-	}
-	start := time.Now()
-	old := put("app/out/old.xml", `<testsuite><testcase name="stale"><failure/></testcase></testsuite>`)
-	if err := os.Chtimes(old, start.Add(-time.Minute), start.Add(-time.Minute)); err != nil {
-		t.Fatal(err)
-	}
-	put("app/out/pass.xml", `<testsuite><testcase name="fine"/><testcase name="later"><skipped/></testcase></testsuite>`)
-	if d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml"}, start, strings.Clone); d != nil || err != nil {
-		t.Fatalf("without a new failure: %+v, %v", d, err)
-	}
-
-	put("app/tests/test_cart.py", "")
-	put("app/src/cart.test.ts", "")
-	put("app/out/cut.xml", `<testsuite><testcase`)
-	for _, name := range []string{"pytest.xml", "vitest.xml"} {
-		content, err := os.ReadFile(filepath.Join("testdata", "junit", name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		put("app/out/deep/"+name, string(content))
-	}
-	d, err := diagnose.Reports(workspace, "app", []string{"out/**/*.xml", "out/deep/*"}, start, strings.Clone)
-	if err == nil || !strings.Contains(err.Error(), "cut.xml") {
-		t.Errorf("the cut file gave %v", err)
-	}
-	want := []api.FailedTest{
-		{Name: "tests.test_cart test_total", File: "app/tests/test_cart.py", Line: 2},
-		{Name: "src/cart.test.ts cart > adds up", File: "app/src/cart.test.ts", Line: 4},
-	}
-	if diff := cmp.Diff(want, d.Tests); diff != "" || !strings.Contains(d.Excerpt, "assert 41 == 42") || !strings.Contains(d.Excerpt, "expected 41 to be 42") {
-		t.Errorf("%s\n%s", diff, d.Excerpt)
 	}
 }
 
-func TestAReportIsMaskedBeforeItIsCut(t *testing.T) {
-	workspace, secret := t.TempDir(), "hush"+strings.Repeat("0123456789", 100)
-	report := fmt.Sprintf(`<testcase name="%s"><failure message="sent %[1]s"/></testcase>`, secret)
-	if err := os.WriteFile(filepath.Join(workspace, "r.xml"), []byte(report), 0o600); err != nil {
-		t.Fatal(err)
+func TestTheTraceThatEndedTheProgramLeads(t *testing.T) {
+	trace := func(line int, exception string) string {
+		return fmt.Sprintf("Traceback (most recent call last):\n  File \"a.py\", line %d, in f\n%s\n", line, exception)
 	}
-	d, err := diagnose.Reports(workspace, "", []string{"r.xml"}, time.Time{}, strings.NewReplacer(secret, "***").Replace)
-	if err != nil || d.Excerpt != "***\nsent ***" || d.Tests[0].Name != "***" {
-		t.Errorf("got %+v, %v", d, err)
+	log := trace(1, "OSError: retrying") + trace(2, "KeyError: 'url'") +
+		"\nThe above exception was the direct cause of the following exception:\n\n" + trace(3, "ConfigError")
+	var lines []int
+	for _, test := range diagnoseText(t, log, checkout("a.py")).Tests {
+		lines = append(lines, test.Line)
+	}
+	if diff := cmp.Diff([]int{2, 3, 1}, lines); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAParentTestsMessageAfterItsSubtest(t *testing.T) {
+	log := "--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/b (0.00s)\n    a_test.go:9: left rows behind\nFAIL\n"
+	d := diagnoseText(t, log+counting(5000, "\n"), checkout("a_test.go"))
+	if firstPlace(d) != "a_test.go:9" || !strings.Contains(d.Excerpt, "left rows behind") {
+		t.Errorf("got %+v", d)
 	}
 }

@@ -22,7 +22,8 @@ func diagnoseText(t testing.TB, log string, opts diagnose.Options) diagnose.Diag
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(d.Excerpt) > diagnose.MaxExcerpt || !utf8.ValidString(d.Excerpt) || strings.ContainsAny(d.Excerpt, "\x1b\r\x00") || len(d.Tests) > diagnose.MaxTests {
+	if len(d.Excerpt) > diagnose.MaxExcerpt || !utf8.ValidString(d.Excerpt) ||
+		strings.ContainsAny(d.Excerpt, "\x1b\r\x00") || len(d.Tests) > diagnose.MaxTests {
 		t.Fatalf("out of bounds: %+v", d)
 	}
 	return d
@@ -48,7 +49,8 @@ func TestProgressBarsShowTheirLastFrame(t *testing.T) {
 		if got := diagnose.Plain([]byte(log)); got != want {
 			t.Errorf("Plain(%.30q) = %q", log, got)
 		}
-		if d := diagnoseText(t, log, diagnose.Options{}); d.Excerpt != strings.TrimSuffix(want, "\n") || d.Truncated || d.Line != 1 {
+		d := diagnoseText(t, log, diagnose.Options{})
+		if d.Excerpt != strings.TrimSuffix(want, "\n") || d.Truncated || d.Line != 1 {
 			t.Errorf("%.30q gave %+v", log, d)
 		}
 	}
@@ -56,7 +58,8 @@ func TestProgressBarsShowTheirLastFrame(t *testing.T) {
 
 func TestTailIsLabelledAndStartsAtItsLine(t *testing.T) {
 	d := diagnoseText(t, counting(300_000, "\n"), diagnose.Options{})
-	if d.Source != api.FromTail || !d.Truncated || !strings.HasPrefix(d.Excerpt, fmt.Sprint(d.Line, "\n")) || !strings.HasSuffix(d.Excerpt, "\n300000") {
+	if d.Source != api.FromTail || !d.Truncated || !strings.HasPrefix(d.Excerpt, fmt.Sprint(d.Line, "\n")) ||
+		!strings.HasSuffix(d.Excerpt, "\n300000") {
 		t.Errorf("got %+v", d)
 	}
 	if d := diagnoseText(t, "\n \n", diagnose.Options{}); d.Source != api.FromNothing {

@@ -17,19 +17,39 @@ var prefixes = lazy(`^(?:` + strings.Join([]string{
 	`([\w.+-]*| +)>`,                // Nix: "shop> ", and "> " in its last lines of a build
 	`\[([\w@./: -]+)\]`,             // concurrently: "[web] "
 	`([\w.-]+) +\|`,                 // docker compose: "web-1  | "
+	`\d{1,4}:`,                      // ctest -V: "3: "
 	`(#\d+) \d+\.\d+`,               // docker build: "#8 0.345 "
 }, "|") + `)(?: |$)`)
 
 // placeLikePrefix is a place in a file whose path has a space, which looks like pnpm's label.
 var placeLikePrefix = lazy(`\.\w+(?::\d+)+: ?$`)
 
+// statusLikePrefix is a tool's own word for a line, as Maven and GoogleTest print one.
+var statusLikePrefix = lazy(`^\[ *(?i:error|warn|warning|info|debug|run|ok|failed|passed|-+) *\]`)
+
+// timePrefix is the time before each line, which is one source whatever it says.
+var timePrefix = lazy(`^(?:\[\d\d:\d\d:\d\d\]|\d{4}-\d\d-\d\dT[\d:.]+Z)(?: |$)`)
+
 // splitPrefix returns a line's source, if it seems to have one, and the rest.
 func splitPrefix(text string) (source, string) {
 	if from, output, ok := goEvent(text); ok {
 		return from, output
 	}
+	// Most lines have no prefix, and patterns are slow to say so.
+	const longestPrefix = 120
+	if !strings.ContainsAny(text[:min(len(text), longestPrefix)], ":>[|#") {
+		return "", text
+	}
+	if strings.HasPrefix(text, "[") || strings.HasPrefix(text, "20") {
+		if m := timePrefix.match(text); m != nil {
+			return ":time", text[len(m[0]):]
+		}
+	}
+	if indented(text) && !strings.HasPrefix(strings.TrimLeft(text, " "), ">") {
+		return "", text
+	}
 	m := prefixes.match(text)
-	if m == nil || placeLikePrefix.is(m[0]) {
+	if m == nil || placeLikePrefix.is(m[0]) || statusLikePrefix.is(m[0]) {
 		return "", text
 	}
 	label := strings.TrimSuffix(m[0], " ")
@@ -48,7 +68,8 @@ func goEvent(text string) (from source, output string, ok bool) {
 	if json.Unmarshal([]byte(text), &event) != nil || event.Output == "" {
 		return "", "", false
 	}
-	return source(cmp.Or(event.Package, event.ImportPath) + " " + event.Test), Plain([]byte(strings.TrimSuffix(event.Output, "\n"))), true
+	from = source(cmp.Or(event.Package, event.ImportPath) + " " + event.Test)
+	return from, Plain([]byte(strings.TrimSuffix(event.Output, "\n"))), true
 }
 
 // folder returns the part of a label that may be the task's folder or package.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -9,32 +10,34 @@ import (
 // A recogniser knows one kind of report.
 type recogniser struct {
 	// needles are texts of which a head has one, so that the rest of the log is
-	// skipped quickly. With none, a head has the form name:line:column.
+	// skipped quickly. Each has at least four bytes, and the first four should be
+	// rare. With no needles, a head has the form name:line:column.
 	needles []string
 	// head matches the line that announces a report, after any prefix. Its groups
 	// name, file and line start the finding.
 	head pattern
+	// item, if set, makes the head the title of a list. It then matches the first
+	// line of each report in the list, and has the groups.
+	item pattern
 	rank rank
-	// read completes the finding from the lines around the head, which is line 0
-	// of w. It reports false when this is no failure after all.
+	// read completes the finding from the lines around the head or item, which is
+	// line 0 of w. It reports false when this is no failure after all.
 	read func(w *window, f *finding) bool
 }
 
 // recognisers lists them all. Of two that accept a line, the first wins.
-func recognisers() []*recogniser {
-	return []*recogniser{
-		goTest(), goPanic(), goRace(), goCompiler(), goModule(), goPackage(),
-		cargoTest(), rustc(), rustPanic(),
-		pytest(), pytestConftest(), pytestSummary(), pythonTraceback(), pythonSyntax(),
-		jest(), vitest(), tsc(), eslint(), eslintWarning(), tap(), nodeError(),
-		compiler(), linker(), cAssertion(), sanitizer(), nix(), nixBuilder(), shell(), arrow(), anyDiagnostic(),
-	}
-}
+var recognisers = sync.OnceValue(func() []*recogniser {
+	return slices.Concat(goTools(), rustTools(), pythonTools(), javaScriptRunners(), javaScriptTools(), jvmTools(),
+		cTools(), cRunners(), scriptRunners(), tapTools(), configTools(), nixTools(), anyTool())
+})
 
-// takeHead reads a report of one line.
-func takeHead(w *window, f *finding) bool {
-	w.take(f, 0, 1)
-	return true
+// afterEachDigit gives the needles for a text that is common, but for the number before it.
+func afterEachDigit(text string) []string {
+	var needles []string
+	for _, digit := range "0123456789" {
+		needles = append(needles, string(digit)+text)
+	}
+	return needles
 }
 
 // rank says how surely a report is why the recipe failed. Only the surest
@@ -51,26 +54,25 @@ const (
 	crash
 	// likely is a diagnostic that does not call itself an error.
 	likely
+	// mentioned is any other line near the end that names a place beside a complaint.
+	mentioned
 )
-
-// tailSize is how much of the excerpt goes to the log's last lines.
-func (r rank) tailSize() int {
-	if r == sure {
-		return MaxExcerpt / 8
-	}
-	return MaxExcerpt * 3 / 8
-}
 
 // A pattern is a regular expression that costs nothing until it is used.
 type pattern func() *regexp.Regexp
 
-func lazy(expr string) pattern {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+// lazy makes a pattern of the parts of an expression.
+func lazy(parts ...string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(parts, "")) })
 }
+
+// anyOf makes a pattern that matches what any of the expressions does.
+func anyOf(expressions ...string) pattern { return lazy(strings.Join(expressions, "|")) }
 
 func (p pattern) match(text string) []string { return p().FindStringSubmatch(text) }
 
-func (p pattern) is(text string) bool { return p().MatchString(text) }
+// is reports whether p matches. A pattern that is not set matches nothing.
+func (p pattern) is(text string) bool { return p != nil && p().MatchString(text) }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
@@ -78,4 +80,12 @@ func indented(text string) bool { return strings.HasPrefix(text, " ") || strings
 
 func indentedOrBlank(text string) bool { return text == "" || indented(text) }
 
-func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
+
+func startsWith(prefix string) func(string) bool {
+	return func(text string) bool { return strings.HasPrefix(text, prefix) }
+}
+
+func contains(part string) func(string) bool {
+	return func(text string) bool { return strings.Contains(text, part) }
+}

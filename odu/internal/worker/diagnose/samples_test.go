@@ -3,22 +3,21 @@ package diagnose_test
 import (
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 )
 
 // A sample is a real tool's failing log under a model-labelled header: a text
-// that states the cause, the place to fix, and the checkout's files.
+// that states the cause, the place to fix, and the checkout's files. It may also
+// give the recipe's command and folder, the first test's name and the number of failures.
 type sample struct {
-	name, cause, place, log string
-	opts                    diagnose.Options
+	name, log string
+	labels    map[string]string
+	opts      diagnose.Options
 }
 
 func samples(t testing.TB) (all []sample) {
@@ -34,9 +33,9 @@ func samples(t testing.TB) (all []sample) {
 			key, value, _ := strings.Cut(line, ": ")
 			labels[key] = value
 		}
-		all = append(all, sample{strings.TrimPrefix(file, "testdata/"), labels["cause"], labels["place"], log, diagnose.Options{
-			Workspace: "/ws/repo", Dir: labels["dir"], Files: func() []string { return strings.Fields(labels["files"]) },
-		}})
+		opts := checkout(strings.Fields(labels["files"])...)
+		opts.Recipe = diagnose.Recipe{Dir: labels["dir"], Body: []string{labels["run"]}}
+		all = append(all, sample{strings.TrimPrefix(file, "testdata/"), log, labels, opts})
 	}
 	if len(all) == 0 {
 		t.Fatal("no samples")
@@ -44,33 +43,38 @@ func samples(t testing.TB) (all []sample) {
 	return all
 }
 
-func (s sample) answeredBy(d diagnose.Diagnosis) bool {
-	return strings.Contains(d.Excerpt, s.cause) &&
-		slices.ContainsFunc(d.Tests, func(test api.FailedTest) bool { return fmt.Sprintf("%s:%d", test.File, test.Line) == s.place })
+// firstPlace is where a user goes first, or "".
+func firstPlace(d diagnose.Diagnosis) string {
+	for _, test := range d.Tests {
+		if test.File != "" {
+			return fmt.Sprintf("%s:%d", test.File, test.Line)
+		}
+	}
+	return ""
 }
 
-// answeredByTail is generous: the file's bare name and the line's number may be anywhere.
-func (s sample) answeredByTail() bool {
-	tail := diagnose.Plain([]byte(s.log[max(0, len(s.log)-4096):]))
-	file, line, _ := strings.Cut(s.place, ":")
-	return strings.Contains(tail, s.cause) && strings.Contains(tail, path.Base(file)) && regexp.MustCompile(`\b`+line+`\b`).MatchString(tail)
+func (s sample) answeredBy(d diagnose.Diagnosis) bool {
+	return strings.Contains(d.Excerpt, s.labels["cause"]) && firstPlace(d) == s.labels["place"]
 }
+
+var withoutWorkspace = strings.NewReplacer("file:///ws/repo/", "", "/ws/repo/", "").Replace
 
 func TestSamples(t *testing.T) {
-	var answered, byTail int
-	all := samples(t)
-	for _, s := range all {
+	for _, s := range samples(t) {
 		t.Run(s.name, func(t *testing.T) {
 			d := diagnoseText(t, s.log, s.opts)
-			if s.answeredByTail() {
-				byTail++
-			}
 			if !s.answeredBy(d) {
-				t.Fatalf("want %q at %s, got %+v and\n%s", s.cause, s.place, d.Tests, d.Excerpt)
+				t.Fatalf("want %q at %s, got %+v and\n%s", s.labels["cause"], s.labels["place"], d.Tests, d.Excerpt)
 			}
-			answered++
+			if name := s.labels["name"]; name != "" && d.Tests[0].Name != name {
+				t.Errorf("the first test is %q, not %q", d.Tests[0].Name, name)
+			}
+			if total := s.labels["total"]; total != "" && strconv.Itoa(d.TestsTotal) != total {
+				t.Errorf("%d failures, not %s", d.TestsTotal, total)
+			}
 			first, _, _ := strings.Cut(strings.Replace(d.Excerpt, "…", "\n", 1), "\n")
-			if line := strings.Split(diagnose.Plain([]byte(s.log)), "\n")[d.Line-1]; !strings.Contains(strings.NewReplacer("file:///ws/repo/", "", "/ws/repo/", "").Replace(line), first) {
+			line := strings.Split(diagnose.Plain([]byte(s.log)), "\n")[d.Line-1]
+			if !strings.Contains(withoutWorkspace(line), first) {
 				t.Errorf("the excerpt starts with %q, but line %d is %q", first, d.Line, line)
 			}
 			if strings.Contains(d.Excerpt, "/ws/repo/") {
@@ -78,5 +82,15 @@ func TestSamples(t *testing.T) {
 			}
 		})
 	}
-	t.Logf("cause and place in %d of %d; in a plain 4 KiB tail, %d", answered, len(all), byTail)
+}
+
+// The report itself has the cause, and not just the tail that follows it.
+func TestSamplesBeforeMoreOutput(t *testing.T) {
+	for _, s := range samples(t) {
+		d := diagnoseText(t, s.log+strings.Repeat("stopping a service\n", 400), s.opts)
+		// Prettier's verdict is a line of its own, after the files.
+		if !s.answeredBy(d) && s.name != "node/prettier-check.txt" {
+			t.Errorf("%s gave %+v and\n%.600s", s.name, d.Tests, d.Excerpt)
+		}
+	}
 }
