@@ -7,7 +7,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/surface/internal/schema"
@@ -23,7 +22,7 @@ func (c *Client) Call(ctx context.Context, tag string, input []byte) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	return c.call(ctx, tag, payload)
+	return c.call(ctx, nil, tag, payload)
 }
 
 // compact puts a caller's JSON on one line.
@@ -33,7 +32,7 @@ func compact(input []byte) ([]byte, error) {
 	}
 	payload, err := jsontext.AppendFormat(nil, input, inputOptions)
 	if err != nil {
-		return nil, builtin(CodeBadInput, string(schema.Explain(err)))
+		return nil, clientRefusal(CodeBadInput, string(schema.Explain(err)))
 	}
 	return payload, nil
 }
@@ -41,22 +40,30 @@ func compact(input []byte) ([]byte, error) {
 func encodeInput[T any](in *T) ([]byte, error) {
 	payload, err := encode(in)
 	if err != nil {
-		return nil, builtin(CodeBadInput, string(schema.Explain(err)))
+		return nil, clientRefusal(CodeBadInput, string(schema.Explain(err)))
 	}
 	return payload, nil
 }
 
-func (c *Client) call(ctx context.Context, tag string, payload []byte) ([]byte, error) {
+// call makes one call, inside the client's interceptors. The member is nil for an untyped one.
+func (c *Client) call(ctx context.Context, m *Member, tag string, payload []byte) ([]byte, error) {
+	var answer []byte
+	call := Call{Member: m, Tag: c.fullTag(tag), Input: payload, answer: &answer}
+	err := intercept(ctx, c.interceptors, call, func(ctx context.Context) (err error) {
+		answer, err = c.roundTrip(ctx, call)
+		return m.Typed(err)
+	})
+	return answer, err
+}
+
+func (c *Client) roundTrip(ctx context.Context, call Call) ([]byte, error) {
 	l, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	x := &exchange{}
-	if err := l.request(ctx, x, c.fullTag(tag), payload, ""); err != nil {
+	if err := l.request(ctx, x, call.Tag, call.Input, c.versionHeader(call.Member)); err != nil {
 		return nil, err
-	}
-	if x.lone {
-		loneAnswers.Receive(ctx) // only to be woken cheaply; what happened is read below
 	}
 	select {
 	case <-x.wake:
@@ -68,14 +75,14 @@ func (c *Client) call(ctx context.Context, tag string, payload []byte) ([]byte, 
 }
 
 // subscribe passes each item to visit until that returns false, which is no error.
-func subscribe[T any](ctx context.Context, c *Client, tag string, payload []byte, read reading[T], visit func(T) bool) error {
+func subscribe[T any](ctx context.Context, c *Client, call Call, read reading[T], visit func(T) bool) error {
 	l, err := c.connect(ctx)
 	if err != nil {
 		return err
 	}
-	tag = c.fullTag(tag)
 	x := &exchange{stream: true, reuse: read.reuse}
-	if err := l.request(ctx, x, tag, payload, c.windowHeader()+read.headers); err != nil {
+	headers := c.versionHeader(call.Member) + c.windowHeader() + read.headers
+	if err := l.request(ctx, x, call.Tag, call.Input, headers); err != nil {
 		return err
 	}
 	defer l.abandon(x)
@@ -88,12 +95,12 @@ func subscribe[T any](ctx context.Context, c *Client, tag string, payload []byte
 		ch, ok, err := l.take(ctx, x)
 		if !ok {
 			if e, is := errors.AsType[*Error](err); is && e.Kind == Fault {
-				c.noteHealth(tag, true)
+				c.noteHealth(call.Tag, true)
 			}
 			return err
 		}
 		if first {
-			c.noteHealth(tag, false)
+			c.noteHealth(call.Tag, false)
 		}
 		if err := read.items(ch, yield); err != nil {
 			return err
@@ -104,25 +111,36 @@ func subscribe[T any](ctx context.Context, c *Client, tag string, payload []byte
 }
 
 // watch is a subscription as an iterator, which yields at most one error, last.
-// The surface, if there is one, gives refusals their types.
-func watch[T any](ctx context.Context, c *Client, s *Surface, tag string, input func() ([]byte, error), read reading[T]) iter.Seq2[T, error] {
+// The member is nil for an untyped one.
+func watch[T any](
+	ctx context.Context, c *Client, m *Member, tag string, input func() ([]byte, error), read reading[T],
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
+		var zero T
 		payload, err := input()
-		if err == nil {
-			err = subscribe(ctx, c, tag, payload, read, func(v T) bool { return yield(v, nil) })
-		}
 		if err != nil {
-			if s != nil {
-				err = s.typed(err)
-			}
-			var zero T
+			yield(zero, err)
+			return
+		}
+		wanted := true
+		visit := func(v T) bool {
+			wanted = yield(v, nil)
+			return wanted
+		}
+		call := Call{Member: m, Tag: c.fullTag(tag), Input: payload}
+		err = intercept(ctx, c.interceptors, call, func(ctx context.Context) error {
+			return m.Typed(subscribe(ctx, c, call, read, visit))
+		})
+		if err != nil && wanted {
 			yield(zero, err)
 		}
 	}
 }
 
-func watchOp[In, Out any](ctx context.Context, c *Client, m *Member, verb string, in In, read reading[Out]) iter.Seq2[Out, error] {
-	return watch(ctx, c, m.surface, m.Tag(verb), func() ([]byte, error) { return encodeInput(&in) }, read)
+func watchOp[In, Out any](
+	ctx context.Context, c *Client, m *Member, verb string, in In, read reading[Out],
+) iter.Seq2[Out, error] {
+	return watch(ctx, c, m, m.Tag(verb), func() ([]byte, error) { return encodeInput(&in) }, read)
 }
 
 // Stream is the untyped form of every Watch, for faces: it yields each item as
@@ -140,7 +158,9 @@ func (c *Client) StreamItem(ctx context.Context, tag string, input []byte) iter.
 // is false only if the server says that a collection lacks the key. Silence is
 // not absence: at ctx's deadline, or after 30 s if it has none, Read fails with [CodeNoAnswer].
 func (c *Client) Read(ctx context.Context, tag string, input []byte) (value []byte, present bool, err error) {
-	item, err := first(ctx, func(ctx context.Context) iter.Seq2[Item[[]byte], error] { return c.StreamItem(ctx, tag, input) })
+	item, err := first(ctx, func(ctx context.Context) iter.Seq2[Item[[]byte], error] {
+		return c.StreamItem(ctx, tag, input)
+	})
 	return item.Value, item.Present, err
 }
 
@@ -157,39 +177,4 @@ func first[T any](ctx context.Context, open func(context.Context) iter.Seq2[T, e
 		return v, err
 	}
 	return zero, transportError(CodeNoAnswer, "the subscription ended without a value", nil)
-}
-
-// Resubscribe yields from open(), and opens it again after each [Transport]
-// error, waiting from 50 ms up to 5 s. Each time starts with a fresh snapshot,
-// which replaces whatever the reader holds. It ends as the subscription does
-// otherwise, or when ctx ends, the client is closed or a dial fails with a [Permanent] error.
-func Resubscribe[T any](ctx context.Context, open func() iter.Seq2[T, error]) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		pause := backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 5 * time.Second}
-		for {
-			var last error
-			for v, err := range open() {
-				if last = err; err != nil {
-					break
-				}
-				if pause.Reset(); !yield(v, nil) {
-					return
-				}
-			}
-			if last == nil {
-				return
-			}
-			if _, final := errors.AsType[permanent](last); IsTransport(last) && !final {
-				select {
-				case <-time.After(pause.NextBackOff()):
-					continue
-				case <-ctx.Done():
-					last = ctx.Err()
-				}
-			}
-			var zero T
-			yield(zero, last)
-			return
-		}
-	}
 }

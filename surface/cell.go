@@ -61,13 +61,16 @@ type CellState[T any] struct {
 	onWrite func(ctx context.Context, next T) error
 
 	mu      sync.Mutex
-	current *stored[T] // nil until a mirror's source has spoken
+	current *stored[T] // nil while the cell is pending
 	changed wire.Signal
 	followers
 }
 
 // Serve binds the cell, and any writes declared for it, and returns its state.
 func (c *Cell[T]) Serve(srv *Server, initial T) *CellState[T] { return c.serve(srv, store(initial)) }
+
+// ServePending is [Cell.Serve] for a value that is not known yet. Readers wait for the first write.
+func (c *Cell[T]) ServePending(srv *Server) *CellState[T] { return c.serve(srv, nil) }
 
 func (c *Cell[T]) serve(srv *Server, initial *stored[T]) *CellState[T] {
 	st := &CellState[T]{current: initial}
@@ -94,10 +97,8 @@ func (st *CellState[T]) serve(ctx context.Context, r *request) error {
 				return err
 			}
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := await(ctx, changed); err != nil {
+			return err
 		}
 	}
 }
@@ -156,7 +157,8 @@ func (st *CellState[T]) write(change func(T) (T, error), approve func(T) error) 
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.current = next; !same { // stored even so, for the fields that JSON does not show
+	st.current = next // also if it is the same, for the fields that JSON does not show
+	if !same {
 		st.changed.Fire()
 	}
 	return nil

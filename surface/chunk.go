@@ -39,7 +39,8 @@ func newChunk(f *wire.Frame, reuse bool) chunk {
 		c.body = bytes.Clone(f.Body)
 		return c
 	}
-	if c.spare, _ = spares[class].Get().(*[]byte); c.spare == nil {
+	c.spare, _ = spares[class].Get().(*[]byte)
+	if c.spare == nil {
 		c.spare = new(make([]byte, 0, 1<<class))
 	}
 	c.body = append(*c.spare, f.Body...)
@@ -68,7 +69,8 @@ func converted[T, U any](r reading[T], convert func(T) U) reading[U] {
 // orAbsent also asks to be told when a collection lacks the item.
 func orAbsent[T any](r reading[T]) reading[Item[T]] {
 	present := converted(r, func(v T) Item[T] { return Item[T]{v, true} })
-	return reading[Item[T]]{r.headers + encodeHeader(absentHeader, "1"), r.reuse, func(c chunk, yield func(Item[T]) bool) error {
+	headers := r.headers + encodeHeader(absentHeader, "1")
+	return reading[Item[T]]{headers, r.reuse, func(c chunk, yield func(Item[T]) bool) error {
 		if c.absent {
 			yield(Item[T]{})
 			return nil
@@ -81,7 +83,11 @@ func orAbsent[T any](r reading[T]) reading[Item[T]] {
 func asJSON() reading[[]byte] {
 	return reading[[]byte]{items: func(c chunk, yield func([]byte) bool) error {
 		more := true
-		if !wire.Elements(c.body, func(item []byte) bool { more = yield(item); return more }) && more {
+		complete := wire.Elements(c.body, func(item []byte) bool {
+			more = yield(item)
+			return more
+		})
+		if !complete && more {
 			return errMalformedChunk()
 		}
 		return nil
@@ -140,7 +146,8 @@ var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 func decodeChunk[T any](c chunk, yield func(T) bool) error {
 	dec := decoders.Get().(*jsontext.Decoder)
 	dec.Reset(bytes.NewBuffer(c.body), valueOptions)
-	if open, err := dec.ReadToken(); err != nil || open.Kind() != '[' {
+	open, err := dec.ReadToken()
+	if err != nil || open.Kind() != '[' {
 		return errMalformedChunk()
 	}
 	var v, zero T

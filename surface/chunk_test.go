@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/mirror"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -76,12 +77,12 @@ func TestUnencodedTextIsWhatJSONGives(t *testing.T) {
 	raw := serveItems(s, origin, "raw", len(texts), func(i int) string { return texts[i] })
 	encoded := serveItems(s, origin, "encoded", len(texts), func(i int) quoted { return quoted(texts[i]) })
 	e := surface.Expose(raw, encoded)
-	direct, mirror := surfacetest.NewClient(t, origin, e), surface.NewServer(s)
-	surface.NewMirror(mirror, direct, e)
+	direct, local := surfacetest.NewClient(t, origin, e), surface.NewServer(s)
+	mirror.New(local, direct, e)
 
 	want, err := surfacetest.Follow(t, encoded.Watch(t.Context(), direct, none{})).Rest()
 	check(t, err)
-	for _, c := range []*surface.Client{direct, surfacetest.NewClient(t, mirror, e)} {
+	for _, c := range []*surface.Client{direct, surfacetest.NewClient(t, local, e)} {
 		got, err := surfacetest.Follow(t, raw.Scan(t.Context(), c, none{})).Rest()
 		check(t, err)
 		if !slices.EqualFunc(got, want, func(a string, b quoted) bool { return a == string(b) }) {

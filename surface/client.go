@@ -3,10 +3,8 @@ package surface
 import (
 	"context"
 	"io"
-	"iter"
-	"maps"
 	"net"
-	"slices"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,8 +18,7 @@ const defaultWindow = 8 << 20
 
 // A Dialer opens a link. Its context bounds the dial, not the link.
 //
-// Calls made one at a time are quicker on a TCP or unix socket. A link that
-// wraps one, and adds no waiting to a write, says so with a method OnSocket() bool.
+// One whose credential is refused returns a refusal with [CodeUnauthenticated].
 type Dialer func(ctx context.Context) (io.ReadWriteCloser, error)
 
 // A Client calls a server over one link, which it dials on first use and again
@@ -29,13 +26,16 @@ type Dialer func(ctx context.Context) (io.ReadWriteCloser, error)
 // [Transport] error and is never sent again. It is safe for concurrent use.
 type Client struct {
 	*session
-	prefix string // of tags, for a sibling
+	sibling string // its key; those of nested siblings are joined by slashes
 }
 
 // A session is what a client shares with its siblings.
 type session struct {
 	dial              Dialer
 	headers           string
+	version           string // see ClientVersion
+	interceptors      []Interceptor
+	caller            *Caller // known only in memory
 	window            int
 	interval, timeout time.Duration
 
@@ -45,7 +45,7 @@ type session struct {
 	link    atomic.Pointer[link]
 
 	mu      sync.Mutex
-	state   State
+	state   ClientState
 	err     error
 	failed  map[string]bool
 	changed wire.Signal
@@ -82,7 +82,7 @@ func NewClient(dial Dialer, opts ...ClientOption) *Client {
 
 // Sibling returns a client of the surface mounted under key. It shares c's
 // link, so closing either closes both.
-func (c *Client) Sibling(key string) *Client { return &Client{c.session, c.prefix + key + "/"} }
+func (c *Client) Sibling(key string) *Client { return &Client{c.session, path.Join(c.sibling, key)} }
 
 // Close fails whatever is open and closes the link, for good.
 func (c *Client) Close() error {
@@ -102,7 +102,12 @@ func errClientClosed() *Error {
 }
 
 // Connect dials now, unless there is a link. Calls do that by themselves.
+// With [ClientVersion] it also fails if the server is of another major version.
 func (c *Client) Connect(ctx context.Context) error {
+	if c.version != "" {
+		_, err := c.Call(ctx, Live.Tag(""), []byte("{}"))
+		return err
+	}
 	_, err := c.connect(ctx)
 	return err
 }
@@ -130,37 +135,59 @@ func (s *session) connect(ctx context.Context) (*link, error) {
 	s.setState(Connecting, s.err)
 	s.mu.Unlock()
 
-	dialCtx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	rwc, err := s.dial(dialCtx)
-	if err == nil {
-		l := newLink(s, rwc)
+	l, err := s.dialLink(ctx)
+	if err != nil {
+		err = s.explainDial(ctx, err)
 		s.mu.Lock()
-		closed := s.state == Closed
-		if !closed {
-			s.link.Store(l)
-			s.setState(Connected, nil)
-		}
-		s.mu.Unlock()
-		if !closed {
-			l.start()
-			return l, nil
-		}
+		defer s.mu.Unlock()
+		s.setFailed(err)
+	}
+	return l, err
+}
+
+func (s *session) dialLink(ctx context.Context) (*link, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopWatching := context.AfterFunc(s.life, cancel)
+	defer stopWatching()
+	rwc, err := s.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := newLink(s, rwc)
+	if !s.adopt(l) {
 		_ = rwc.Close() // nothing was written
+		return nil, net.ErrClosed
 	}
-	switch {
-	case s.life.Err() != nil:
-		err = errClientClosed()
-	case ctx.Err() != nil:
-		err = ctx.Err()
-	default:
-		err = transportError(CodeUnreachable, "cannot connect", err)
-	}
+	l.start()
+	return l, nil
+}
+
+// adopt makes l the client's link, unless the client was closed during the dial.
+func (s *session) adopt(l *link) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.setState(Disconnected, err)
-	return nil, err
+	if s.state == Closed {
+		return false
+	}
+	s.link.Store(l)
+	s.setState(Connected, nil)
+	return true
+}
+
+func (s *session) explainDial(ctx context.Context, err error) error {
+	refused := withCode(err, CodeUnauthenticated)
+	switch {
+	case s.life.Err() != nil:
+		return errClientClosed()
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case refused != nil:
+		refusal := clientRefusal(CodeUnauthenticated, refused.Message)
+		refusal.cause = Permanent(err)
+		return refusal
+	}
+	return transportError(CodeUnreachable, "cannot connect", err)
 }
 
 // lost forgets l, so that the next call dials.
@@ -168,92 +195,18 @@ func (s *session) lost(l *link, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link.CompareAndSwap(l, nil) {
-		s.setState(Disconnected, err)
+		s.setFailed(err)
 	}
 }
 
-func (c *Client) fullTag(tag string) string {
-	if c.prefix == "" {
+func (c *Client) fullTag(tag string) string { return SiblingTag(c.sibling, tag) }
+
+// SiblingTag returns a wire tag as it is when its surface is mounted under key. An empty key changes nothing.
+func SiblingTag(key, tag string) string {
+	if key == "" {
 		return tag
 	}
-	return tagPrefix + c.prefix + strings.TrimPrefix(tag, tagPrefix)
+	return tagPrefix + key + "/" + strings.TrimPrefix(tag, tagPrefix)
 }
 
 func (s *session) windowHeader() string { return encodeHeader(windowHeader, strconv.Itoa(s.window)) }
-
-// State is how a client stands with its server.
-type State string
-
-// The states of a client.
-const (
-	Idle         State = "idle"         // it has not dialled yet
-	Connecting   State = "connecting"   // it is dialling
-	Connected    State = "connected"    // it has a link
-	Degraded     State = "degraded"     // it has a link, on which a subscription ended in a fault
-	Disconnected State = "disconnected" // the link or the dial failed; the next call dials again
-	Closed       State = "closed"       // it was closed
-)
-
-// Status is a client's state with its reason.
-type Status struct {
-	State  State
-	Err    error    // why the last link or dial failed, until there is a new link
-	Failed []string // when degraded: the tags of the subscriptions that have not recovered
-}
-
-func (s *session) setState(state State, err error) {
-	if s.state != Closed {
-		s.state, s.err, s.failed = state, err, nil
-		s.changed.Fire()
-	}
-}
-
-// noteHealth records whether the subscription to tag is failing.
-func (s *session) noteHealth(tag string, failing bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.state != Connected || s.failed[tag] == failing {
-		return
-	}
-	if s.failed == nil {
-		s.failed = map[string]bool{}
-	}
-	if s.failed[tag] = true; !failing {
-		delete(s.failed, tag)
-	}
-	s.changed.Fire()
-}
-
-func (s *session) status() (Status, <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	status := Status{State: s.state, Err: s.err}
-	if len(s.failed) > 0 {
-		status.State, status.Failed = Degraded, slices.Sorted(maps.Keys(s.failed))
-	}
-	return status, s.changed.Next()
-}
-
-// Status returns how c stands now.
-func (c *Client) Status() Status {
-	status, _ := c.status()
-	return status
-}
-
-// WatchStatus yields c's status and then the latest after each change, until c
-// is closed or ctx ends.
-func (c *Client) WatchStatus(ctx context.Context) iter.Seq[Status] {
-	return func(yield func(Status) bool) {
-		for {
-			status, changed := c.status()
-			if !yield(status) || status.State == Closed {
-				return
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}
-}

@@ -13,6 +13,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/invopop/jsonschema"
 
+	"github.com/odu-ci/odu/surface/attachment"
 	"github.com/odu-ci/odu/surface/internal/schema"
 	"github.com/odu-ci/odu/surface/internal/wire"
 )
@@ -80,7 +81,7 @@ func (s *shape) void() bool { return s.typ == reflect.TypeFor[struct{}]() }
 func (s *shape) check() error {
 	s.walked.Do(func() {
 		s.err = schema.Walk(s.typ, func(t reflect.Type) {
-			s.attachments = s.attachments || t == reflect.TypeFor[Attachment]()
+			s.attachments = s.attachments || t == reflect.TypeFor[attachment.File]()
 		})
 	})
 	return s.err
@@ -165,7 +166,7 @@ func (s *Surface) explain(err error) error {
 			return e
 		}
 	}
-	return builtin(CodeBadInput, string(invalid))
+	return frameworkRefusal(CodeBadInput, string(invalid))
 }
 
 // checkShapes reports why a pair of types cannot be an input and an output.
@@ -177,7 +178,7 @@ func checkShapes(in, out *shape) error {
 		return fmt.Errorf("output: %w", err)
 	}
 	if out.attachments {
-		return errors.New("output: an Attachment is for inputs only; answer with its Manifest")
+		return errors.New("output: an attachment is for inputs only; answer with its Manifest")
 	}
 	return nil
 }

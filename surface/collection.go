@@ -3,6 +3,7 @@ package surface
 import (
 	"context"
 	"iter"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,7 +13,7 @@ import (
 // keys, or everything as a snapshot and then changes.
 type Collection[T any] struct {
 	*Member
-	writes []func(*Server, *Items[T])
+	writes []func(*Server, *CollectionState[T])
 }
 
 // Key is the input that names one item of a collection.
@@ -93,54 +94,74 @@ func NewCollection[T any](s *Surface, name, doc string, opts ...Option) *Collect
 	return &Collection[T]{Member: m}
 }
 
-// Serve binds the collection, and any writes declared for it, and returns its items, empty.
-func (c *Collection[T]) Serve(srv *Server) *Items[T] { return c.serve(srv, true) }
+// Serve binds the collection, and any writes declared for it, and returns its state, empty.
+func (c *Collection[T]) Serve(srv *Server) *CollectionState[T] { return c.serve(srv, false) }
 
-func (c *Collection[T]) serve(srv *Server, known bool) *Items[T] {
-	it := newItems[T](known)
+// ServePending is [Collection.Serve] for items that are not known yet. Readers
+// wait for the first write, rather than be told that the collection is empty.
+func (c *Collection[T]) ServePending(srv *Server) *CollectionState[T] { return c.serve(srv, true) }
+
+func (c *Collection[T]) serve(srv *Server, pending bool) *CollectionState[T] {
+	st := &CollectionState[T]{
+		view:        func() View[T] { return viewOf[T](srv, c.Member) },
+		pending:     pending,
+		items:       map[string]*stored[T]{},
+		readers:     map[*changeReader]struct{}{},
+		itemReaders: map[string]map[chan struct{}]struct{}{},
+	}
 	srv.bind(c.stored, func(ctx context.Context, r *request) error {
 		var in Key
 		if err := r.read(c.in, &in); err != nil {
 			return err
 		}
-		return it.serveItem(ctx, r, in.Key)
+		return st.serveItem(ctx, r, in.Key)
 	})
 	if !c.NoKeys {
-		srv.bind(c.ops[1], it.serveKeys)
-		srv.bind(c.ops[2], it.serveDeltas)
+		srv.bind(c.ops[1], st.serveKeys)
+		srv.bind(c.ops[2], st.serveDeltas)
 	}
 	for _, bind := range c.writes {
-		bind(srv, it)
+		bind(srv, st)
 	}
-	return it
+	return st
 }
 
 // ServeItems answers reads of one key with a handler, for items that are too
 // many to hold or that exist only while someone reads them. The handler sends
 // the item, or that it is absent, at once and after each change. Keys and
 // deltas still come from [Collection.Serve], unless the collection has [NoKeys].
-func (c *Collection[T]) ServeItems(srv *Server, handle func(ctx context.Context, key string, send func(v T, present bool) error) error) {
+func (c *Collection[T]) ServeItems(
+	srv *Server, handle func(ctx context.Context, key string, send func(v T, present bool) error) error,
+) {
 	srv.bind(c.ops[0], func(ctx context.Context, r *request) error {
 		var in Key
 		if err := r.read(c.in, &in); err != nil {
 			return err
 		}
-		send := sender[T](ctx, r)
+		send, view := sender[T](ctx, r), viewOf[T](srv, c.Member)
+		var toldAbsent atomic.Bool // saying so twice would tell the reader that a hidden item has changed
 		return handle(ctx, in.Key, func(v T, present bool) error {
 			if err := r.flow.Ready(ctx); err != nil {
 				return err
 			}
-			if !present {
-				return r.sendAbsent(ctx)
+			absent := !present || view != nil && !view(ctx, in.Key, v)
+			wasAbsent := toldAbsent.Swap(absent)
+			switch {
+			case !absent:
+				return send(v)
+			case wasAbsent:
+				return nil
 			}
-			return send(v)
+			return r.sendAbsent(ctx)
 		})
 	})
 }
 
 // Get reads one item. It is bounded as [Client.Read] is, and never takes silence for absence.
 func (c *Collection[T]) Get(ctx context.Context, client *Client, key string) (v T, present bool, err error) {
-	item, err := first(ctx, func(ctx context.Context) iter.Seq2[Item[T], error] { return c.WatchItem(ctx, client, key) })
+	item, err := first(ctx, func(ctx context.Context) iter.Seq2[Item[T], error] {
+		return c.WatchItem(ctx, client, key)
+	})
 	return item.Value, item.Present, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -44,7 +45,7 @@ func TestAWrongServerFailsBeforeItServes(t *testing.T) {
 	want := []string{`"unserved": it is exposed, but has no handler`, `"foreign"`, "not mounted other", `"tree"`, "recursive", `"channel"`, "field C"}
 	wantText(t, srv.Check(e), want...)
 	wantText(t, receive(t, newPeer(t, srv, e).served), want...)
-	wantText(t, srv.ServeStdio(t.Context(), e), want...)
+	wantText(t, stdio.Serve(t.Context(), srv, e), want...)
 }
 
 type colour string

@@ -2,9 +2,10 @@ package surface
 
 import "sync"
 
-// A Source is state from which other state is derived: a [CellState] or [Items].
+// A Source is state from which other state is derived: a [CellState] or [CollectionState].
 type Source interface{ onChange(recompute func()) }
 
+// followers are the derivations that read one source.
 type followers struct {
 	followMu sync.Mutex
 	list     []func()
@@ -43,14 +44,14 @@ func derive(sources []Source, update func()) {
 // a source. It may read any state, and must write none. The result is a source
 // for further derivations; do not set it.
 func (c *Cell[T]) Derive(srv *Server, compute func() T, sources ...Source) *CellState[T] {
-	st := c.serve(srv, nil)
+	st := c.ServePending(srv)
 	derive(sources, func() { st.Set(compute()) })
 	return st
 }
 
 // Derive is as [Cell.Derive]. Subscribers are told only of the items that differ.
-func (c *Collection[T]) Derive(srv *Server, compute func() map[string]T, sources ...Source) *Items[T] {
-	it := c.serve(srv, false)
-	derive(sources, func() { it.Replace(compute()) })
-	return it
+func (c *Collection[T]) Derive(srv *Server, compute func() map[string]T, sources ...Source) *CollectionState[T] {
+	st := c.ServePending(srv)
+	derive(sources, func() { st.Replace(compute()) })
+	return st
 }

@@ -64,7 +64,18 @@
 //
 // [NewSet], [NewPatch], [NewUpsert] and [NewDelete] let clients write.
 // [Cell.Derive] computes state from state, [ProjectCell] maps a member of
-// another surface, [NewMirror] serves a remote surface locally, and
-// [Server.Mount] puts several surfaces on one link. [Member], [Verb] and the
-// untyped methods of [Client] are for those who write a face.
+// another surface, and [Server.Mount] puts several surfaces on one link.
+// [Member], [Verb] and the untyped methods of [Client] are for those who write a face.
+//
+// # Callers
+//
+// A [Caller] says who is at the other end of a link, and until when.
+// [PrincipalFrom] gives a handler the application's own account of that user,
+// and [Collection.ServeView] shows each caller its own items.
+//
+// # Optional parts
+//
+// The packages below this one are attachment (files in an input), mirror (a
+// remote surface served locally), stdio and remote (links to a child process and
+// over ssh), surfaceotel (tracing) and surfacetest.
 package surface

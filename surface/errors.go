@@ -3,12 +3,6 @@ package surface
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/invopop/jsonschema"
 
 	"github.com/odu-ci/odu/surface/internal/wire"
 )
@@ -28,22 +22,29 @@ const (
 
 // The codes of the framework's own errors. An app's refusals bring theirs.
 const (
-	CodeBadInput      = "bad_input"               // Refused: the input fails its schema
-	CodeUnknownMember = "unknown_member"          // Refused: not declared, or not exposed
-	CodeLimit         = "limit_exceeded"          // Refused: too large, or too many at once
-	CodeOverflow      = "overflow"                // Refused: a reader of events fell too far behind
-	CodeNoAttachments = "attachments_unsupported" // Refused: the face lacks the [Attachments] grant
-	CodeInternal      = "internal"                // Fault: a handler failed or panicked
-	CodeBadAnswer     = "bad_answer"              // Fault: the answer does not fit the declared type
-	CodeUnreachable   = "unreachable"             // Transport: the dial failed, so nothing was sent
-	CodeLinkLost      = "link_lost"               // Transport: the link ended before the answer
-	CodeInterrupted   = "interrupted"             // Transport: the server shut down before the answer
-	CodeNoAnswer      = "no_answer"               // Transport: a one-shot read got no value
-	CodeClosed        = "closed"                  // Transport: the client was closed
+	CodeBadInput        = "bad_input"               // Refused: the input fails its schema
+	CodeUnknownMember   = "unknown_member"          // Refused: not declared, or not exposed
+	CodeLimit           = "limit_exceeded"          // Refused: too large, or too many at once
+	CodeOverflow        = "overflow"                // Refused: a reader of events fell too far behind
+	CodeNoAttachments   = "attachments_unsupported" // Refused: the face lacks the [Attachments] grant
+	CodeUnauthenticated = "unauthenticated"         // Refused: the credential is missing, wrong, expired or revoked
+	CodeForbidden       = "forbidden"               // Refused: the caller may not do this, such as write outside its [View]
+	CodeIncompatible    = "incompatible_version"    // Refused: the client is of another major version
+	CodeInternal        = "internal"                // Fault: a handler failed or panicked
+	CodeBadAnswer       = "bad_answer"              // Fault: the answer does not fit the declared type
+	CodeUnreachable     = "unreachable"             // Transport: the dial failed, so nothing was sent
+	CodeLinkLost        = "link_lost"               // Transport: the link ended before the answer
+	CodeInterrupted     = "interrupted"             // Transport: the server shut down before the answer
+	CodeNoAnswer        = "no_answer"               // Transport: a one-shot read got no value
+	CodeClosed          = "closed"                  // Transport: the client was closed
 )
 
 // ErrFrameTooLarge ends a link whose peer sent a frame past [MaxFrame].
 var ErrFrameTooLarge = wire.ErrTooLarge
+
+// ErrInterrupted is what a handler returns when its own source has gone away.
+// Its caller gets [CodeInterrupted], and may try again.
+var ErrInterrupted = interrupted()
 
 // An Error is any failure of a call, except that a call whose context ends
 // returns the context's error. For a declared refusal, errors.As also finds the app's own type.
@@ -53,9 +54,10 @@ type Error struct {
 	Message string
 	Data    []byte // a refusal as JSON: {"_tag": ..., fields}
 
-	tag     string
-	builtin bool // sent as a defect with a code, since no client has declared it
-	cause   error
+	tag        string
+	framework  bool // not the application's, so it is sent as a defect with a code
+	fromClient bool // a Client returned it, so it is about a call that this process made
+	cause      error
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -66,22 +68,17 @@ func (e *Error) Unwrap() error { return e.cause }
 // JSON returns e as one object for a face to show. It always has a "_tag"
 // ("Fault" or "Transport" for those kinds) and a "message".
 func (e *Error) JSON() []byte {
-	fields := map[string]bool{}
-	out := []byte("{")
-	add := func(name string, value []byte) {
-		if !fields[name] {
-			fields[name] = true
-			out = append(append(append(wire.Quote(out, name), ':'), value...), ',')
-		}
+	var object wire.Object
+	object.AddAll(e.Data)
+	if object.Len() == 0 {
+		object.AddText("_tag", kindTags[e.Kind])
+		object.AddText("code", e.Code)
 	}
-	wire.Members(e.Data, func(name, value []byte) bool { add(string(name), value); return true })
-	if len(fields) == 0 {
-		add("_tag", wire.Quote(nil, map[ErrorKind]string{Refused: plainRefusal, Fault: "Fault", Transport: "Transport"}[e.Kind]))
-		add("code", wire.Quote(nil, e.Code))
-	}
-	add("message", wire.Quote(nil, e.Message))
-	return append(out[:len(out)-1], '}')
+	object.AddText("message", e.Message)
+	return object.JSON()
 }
+
+var kindTags = map[ErrorKind]string{Refused: plainRefusal, Fault: "Fault", Transport: "Transport"}
 
 // Permanent marks a [Dialer]'s error as one that trying again will not cure, so
 // that [Resubscribe] gives up.
@@ -103,15 +100,36 @@ const plainRefusal = "Refused"
 // The caller sees its text.
 func Refuse(code, format string, args ...any) *Error {
 	message := fmt.Sprintf(format, args...)
-	data := wire.Quote([]byte(`{"_tag":"`+plainRefusal+`","code":`), code)
-	data = append(wire.Quote(append(data, `,"message":`...), message), '}')
-	return &Error{Kind: Refused, Code: code, Message: message, Data: data, tag: plainRefusal}
+	var data wire.Object
+	data.AddText("_tag", plainRefusal)
+	data.AddText("code", code)
+	data.AddText("message", message)
+	return &Error{Kind: Refused, Code: code, Message: message, Data: data.JSON(), tag: plainRefusal}
 }
 
-func builtin(code, message string) *Error {
+func frameworkRefusal(code, message string) *Error {
 	e := Refuse(code, "%s", message)
-	e.builtin = true
+	e.framework = true
 	return e
+}
+
+// clientRefusal is a refusal of the framework's as a Client returns it.
+func clientRefusal(code, message string) *Error {
+	e := frameworkRefusal(code, message)
+	e.fromClient = true
+	return e
+}
+
+// withCode returns the *Error in err if it has that code. Only for errors of the framework's or a link's.
+func withCode(err error, code string) *Error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Code == code {
+		return e
+	}
+	return nil
+}
+
+func interrupted() *Error {
+	return transportError(CodeInterrupted, "the server, or its source, stopped before it answered", nil)
 }
 
 func internalFault() *Error {
@@ -123,101 +141,4 @@ func transportError(code, message string, cause error) *Error {
 		message += ": " + cause.Error()
 	}
 	return &Error{Kind: Transport, Code: code, Message: message, cause: cause}
-}
-
-// A Refusal is an app's error that is meant for the caller. It is a struct, or
-// a pointer to one, and travels as {"_tag": RefusalTag(), fields}. Fields named
-// "code" and "message" fill those of [Error].
-type Refusal interface {
-	error
-	// RefusalTag names the type on the wire. It is also called on a zero value.
-	RefusalTag() string
-}
-
-// Refuses declares that handlers of s may return E, as a struct or a pointer;
-// callers get it back as E. It returns s, so that it can wrap [New] in a package
-// variable. It panics if the tag is taken or E is no struct.
-func Refuses[E Refusal](s *Surface) *Surface {
-	t := reflect.TypeFor[E]()
-	zero := reflect.New(t).Elem()
-	if t.Kind() == reflect.Pointer {
-		zero = reflect.New(t.Elem())
-	}
-	if reflect.Indirect(zero).Kind() != reflect.Struct {
-		panic(fmt.Sprintf("surface %s: refusal %s is not a struct", s.name, t))
-	}
-	tag := zero.Interface().(Refusal).RefusalTag()
-	if other, taken := s.refusals[tag]; taken && other != t {
-		panic(fmt.Sprintf("surface %s: refusals %s and %s share the tag %q", s.name, other, t, tag))
-	}
-	if s.refusals == nil {
-		s.refusals = map[string]reflect.Type{}
-	}
-	s.refusals[tag] = t
-	return s
-}
-
-// A RefusalType describes a declared refusal, for code generators.
-type RefusalType struct {
-	Tag    string
-	Type   reflect.Type       // the struct
-	Schema *jsonschema.Schema // of its fields, without "_tag"
-}
-
-// Refusals returns what [Refuses] declared, sorted by tag.
-func (s *Surface) Refusals() []RefusalType {
-	var all []RefusalType
-	for _, tag := range slices.Sorted(maps.Keys(s.refusals)) {
-		t := s.refusals[tag]
-		if t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-		all = append(all, RefusalType{tag, t, (&shape{typ: t}).asOutput()})
-	}
-	return all
-}
-
-// OnBadInput makes the server answer input that fails validation with a
-// declared refusal of the app's own, in place of [CodeBadInput]. It returns s.
-func OnBadInput(s *Surface, refuse func(message string) error) *Surface {
-	s.badInput = refuse
-	return s
-}
-
-// refusalFrom reads a refusal's JSON.
-func refusalFrom(data []byte) *Error {
-	e := &Error{Kind: Refused, Data: data}
-	wire.Members(data, func(name, value []byte) bool {
-		text, _ := wire.Text(value)
-		switch string(name) {
-		case "_tag":
-			e.tag = string(text)
-		case "code":
-			e.Code = string(text)
-		case "message":
-			e.Message = string(text)
-		}
-		return true
-	})
-	if e.Code == "" {
-		e.Code = e.tag
-	}
-	if e.Message == "" {
-		e.Message = "refused: " + string(data)
-	}
-	return e
-}
-
-// typed attaches the app's own type to a refusal that s declares.
-func (s *Surface) typed(err error) error {
-	e, ok := err.(*Error) //nolint:errorlint // the client returns it bare
-	if !ok || e.Kind != Refused || s.refusals[e.tag] == nil {
-		return err
-	}
-	v := reflect.New(s.refusals[e.tag])
-	if json.Unmarshal(e.Data, v.Interface(), valueOptions) == nil {
-		e.cause = v.Elem().Interface().(error)
-		e.Message = e.cause.Error()
-	}
-	return e
 }

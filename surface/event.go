@@ -52,12 +52,11 @@ func (e *Event[In, Out]) Serve(srv *Server) *Emitter[In, Out] {
 
 func (em *Emitter[In, Out]) serve(ctx context.Context, r *request, topic string) error {
 	l := &listener{wake: make(chan struct{}, 1)}
-	defer join(&em.mu, em.topics, topic, l)()
+	leave := join(&em.mu, em.topics, topic, l)
+	defer leave()
 	for {
-		select {
-		case <-l.wake:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := await(ctx, l.wake); err != nil {
+			return err
 		}
 		em.mu.Lock()
 		backlog, err := l.backlog, l.err
@@ -71,30 +70,6 @@ func (em *Emitter[In, Out]) serve(ctx context.Context, r *request, topic string)
 		if err != nil {
 			return err
 		}
-	}
-}
-
-// join adds member to groups[name] until the returned function is called.
-func join[T comparable](mu *sync.Mutex, groups map[string]map[T]struct{}, name string, member T) (leave func()) {
-	mu.Lock()
-	defer mu.Unlock()
-	if groups[name] == nil {
-		groups[name] = map[T]struct{}{}
-	}
-	groups[name][member] = struct{}{}
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if delete(groups[name], member); len(groups[name]) == 0 {
-			delete(groups, name)
-		}
-	}
-}
-
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 
@@ -115,11 +90,12 @@ func (em *Emitter[In, Out]) Emit(topic In, occurrence Out) int {
 		case err != nil:
 			l.err = err
 		case len(l.backlog) >= maxEventBacklog || l.bytes >= maxEventBacklogBytes:
-			l.err = builtin(CodeOverflow, "the reader fell too far behind and missed events; subscribe again")
+			l.err = frameworkRefusal(CodeOverflow, "the reader fell too far behind and missed events; subscribe again")
 		default:
-			l.backlog, l.bytes = append(l.backlog, item), l.bytes+len(item)
+			l.backlog = append(l.backlog, item)
+			l.bytes += len(item)
 		}
-		nudge(l.wake)
+		wakeUp(l.wake)
 	}
 	return len(em.topics[string(name)])
 }

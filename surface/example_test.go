@@ -107,28 +107,6 @@ func ExampleWithInterceptors() {
 	// Plans <nil>
 }
 
-func ExampleNewMirror() {
-	top := surface.New("top", "1.0")
-	load := surface.NewCell[float64](top, "load", "One-minute load average.")
-	public := surface.Expose(load)
-
-	far := surface.NewServer(top)
-	load.Serve(far, 0.42)
-	source := far.Client(public, surface.Caller{}) // or any other link
-	defer source.Close()
-
-	near := surface.NewServer(top)
-	mirror := surface.NewMirror(near, source, public)
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	go func() { _ = mirror.Run(ctx) }()
-
-	client := near.Client(public, surface.Caller{})
-	defer client.Close()
-	fmt.Println(load.Get(ctx, client))
-	// Output: 0.42 <nil>
-}
-
 func ExampleCell_Derive() {
 	shop := surface.New("shop", "1.0")
 	prices := surface.NewCollection[int](shop, "prices", "Prices by article.")

@@ -10,24 +10,37 @@ import (
 )
 
 // putExit queues the frame that ends a request: with value, or with failure if that is not nil.
-// Its result is that of [wire.Writer.Put].
-func putExit(w *wire.Writer, pace wire.Pace, id string, value []byte, failure *Error) (flush bool) {
-	const head, failed = `{"_tag":"Exit","requestId":`, `,"exit":{"_tag":"Failure","cause":[{"_tag":`
+func putExit(w *wire.Writer, pace wire.Pace, id string, value []byte, failure *Error) {
+	const (
+		head   = `{"_tag":"Exit","requestId":`
+		failed = `,"exit":{"_tag":"Failure","cause":[{"_tag":`
+	)
 	switch {
 	case failure == nil:
 		if value == nil {
 			value = []byte(null)
 		}
-		return w.Put(pace, head, id, `,"exit":{"_tag":"Success","value":`, value, "}}\n")
+		w.Put(pace, head, id, `,"exit":{"_tag":"Success","value":`, value, "}}\n")
 	case failure.Kind == Transport:
-		return w.Put(pace, head, id, failed+`"Interrupt","fiberId":0`, nil, "}]}}\n")
-	case failure.Kind == Refused && !failure.builtin:
-		return w.Put(pace, head, id, failed+`"Fail","error":`, failure.Data, "}]}}\n")
+		w.Put(pace, head, id, failed+`"Interrupt","fiberId":0`, nil, "}]}}\n")
+	case failure.Kind == Refused && !failure.framework:
+		w.Put(pace, head, id, failed+`"Fail","error":`, failure.Data, "}]}}\n")
 	default:
-		defect := wire.Quote([]byte(`{"name":"Error","message":`), failure.Message)
-		defect = wire.Quote(append(defect, `,"code":`...), failure.Code)
-		return w.Put(pace, head, id, failed+`"Die","defect":`, defect, "}}]}}\n")
+		w.Put(pace, head, id, failed+`"Die","defect":`, encodeDefect(failure), "}]}}\n")
 	}
+}
+
+// putDefect queues the frame that says why the whole link ends.
+func putDefect(w *wire.Writer, failure *Error) {
+	w.Put(wire.Prompt, `{"_tag":"Defect","defect":`, "", "", encodeDefect(failure), "}\n")
+}
+
+func encodeDefect(failure *Error) []byte {
+	var defect wire.Object
+	defect.AddText("name", "Error")
+	defect.AddText("message", failure.Message)
+	defect.AddText("code", failure.Code)
+	return defect.JSON()
 }
 
 // parseExit returns a copy of an Exit's value, or its failure.
@@ -60,7 +73,9 @@ func parseExit(exit []byte) ([]byte, error) {
 	}
 	switch c := causes[0]; c.Tag {
 	case "Fail":
-		return nil, refusalFrom(c.Error)
+		refusal := refusalFrom(c.Error)
+		refusal.fromClient = true
+		return nil, refusal
 	case "Interrupt":
 		return nil, interrupted()
 	default:
@@ -73,13 +88,10 @@ func parseDefect(defect []byte) *Error {
 		return &Error{Kind: Fault, Code: CodeInternal, Message: string(text)}
 	}
 	switch e := refusalFrom(defect); e.Code {
-	case CodeBadInput, CodeUnknownMember, CodeLimit, CodeOverflow, CodeNoAttachments:
-		return builtin(e.Code, e.Message)
+	case CodeBadInput, CodeUnknownMember, CodeLimit, CodeOverflow, CodeNoAttachments,
+		CodeUnauthenticated, CodeIncompatible:
+		return clientRefusal(e.Code, e.Message)
 	default:
 		return &Error{Kind: Fault, Code: CodeInternal, Message: e.Message}
 	}
-}
-
-func interrupted() *Error {
-	return transportError(CodeInterrupted, "the server, or its source, stopped before it answered", nil)
 }

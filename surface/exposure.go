@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 )
 
 // A Grant is something that can be exposed: any declared member, or [Attachments].
@@ -15,6 +16,8 @@ type Grant interface{ grant(*Exposure) }
 type Exposure struct {
 	members     []*Member
 	attachments bool
+
+	lastTable atomic.Pointer[routeTable] // see Server.access
 }
 
 // Expose makes an exposure. Granting a cell or a collection grants reading it;
@@ -38,6 +41,14 @@ func (e *Exposure) Members() []*Member {
 	}
 	return slices.Clone(e.members)
 }
+
+// Attachments is the grant that lets a face send fields of type attachment.File. Without
+// it a call that carries one is refused, and [Capabilities] does not offer them.
+var Attachments Grant = attachmentGrant{}
+
+type attachmentGrant struct{}
+
+func (attachmentGrant) grant(e *Exposure) { e.attachments = true }
 
 // TakesAttachments reports whether [Attachments] is granted.
 func (e *Exposure) TakesAttachments() bool { return e != nil && e.attachments }

@@ -21,7 +21,7 @@ func TestLessonSuspendedTimeIsNotSilence(t *testing.T) {
 		c.interval, c.timeout = 5*time.Second, 5*time.Second
 		ticks := make(chan time.Time)
 		go l.watch(ticks)
-		for _, want := range []State{Connected, Connected, Disconnected} {
+		for _, want := range []ClientState{Connected, Connected, Disconnected} {
 			ticks <- time.Now()
 			if synctest.Wait(); c.Status().State != want {
 				t.Fatalf("the client is %s; want %s", c.Status().State, want)

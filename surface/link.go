@@ -1,11 +1,9 @@
 package surface
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,46 +14,32 @@ import (
 // A link is the client's end of one connection. Its read loop never waits for
 // a caller, so one slow reader holds up no other.
 type link struct {
-	session *session
-	rwc     io.ReadWriteCloser
-	out     *wire.Writer
-	socket  bool
-	heard   atomic.Bool
-	done    chan struct{}
+	session  *session
+	rwc      io.ReadWriteCloser
+	out      *wire.Writer
+	contexts *callContexts
+	heard    atomic.Bool // something has arrived since the last heartbeat
+	done     chan struct{}
 
 	mu     sync.Mutex
 	next   uint64
 	open   map[string]*exchange
 	calls  int
 	burst  int    // calls lately in flight together, whose callers are likely to call again at once
-	solo   string // the id of the latest request, if that is a call and nothing was open before it
-	calm   bool   // it has been answered, so the server has read all that was sent
-	streak streak
 	middle []byte // room to build a request in
 	err    *Error
 }
 
-// An exchange is an open request. The link's mutex guards it.
-type exchange struct {
-	id     string
-	stream bool
-	reuse  bool // its reader releases each chunk
-	lone   bool // its caller has reserved loneAnswers
-	wake   chan struct{}
-	chunks []chunk
-	queued int // bytes in chunks
-	owed   int // Acks; only its reader uses this
-	ended  bool
-	answer []byte
-	err    error
-}
-
 func newLink(s *session, rwc io.ReadWriteCloser) *link {
-	return &link{session: s, rwc: rwc, out: wire.NewWriter(rwc), socket: onSocket(rwc), done: make(chan struct{}), open: map[string]*exchange{}}
+	l := &link{session: s, rwc: rwc, out: wire.NewWriter(rwc), done: make(chan struct{}), open: map[string]*exchange{}}
+	if memory, ok := rwc.(memoryLink); ok {
+		l.contexts = memory.contexts
+	}
+	return l
 }
 
-// lastWords is how long a link whose write failed still reads what the server had sent.
-const lastWords = time.Second
+// readAfterFailedWrite is how long a link whose write failed still reads what the server had sent.
+const readAfterFailedWrite = time.Second
 
 func (l *link) start() {
 	go func() { l.lose(l.read()) }()
@@ -64,7 +48,7 @@ func (l *link) start() {
 			l.session.lost(l, transportError(CodeLinkLost, "the link was lost", err))
 			select {
 			case <-l.done:
-			case <-time.After(lastWords):
+			case <-time.After(readAfterFailedWrite):
 				l.lose(err)
 			}
 		}
@@ -78,7 +62,13 @@ func (l *link) start() {
 	}
 }
 
-func (l *link) lose(cause error) { l.fail(transportError(CodeLinkLost, "the link was lost", cause)) }
+func (l *link) lose(cause error) {
+	if refusal := withCode(cause, CodeUnauthenticated); refusal != nil {
+		l.fail(refusal)
+		return
+	}
+	l.fail(transportError(CodeLinkLost, "the link was lost", cause))
+}
 
 // fail ends everything that is bound to l.
 func (l *link) fail(err *Error) {
@@ -115,16 +105,9 @@ func (l *link) watch(ticks <-chan time.Time) {
 			return
 		default:
 			silent += l.session.interval
-			l.ping()
+			l.out.Put(wire.Prompt, `{"_tag":"Ping"}`, "", "", nil, "\n")
 		}
 	}
-}
-
-func (l *link) ping() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.solo, l.calm = "", false // unread pings may fill the socket
-	l.out.Put(wire.Prompt, `{"_tag":"Ping"}`, "", "", nil, "\n")
 }
 
 // Read counts any byte as a sign of life, since a large frame may take long to arrive.
@@ -144,20 +127,28 @@ func (l *link) read() error {
 		}
 		switch f.Type {
 		case wire.Exit:
-			answer, err := parseExit(f.Body)
-			l.mu.Lock()
-			if x := l.open[string(f.ID)]; x != nil {
-				l.calm = x.id == l.solo
-				l.end(x, answer, err)
-			}
-			l.mu.Unlock()
+			l.exit(&f)
 		case wire.Chunk, wire.Bytes:
 			if err := l.deliver(&f); err != nil {
 				return err
 			}
 		case wire.Defect:
 			return parseDefect(f.Body)
+		case wire.Other, wire.Request, wire.Ack, wire.Interrupt, wire.Ping, wire.Pong:
+			// A client has no use for these, beyond having heard something.
 		}
+	}
+}
+
+func (l *link) exit(f *wire.Frame) {
+	answer, err := parseExit(f.Body)
+	if refusal := withCode(err, CodeIncompatible); refusal != nil && refusal.framework {
+		l.session.noteIncompatible(l, clientRefusal(refusal.Code, refusal.Message))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if x := l.open[string(f.ID)]; x != nil {
+		l.end(x, answer, err)
 	}
 }
 
@@ -169,120 +160,16 @@ func (l *link) deliver(f *wire.Frame) error {
 		return nil
 	}
 	c := newChunk(f, x.reuse)
-	if x.queued += c.cost(); x.queued > l.session.window+2*MaxFrame {
+	x.queued += c.cost()
+	if x.queued > l.session.window+2*MaxFrame {
 		return errors.New("the server sent far more than was acknowledged")
 	}
 	if !x.stream {
-		l.end(x, nil, builtin(CodeUnknownMember, "this member is a subscription, and cannot be called"))
+		l.end(x, nil, clientRefusal(CodeUnknownMember, "this member is a subscription, and cannot be called"))
 		l.interrupt(x)
 		return nil
 	}
 	x.chunks = append(x.chunks, c)
-	nudge(x.wake)
+	wakeUp(x.wake)
 	return nil
-}
-
-// end is called with the mutex held.
-func (l *link) end(x *exchange, answer []byte, err error) {
-	delete(l.open, x.id)
-	if !x.stream {
-		l.calls--
-	}
-	x.ended, x.answer, x.err = true, answer, err
-	nudge(x.wake)
-	if x.lone {
-		loneAnswers.Offer(x, struct{}{})
-	}
-}
-
-func (l *link) interrupt(x *exchange) {
-	l.out.Put(wire.Prompt, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
-}
-
-// request opens x. Each of headers is empty or starts with a comma.
-func (l *link) request(ctx context.Context, x *exchange, tag string, payload []byte, headers string) error {
-	own, _ := ctx.Value(outgoingKey{}).(string)
-	tail := `,"headers":[]}` + "\n"
-	if headers = l.session.headers + own + headers; headers != "" {
-		tail = `,"headers":[` + headers[1:] + "]}\n"
-	}
-	if size := len(tag) + len(payload) + len(tail); size > wire.MaxValue {
-		return builtin(CodeLimit, fmt.Sprintf("a request of %d bytes does not fit in a frame of 16 MiB; send it in pieces", size))
-	}
-	if err := l.out.Room(ctx); err != nil {
-		return err
-	}
-	x.wake = make(chan struct{}, 1)
-	l.mu.Lock()
-	if l.err != nil {
-		defer l.mu.Unlock()
-		return l.err
-	}
-	pace := l.admit(x)
-	l.middle = append(wire.Quote(append(l.middle[:0], `,"tag":`...), tag), `,"payload":`...)
-	flush := l.out.Put(pace, `{"_tag":"Request","id":`, x.id, string(l.middle), payload, tail)
-	l.mu.Unlock()
-	if flush {
-		l.out.Flush() // the socket is empty, so not even a frozen server makes this outlast ctx
-	}
-	return nil
-}
-
-// admit is called with the mutex held.
-func (l *link) admit(x *exchange) (pace wire.Pace) {
-	x.id = strconv.FormatUint(l.next, 10)
-	l.next++
-	crowded := l.calls > 0 || l.burst > 0
-	if l.streak.extend(&answerTurns, !crowded && l.calm && l.socket && !x.stream) {
-		pace, x.lone = wire.Lone, loneAnswers.Reserve(x)
-	} else if crowded {
-		pace = wire.Crowded
-	}
-	l.burst = max(l.calls, l.burst-1)
-	l.solo, l.calm = "", false
-	if !x.stream {
-		if l.calls++; len(l.open) == 0 {
-			l.solo = x.id
-		}
-	}
-	l.open[x.id] = x
-	return pace
-}
-
-// abandon tells the server that nobody waits for x any more.
-func (l *link) abandon(x *exchange) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !x.ended {
-		l.end(x, nil, nil)
-		l.interrupt(x)
-	}
-}
-
-// take waits for x's next chunk. After the last it returns false and x's error.
-func (l *link) take(ctx context.Context, x *exchange) (chunk, bool, error) {
-	for ctx.Err() == nil {
-		l.mu.Lock()
-		ended := x.ended
-		if len(x.chunks) > 0 {
-			c := x.chunks[0]
-			x.chunks[0] = chunk{}
-			x.chunks = x.chunks[1:]
-			x.queued -= c.cost()
-			l.mu.Unlock()
-			for x.owed++; x.owed > 0 && !ended && !c.lazy; x.owed-- {
-				l.out.Put(wire.Crowded, `{"_tag":"Ack","requestId":`, x.id, "", nil, "}\n")
-			}
-			return c, true, nil
-		}
-		l.mu.Unlock()
-		if ended {
-			return chunk{}, false, x.err
-		}
-		select {
-		case <-x.wake:
-		case <-ctx.Done():
-		}
-	}
-	return chunk{}, false, ctx.Err()
 }

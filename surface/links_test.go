@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -56,11 +57,11 @@ func TestPipeLink(t *testing.T) {
 			if err := errors.Join(err1, err2); err != nil {
 				return nil, err
 			}
-			io.WriteString(serverOut, "Welcome!\nno newline"+surface.Greeting)
+			io.WriteString(serverOut, "Welcome!\nno newline"+stdio.Greeting)
 			async(func() error {
-				return srv.ServeConn(t.Context(), surface.Pipes(serverIn, serverOut), e, surface.Caller{})
+				return srv.ServeConn(t.Context(), stdio.Pipes(serverIn, serverOut), e, surface.Caller{})
 			})
-			return surface.AwaitGreeting(ctx, surface.Pipes(clientIn, clientOut))
+			return stdio.AwaitGreeting(ctx, stdio.Pipes(clientIn, clientOut))
 		}, surface.Window(0)) // one chunk at a time, as Kolu's clients have it
 	})
 }
@@ -105,13 +106,13 @@ func TestAwaitGreetingSaysWhatCameInstead(t *testing.T) {
 		strings.Repeat("y", 2<<20):                                "1 MiB",
 	} {
 		_, w := io.Pipe()
-		_, err := surface.AwaitGreeting(t.Context(), surface.Pipes(io.NopCloser(strings.NewReader(output)), w))
+		_, err := stdio.AwaitGreeting(t.Context(), stdio.Pipes(io.NopCloser(strings.NewReader(output)), w))
 		wantText(t, err, want)
 	}
 	near, _ := net.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := surface.AwaitGreeting(ctx, near); !errors.Is(err, context.Canceled) {
+	if _, err := stdio.AwaitGreeting(ctx, near); !errors.Is(err, context.Canceled) {
 		t.Errorf("from a silent peer: %v", err)
 	}
 }
@@ -134,7 +135,7 @@ func TestLessonStdioGreetsFirstInFrozenWords(t *testing.T) {
 	_, err := io.ReadFull(stdout, got)
 	check(t, err)
 	equal(t, string(got), frozen)
-	c := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) { return surface.Pipes(stdout, stdin), nil })
+	c := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) { return stdio.Pipes(stdout, stdin), nil })
 	link, _, err := c.Read(t.Context(), "surface/flood/get", nil)
 	check(t, err)
 	equal(t, string(link), `"stdio"`)
@@ -143,7 +144,7 @@ func TestLessonStdioGreetsFirstInFrozenWords(t *testing.T) {
 
 func TestLessonABrokenPipeIsAnOrderlyEnd(t *testing.T) {
 	cmd, stdin, stdout := startChild(t)
-	_, err := io.ReadFull(stdout, make([]byte, len(surface.Greeting)))
+	_, err := io.ReadFull(stdout, make([]byte, len(stdio.Greeting)))
 	check(t, errors.Join(err, stdout.Close()))
 	io.WriteString(stdin, `{"_tag":"Ping"}`+"\n")
 	check(t, receive(t, async(cmd.Wait))) // with its input still open
@@ -204,7 +205,7 @@ func TestClientStates(t *testing.T) {
 				seen = append(seen, status)
 			}
 		}()
-		want := func(state surface.State, failed ...string) {
+		want := func(state surface.ClientState, failed ...string) {
 			t.Helper()
 			synctest.Wait()
 			got := seen[len(seen)-1]

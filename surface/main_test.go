@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -41,7 +42,7 @@ func serveStdio() {
 		}
 		return err
 	})
-	if err := srv.ServeStdio(context.Background(), surface.Expose(flood)); err != nil {
+	if err := stdio.Serve(context.Background(), srv, surface.Expose(flood)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

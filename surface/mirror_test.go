@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/mirror"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -27,9 +28,9 @@ func TestAMirrorOutlivesItsSourcesLinks(t *testing.T) {
 		wire := &cable{srv: origin, e: e, down: true}
 
 		local := surface.NewServer(s)
-		mirror := surface.NewMirror(local, wire.client(t), e)
+		copied := mirror.New(local, wire.client(t), e)
 		ctx, stop := context.WithCancel(t.Context())
-		ran := async(func() error { return mirror.Run(ctx) })
+		ran := async(func() error { return copied.Run(ctx) })
 		c := surfacetest.NewClient(t, local, e)
 
 		_, err := rows.Keys(t.Context(), c)
@@ -66,7 +67,7 @@ func TestAMirrorOutlivesItsSourcesLinks(t *testing.T) {
 func TestAMemberThatTheSourceRefusesEndsTheMirror(t *testing.T) {
 	s, origin := newServer()
 	cell := surface.NewCell[int](s, "cell", "")
-	err := surface.NewMirror(surface.NewServer(s), surfacetest.NewClient(t, origin, nil), surface.Expose(cell)).Run(t.Context())
+	err := mirror.New(surface.NewServer(s), surfacetest.NewClient(t, origin, nil), surface.Expose(cell)).Run(t.Context())
 	wantCode(t, err, surface.Refused, surface.CodeUnknownMember)
 	wantText(t, err, `mirror "cell"`)
 }

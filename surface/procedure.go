@@ -29,13 +29,14 @@ func (p *Procedure[In, Out]) Serve(srv *Server, handle func(context.Context, In)
 			return err
 		}
 		answer, err := encode(&out)
-		if err == nil {
-			err = checkSize(answer)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			r.answer = answer
+		if err := checkSize(answer); err != nil {
+			return err
 		}
-		return err
+		r.answer = answer
+		return nil
 	})
 }
 
@@ -45,9 +46,9 @@ func (p *Procedure[In, Out]) Call(ctx context.Context, c *Client, in In) (out Ou
 	if err != nil {
 		return out, err
 	}
-	answer, err := c.call(ctx, p.ops[0].tag, payload)
+	answer, err := c.call(ctx, p.Member, p.ops[0].tag, payload)
 	if err != nil {
-		return out, p.surface.typed(err)
+		return out, err
 	}
 	return decode[Out](answer)
 }

@@ -1,13 +1,16 @@
 package surface
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"reflect"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/odu-ci/odu/surface/attachment"
 	"github.com/odu-ci/odu/surface/internal/wire"
 )
 
@@ -16,20 +19,30 @@ type request struct {
 	context.Context
 	*route
 	cancel context.CancelFunc
-	conn   *conn
+	access *access
 
 	id             string
 	input, headers []byte
 	answer         []byte     // of a call
 	flow           *wire.Flow // of a subscription
-	raw            bool
-	lone           bool // see loneRequests
-	began          time.Time
+	raw            bool       // its items travel unencoded
+}
+
+type requestKey struct{}
+
+func requestFrom(ctx context.Context) *request {
+	r, _ := ctx.Value(requestKey{}).(*request)
+	return r
 }
 
 func (r *request) Value(key any) any {
-	if key == (requestKey{}) {
+	switch key.(type) {
+	case requestKey:
 		return r
+	case callerKey:
+		return &r.access.caller
+	case outgoingHeadersKey, faceHeadersKey:
+		return nil // a handler's own calls must not pass its caller's headers on
 	}
 	return r.Context.Value(key)
 }
@@ -45,65 +58,104 @@ func (r *request) stop() {
 
 var errGoexit = errors.New("the handler ended its goroutine")
 
-func (r *request) run() {
-	r.began = time.Now()
+// run runs the interceptors and the handler. However they end, it calls finish once.
+func (r *request) run(finish func(r *request, failure *Error)) {
 	err := errGoexit
 	defer func() {
 		if p := recover(); p != nil {
 			err = recovered(p)
 		}
-		// A stream that was cut short must not look as if it had ended by itself.
 		if r.flow != nil {
-			if cut := r.flow.Drain(r); err == nil {
-				err = errors.Join(cut, r.Err())
+			unsent := r.flow.Drain(r)
+			if err == nil {
+				// A stream that was cut short must not look as if it had ended by itself.
+				err = cmp.Or(unsent, r.Err())
 			}
 		}
-		r.conn.finish(r, r.failure(err))
+		finish(r, r.failure(err))
 	}()
-	err = r.through(r, r.interceptors)
+	err = intercept(r, r.interceptors, Call{r.member, r.fullTag, r.input, &r.answer}, r.runHandler)
 }
 
-func (r *request) through(ctx context.Context, interceptors []Interceptor) error {
-	if len(interceptors) == 0 {
-		return r.handle(ctx, r)
+func (r *request) runHandler(ctx context.Context) error {
+	if err := r.checkVersion(); err != nil {
+		return err
 	}
-	return interceptors[0](ctx, Call{r.member, r.fullTag, r.input}, func(ctx context.Context) error {
-		return r.through(ctx, interceptors[1:])
-	})
+	err := r.handle(ctx, r)
+	if r.flow != nil && r.Err() != nil && isCancellation(err) {
+		return nil // the reader has left, which is how most subscriptions end
+	}
+	return err
 }
 
-// errSourceLost ends a projected subscription in a way that its reader may retry.
-var errSourceLost = interrupted()
-
-// failure decides what the caller learns of err.
+// failure decides what the caller learns of err, and logs a fault.
 func (r *request) failure(err error) *Error {
 	if err == nil {
 		return nil
 	}
-	e := recognise(err, r.member.surface)
-	if e != nil && e.Kind == Refused {
-		if e.Data == nil {
-			e = Refuse(e.Code, "%s", e.Message)
-		}
-		data, bad := jsontext.AppendFormat(nil, e.Data, valueOptions)
-		if bad == nil && len(data)+len(e.Message) <= wire.MaxValue {
-			return &Error{Kind: Refused, Code: e.Code, Message: e.Message, Data: data, builtin: e.builtin}
-		}
+	known := recognise(err, r.member.surface)
+	if refusal := r.sendable(known); refusal != nil {
+		return refusal
 	}
-	if _, panicked := err.(*panicError); e == errSourceLost || r.Err() != nil && !panicked { //nolint:errorlint // no foreign method may run here
+	_, panicked := err.(*panicError) //nolint:errorlint // run makes it, and nothing wraps it
+	if known == ErrInterrupted || r.Err() != nil && !panicked {
 		return interrupted()
 	}
-	logFault(r.conn.server.Logger(), r.fullTag, err)
+	logFault(r.access.server.Logger(), r.fullTag, err)
 	return internalFault()
+}
+
+// sendable returns e as the refusal to send, or nil if it is none for this caller.
+func (r *request) sendable(e *Error) *Error {
+	if e == nil || e.Kind != Refused || r.blamesThisServer(e) {
+		return nil
+	}
+	if e.Data == nil {
+		e = Refuse(e.Code, "%s", e.Message)
+	}
+	data, err := jsontext.AppendFormat(nil, e.Data, valueOptions)
+	if err != nil || len(data)+len(e.Message) > wire.MaxValue {
+		return nil
+	}
+	return &Error{Kind: Refused, Code: e.Code, Message: e.Message, Data: data, framework: e.framework, cause: e.cause}
+}
+
+// blamesThisServer reports whether e says that a call which the handler made was
+// wrong. That is a fault here, and nothing that our own caller could mend.
+func (r *request) blamesThisServer(e *Error) bool {
+	switch {
+	case !e.fromClient:
+		return false
+	case e.framework:
+		return e.Code != CodeOverflow // events that we missed, our reader has missed too
+	}
+	return e.Code == CodeBadInput && r.member.surface.refusals[e.tag] == nil
 }
 
 // read validates the input and decodes it into dst.
 func (r *request) read(in *shape, dst any) error {
+	if !in.attachments {
+		return r.member.surface.explain(in.read(r.input, dst, inputOptions))
+	}
 	opts := inputOptions
-	if in.attachments && !r.conn.attachments {
+	if !r.access.attachments {
 		opts = textOnlyOptions()
 	}
+	if _, undecoded := dst.(*jsontext.Value); undecoded {
+		// Attachments are checked by decoding them, which a mirror's handler would skip.
+		if err := r.read(in, reflect.New(in.typ).Interface()); err != nil {
+			return err
+		}
+	}
 	return r.member.surface.explain(in.read(r.input, dst, opts))
+}
+
+var errNoAttachments = frameworkRefusal(CodeNoAttachments,
+	"this face takes text only; send the call without attachments")
+
+func textOnlyOptions() json.Options {
+	refuse := json.UnmarshalFromFunc(func(*jsontext.Decoder, *attachment.File) error { return errNoAttachments })
+	return json.JoinOptions(inputOptions, json.WithUnmarshalers(refuse))
 }
 
 var noInput = shapeOf[struct{}]()
@@ -122,13 +174,17 @@ func (r *request) send(ctx context.Context, item []byte) error {
 	if err := checkSize(item); err != nil {
 		return err
 	}
+	// The link of a revoked caller ends a moment later. Nothing written meanwhile may reach it.
+	if err := r.access.caller.Err(); err != nil {
+		return err
+	}
 	return r.flow.Send(ctx, item)
 }
 
 // sendAbsent tells a client that asked to be told; for others an absent item is silence.
 func (r *request) sendAbsent(ctx context.Context) error {
-	if r.header(absentHeader) == "" {
+	if r.sentHeader(absentHeader) == "" {
 		return nil
 	}
-	return r.flow.Send(ctx, nil)
+	return r.send(ctx, nil)
 }

@@ -7,8 +7,9 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+
+	"github.com/odu-ci/odu/surface/internal/wire"
 )
 
 const defaultLimit = 4096
@@ -25,10 +26,14 @@ type Server struct {
 	maxStreams   int
 	draining     chan struct{}
 
-	mu       sync.Mutex
-	handlers map[*op]handler
-	siblings map[string]*Server
-	conns    map[*conn]struct{}
+	mu                 sync.Mutex
+	handlers           map[*op]handler
+	memberInterceptors map[*Member][]Interceptor
+	views              map[*Member]*servedView
+	siblings           map[string]*Server
+	conns              map[*conn]struct{}
+	directCalls        map[*request]struct{} // those of Server.Call, which have no conn
+	directCallEnded    wire.Signal
 }
 
 // A handler is the untyped form of every member's implementation.
@@ -51,28 +56,19 @@ func WithLimits(calls, subscriptions int) ServerOption {
 	return func(s *Server) { s.maxCalls, s.maxStreams = calls, subscriptions }
 }
 
-// WithInterceptors wraps every call and subscription, whichever face it came
-// through. The first is outermost. A server's interceptors also wrap its siblings'.
-func WithInterceptors(interceptors ...Interceptor) ServerOption {
-	return func(s *Server) { s.interceptors = append(s.interceptors, interceptors...) }
-}
-
-// An Interceptor runs around a call, or around the whole life of a
-// subscription. It calls next at most once; to refuse, it returns a refusal instead.
-type Interceptor func(ctx context.Context, call Call, next func(context.Context) error) error
-
-// A Call is what an [Interceptor] knows of a request, beside [CallerFrom] and [Header].
-type Call struct {
-	Member *Member
-	Tag    string
-	Input  []byte // JSON as sent, not yet validated; do not change it
-}
-
 // NewServer makes a server for s, with only the reserved members bound.
 func NewServer(s *Surface, opts ...ServerOption) *Server {
 	srv := &Server{
-		surface: s, maxCalls: defaultLimit, maxStreams: defaultLimit, draining: make(chan struct{}),
-		handlers: map[*op]handler{}, siblings: map[string]*Server{}, conns: map[*conn]struct{}{},
+		surface:            s,
+		maxCalls:           defaultLimit,
+		maxStreams:         defaultLimit,
+		draining:           make(chan struct{}),
+		handlers:           map[*op]handler{},
+		memberInterceptors: map[*Member][]Interceptor{},
+		views:              map[*Member]*servedView{},
+		siblings:           map[string]*Server{},
+		conns:              map[*conn]struct{}{},
+		directCalls:        map[*request]struct{}{},
 	}
 	for _, opt := range opts {
 		opt(srv)
@@ -104,88 +100,31 @@ func (s *Server) Mount(key string, sibling *Server) {
 	s.siblings[key] = sibling
 }
 
+// Siblings returns the mounted surfaces by their keys.
+func (s *Server) Siblings() map[string]*Surface {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	surfaces := make(map[string]*Surface, len(s.siblings))
+	for key, sibling := range s.siblings {
+		surfaces[key] = sibling.surface
+	}
+	return surfaces
+}
+
 // bind sets the handler of o.
 func (s *Server) bind(o *op, h handler) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m := o.member; m.surface != s.surface && m.surface != system {
-		panic(fmt.Sprintf("surface %s: member %q belongs to surface %s", s.surface.name, m.Name, m.surface.name))
-	} else if s.handlers[o] != nil {
-		panic(fmt.Sprintf("surface %s: member %q is served twice", s.surface.name, m.Name))
+	s.mustOwn(o.member)
+	if s.handlers[o] != nil {
+		panic(fmt.Sprintf("surface %s: member %q is served twice", s.surface.name, o.member.Name))
 	}
 	s.handlers[o] = h
 }
 
-// A route is an exposed op with its handler.
-type route struct {
-	*op
-	fullTag      string
-	handle       handler
-	interceptors []Interceptor
-	quick        bool // its last call took less than quickCall; its conn's mutex guards this
-}
-
-// Check reports what would keep s from serving e, by member: a missing handler,
-// a grant from a surface that is not mounted, a recursive or unsupported type.
-// Every way of serving checks first; call it to fail before listening.
-func (s *Server) Check(e *Exposure) error {
-	_, err := s.routes(e)
-	return err
-}
-
-func (s *Server) routes(e *Exposure) (map[string]*route, error) {
-	t := routeTable{members: slices.Concat(system.members, e.Members()), routes: map[string]*route{}, served: map[*Surface]bool{system: true}}
-	t.add(s, tagPrefix, nil)
-	for _, m := range t.members {
-		if !t.served[m.surface] {
-			t.fail(m, fmt.Errorf("it is exposed, but this server serves %s and has not mounted %s", s.surface.name, m.surface.name))
-		} else if err := checkShapes(m.in, m.out); err != nil {
-			t.fail(m, err)
-		}
-	}
-	return t.routes, errors.Join(t.errs...)
-}
-
-type routeTable struct {
-	members []*Member
-	routes  map[string]*route
-	served  map[*Surface]bool
-	errs    []error
-}
-
-func (t *routeTable) fail(m *Member, err error) {
-	t.errs = append(t.errs, fmt.Errorf("surface %s: member %q: %w", m.surface.name, m.Name, err))
-}
-
-func (t *routeTable) add(s *Server, prefix string, outer []Interceptor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t.served[s.surface] = true
-	interceptors := slices.Concat(outer, s.interceptors)
-	for _, m := range t.members {
-		if m.surface != s.surface && m.surface != system {
-			continue
-		}
-		for _, o := range m.ops {
-			r := &route{op: o, fullTag: prefix + strings.TrimPrefix(o.tag, tagPrefix), handle: s.handlers[o]}
-			if r.handle == nil && o.verb == "get" {
-				r.handle = s.handlers[m.stored]
-			}
-			if m.surface != system {
-				r.interceptors = interceptors
-			}
-			if r.handle == nil {
-				t.fail(m, errors.New("it is exposed, but has no handler; call its Serve method"))
-				break
-			}
-			if t.routes[r.fullTag] != nil {
-				t.fail(m, fmt.Errorf("its tag %s is taken", r.fullTag))
-			}
-			t.routes[r.fullTag] = r
-		}
-	}
-	for key, sibling := range s.siblings {
-		t.add(sibling, prefix+key+"/", interceptors)
+func (s *Server) mustOwn(m *Member) {
+	if m.surface != s.surface && m.surface != system {
+		panic(fmt.Sprintf("surface %s: member %q belongs to surface %s", s.surface.name, m.Name, m.surface.name))
 	}
 }
 
@@ -201,6 +140,15 @@ func (s *Server) isDraining() bool {
 	}
 }
 
+// Draining returns a channel that is closed when [Server.Shutdown] begins, so
+// that a handler that waits a long time can answer early. Outside a handler it is nil.
+func Draining(ctx context.Context) <-chan struct{} {
+	if r := requestFrom(ctx); r != nil {
+		return r.access.server.draining
+	}
+	return nil
+}
+
 // Shutdown stops accepting links and calls, ends subscriptions, lets the calls
 // in flight finish, and closes each link. If ctx ends first it cancels the calls
 // that remain, tells their callers, and returns ctx's error. Either way every
@@ -212,21 +160,46 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	conns := slices.Collect(maps.Keys(s.conns))
 	s.mu.Unlock()
+
 	for _, c := range conns {
 		c.drain()
 	}
-	for _, c := range conns {
-		select {
-		case <-c.idle:
-		case <-ctx.Done():
-			for _, c := range conns {
-				c.end(nil)
-			}
-			for _, c := range conns {
-				<-c.closed
-			}
-			return ctx.Err()
-		}
+	if err := s.awaitHandlers(ctx, conns); err != nil {
+		s.cancelHandlers(conns)
+		return err
 	}
 	return nil
+}
+
+func (s *Server) awaitHandlers(ctx context.Context, conns []*conn) error {
+	for _, c := range conns {
+		if err := await(ctx, c.idle); err != nil {
+			return err
+		}
+	}
+	for {
+		s.mu.Lock()
+		running, ended := len(s.directCalls), s.directCallEnded.Next()
+		s.mu.Unlock()
+		if running == 0 {
+			return nil
+		}
+		if err := await(ctx, ended); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Server) cancelHandlers(conns []*conn) {
+	s.mu.Lock()
+	for r := range s.directCalls {
+		r.cancel()
+	}
+	s.mu.Unlock()
+	for _, c := range conns {
+		c.end(nil)
+	}
+	for _, c := range conns {
+		<-c.closed
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -97,41 +98,51 @@ func TestLessonOneHandlersCrashFailsOneRequest(t *testing.T) {
 	equal(t, values.Next(), 2)
 }
 
-// A stuck error blocks in Error, and reports a call of any method that could classify it.
-type stuck struct {
-	t       *testing.T
-	release chan none
-}
+// A stuck error blocks in every method.
+type stuck struct{ release chan none }
 
 func (s stuck) Error() string { <-s.release; return "the detail" }
-func (s stuck) Is(error) bool { s.t.Error("Is was called"); return false }
-func (s stuck) As(any) bool   { s.t.Error("As was called"); return false }
-func (s stuck) Unwrap() error { s.t.Error("Unwrap was called"); return nil }
+func (s stuck) Is(error) bool { <-s.release; return false }
+func (s stuck) As(any) bool   { <-s.release; return false }
+func (s stuck) Unwrap() error { <-s.release; return nil }
+
+// A circular error wraps itself.
+type circular none
+
+func (circular) Error() string   { return "circular" }
+func (e circular) Unwrap() error { return e }
 
 type explosive none
 
 func (explosive) Error() string { panic("in Error") }
 
-func TestContractAForeignErrorCannotHoldUpTheAnswerOrTheExit(t *testing.T) {
-	log := make(logLines, 8)
-	_, srv := newServer(surface.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
-	foreign := stuck{t, make(chan none)}
-	for i, run := range []func(context.Context) error{
-		func(context.Context) error { return foreign },
-		func(context.Context) error { return errors.Join(io.EOF, foreign) },
-		func(context.Context) error { panic(foreign) },
-		func(context.Context) error { return explosive{} },
-	} {
-		p := action(srv, fmt.Sprint("p", i), run)
-		err := call(t.Context(), surfacetest.NewClient(t, srv, surface.Expose(p)), p)
-		equal(t, fmt.Sprint(err), "internal error; the server's log has the detail")
-	}
-	check(t, srv.Shutdown(t.Context()))
-	wantText(t, receive(t, log), "in Error")
-	close(foreign.release)
-	for range 3 {
-		wantText(t, receive(t, log), "the detail")
-	}
+func TestContractABrokenErrorIsAFaultThatIsLoggedBeforeTheAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log := make(logLines, 1)
+		_, srv := newServer(surface.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
+		foreign := stuck{make(chan none)}
+		defer close(foreign.release)
+		for i, c := range []struct {
+			run    func(context.Context) error
+			logged string
+		}{
+			{func(context.Context) error { return io.ErrNoProgress }, io.ErrNoProgress.Error()},
+			{func(context.Context) error { return foreign }, "stuck whose Error method does not return"},
+			{func(context.Context) error { return errors.Join(io.EOF, foreign) }, "does not return"},
+			{func(context.Context) error { panic(foreign) }, "does not return"},
+			{func(context.Context) error { return explosive{} }, "in Error"},
+			{func(context.Context) error { return circular{} }, "circular"},
+		} {
+			p := action(srv, fmt.Sprint("p", i), c.run)
+			err := call(t.Context(), surfacetest.NewClient(t, srv, surface.Expose(p)), p)
+			equal(t, fmt.Sprint(err), "internal error; the server's log has the detail")
+			if len(log) == 0 {
+				t.Fatalf("case %d was answered before it was logged", i)
+			}
+			wantText(t, <-log, c.logged)
+		}
+		check(t, srv.Shutdown(t.Context()))
+	})
 }
 
 func TestContractEveryAcceptedCallEndsExactlyOnceAtShutdown(t *testing.T) {
@@ -204,13 +215,13 @@ func TestHandWrittenVerbs(t *testing.T) {
 }
 
 type upload struct {
-	Files []surface.Attachment `json:"files"`
+	Files []attachment.File `json:"files"`
 }
 
 func TestContractAttachmentsAreVerifiedAndOfferedOnlyWhereGranted(t *testing.T) {
 	s, srv := newServer()
-	add := surface.NewProcedure[upload, []surface.Manifest](s, "add", "")
-	add.Serve(srv, func(_ context.Context, in upload) (out []surface.Manifest, _ error) {
+	add := surface.NewProcedure[upload, []attachment.Manifest](s, "add", "")
+	add.Serve(srv, func(_ context.Context, in upload) (out []attachment.Manifest, _ error) {
 		for _, a := range in.Files {
 			out = append(out, a.Manifest())
 		}
@@ -218,7 +229,7 @@ func TestContractAttachmentsAreVerifiedAndOfferedOnlyWhereGranted(t *testing.T) 
 	})
 	path := filepath.Join(t.TempDir(), "scan.png")
 	check(t, os.WriteFile(path, []byte("%PDF-1"), 0o600))
-	file, err := surface.ReadAttachment(path)
+	file, err := attachment.Read(path)
 	check(t, err)
 
 	c := surfacetest.NewClient(t, srv, surface.Expose(add, surface.Attachments))
@@ -230,14 +241,14 @@ func TestContractAttachmentsAreVerifiedAndOfferedOnlyWhereGranted(t *testing.T) 
 	wantText(t, string(out), `[{"name":"scan.png","kind":"document","mediaType":"application/pdf","size":6,"digest":"`+file.Manifest().Digest, `"image/jpeg","size":3`)
 	_, err = c.Call(t.Context(), add.Tag(""), []byte(`{"files":[{"name":"a.png","data":"aGk="}]}`))
 	wantText(t, err, `"files.0"`, "not a PNG, JPEG or PDF")
-	_, err = surface.NewAttachment("big", append([]byte("%PDF-"), make([]byte, surface.MaxAttachment)...))
+	_, err = attachment.New("big", append([]byte("%PDF-"), make([]byte, attachment.MaxSize)...))
 	wantText(t, err, "larger than 8 MiB")
 
 	textOnly := surfacetest.NewClient(t, srv, surface.Expose(add))
 	offer, err = surface.Capabilities.Call(t.Context(), textOnly, surface.Empty{})
 	check(t, err)
 	equal(t, offer, surface.Offer{})
-	_, err = add.Call(t.Context(), textOnly, upload{[]surface.Attachment{file}})
+	_, err = add.Call(t.Context(), textOnly, upload{[]attachment.File{file}})
 	wantCode(t, err, surface.Refused, surface.CodeNoAttachments)
 	_, err = add.Call(t.Context(), textOnly, upload{})
 	check(t, err)

@@ -13,13 +13,21 @@ import (
 // variables, before serving or calling any; after that it is safe for concurrent use.
 type Surface struct {
 	name, version string
+	versionHeader string // what a client sends to state the version
 	members       []*Member
 	refusals      map[string]reflect.Type // by tag
 	badInput      func(message string) error
 }
 
-// New starts a surface. Version is that of its contract, such as "1.0".
-func New(name, version string) *Surface { return &Surface{name: name, version: version} }
+// New starts a surface. Version is that of its contract, such as "1.0". A server
+// refuses clients that were built with another major version.
+func New(name, version string) *Surface {
+	s := &Surface{name: name, version: version}
+	if version != "" {
+		s.versionHeader = encodeHeader(VersionHeader, version)
+	}
+	return s
+}
 
 // Name returns the name given to [New].
 func (s *Surface) Name() string { return s.name }
@@ -51,7 +59,7 @@ type Member struct {
 	surface *Surface
 	in, out *shape
 	ops     []*op
-	stored  *op // the "get" of a collection's Items, which ServeItems overrides
+	stored  *op // the "get" of a collection's state, which ServeItems overrides
 }
 
 // An op is one wire tag of a member.
@@ -79,7 +87,8 @@ func validName(name string) bool {
 }
 
 func describe[In, Out any](kind Kind, name, doc string, opts []Option) *Member {
-	m := &Member{Name: name, Kind: kind, Doc: doc, Mutates: kind == KindProcedure, in: shapeOf[In](), out: shapeOf[Out]()}
+	m := &Member{Name: name, Kind: kind, Doc: doc, Mutates: kind == KindProcedure}
+	m.in, m.out = shapeOf[In](), shapeOf[Out]()
 	for _, opt := range opts {
 		opt(m)
 	}
@@ -100,14 +109,7 @@ func (s *Surface) declare(m *Member) *Member {
 		fail("NoKeys is for collections")
 	}
 	m.surface = s
-	verbs := []string{"get"}
-	if m.Kind == KindCollection && !m.NoKeys {
-		verbs = append(verbs, "keys", "deltas")
-	}
-	for _, verb := range verbs {
-		if m.Kind == KindProcedure {
-			verb = ""
-		}
+	for _, verb := range m.wireVerbs() {
 		m.ops = append(m.ops, &op{m, verb, m.Tag(verb)})
 	}
 	for _, other := range s.members {
@@ -122,6 +124,16 @@ func (s *Surface) declare(m *Member) *Member {
 	}
 	s.members = append(s.members, m)
 	return m
+}
+
+func (m *Member) wireVerbs() []string {
+	switch {
+	case m.Kind == KindProcedure:
+		return []string{""}
+	case m.Kind == KindCollection && !m.NoKeys:
+		return []string{"get", "keys", "deltas"}
+	}
+	return []string{"get"}
 }
 
 // Surface returns the surface that declares m.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/odu-ci/odu/surface/attachment"
 )
 
 const systemName = "system"
@@ -16,10 +19,17 @@ var system = &Surface{}
 // The reserved members, which every surface and sibling serves whatever is
 // exposed. Interceptors do not see them.
 var (
-	Live         = NewProcedure[Empty, Empty](system, "system.live", "Answers if the server is alive.", ReadOnly())
-	Identify     = NewProcedure[Empty, Identity](system, "system.identity", "Says which process answers.", ReadOnly())
-	ClockNow     = NewProcedure[Empty, Clock](system, "system.clockNow", "Reads the server's clock.", ReadOnly())
-	Capabilities = NewProcedure[Empty, Offer](system, "system.capabilities", "Says what this face takes beyond text.", ReadOnly())
+	Live = NewProcedure[Empty, Empty](system, "system.live", "Answers if the server is alive.", ReadOnly())
+
+	Identify = NewProcedure[Empty, Identity](system, "system.identity", "Says which process answers.", ReadOnly())
+
+	ClockNow = NewProcedure[Empty, Clock](system, "system.clockNow", "Reads the server's clock.", ReadOnly())
+
+	Capabilities = NewProcedure[Empty, Offer](system, "system.capabilities",
+		"Says what this face takes beyond text.", ReadOnly())
+
+	Exposed = NewProcedure[Empty, []string](system, "system.exposed",
+		"Lists the wire tags that this caller may use, apart from the reserved ones.", ReadOnly())
 )
 
 // Empty is {} on the wire, where struct{} is null.
@@ -59,8 +69,9 @@ type AttachmentOffer struct {
 
 var processID = sync.OnceValue(func() string {
 	var b [16]byte
-	_, _ = rand.Read(b[:]) // never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	_, _ = rand.Read(b[:])  // never fails
+	b[6] = b[6]&0x0f | 0x40 // the UUID's version, 4
+	b[8] = b[8]&0x3f | 0x80 // its variant
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 })
 
@@ -79,13 +90,19 @@ func (s *Server) serveSystem() {
 		return id, nil
 	})
 	Capabilities.Serve(s, func(ctx context.Context, _ Empty) (Offer, error) {
-		if !requestFrom(ctx).conn.attachments {
+		if !requestFrom(ctx).access.attachments {
 			return Offer{}, nil
 		}
-		offer := &AttachmentOffer{Version: 1, MaxBytes: MaxAttachment}
-		for _, t := range attachmentTypes {
-			offer.MediaTypes = append(offer.MediaTypes, t.mediaType)
+		return Offer{&AttachmentOffer{Version: 1, MediaTypes: attachment.MediaTypes(), MaxBytes: attachment.MaxSize}}, nil
+	})
+	Exposed.Serve(s, func(ctx context.Context, _ Empty) ([]string, error) {
+		var tags []string
+		for tag, route := range requestFrom(ctx).access.byTag {
+			if route.member.surface != system {
+				tags = append(tags, tag)
+			}
 		}
-		return Offer{offer}, nil
+		slices.Sort(tags)
+		return tags, nil
 	})
 }

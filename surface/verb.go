@@ -56,8 +56,11 @@ func verbOf[In, Out any](m *Member, run func(context.Context, *Client, In) (Out,
 func procedureVerb(m *Member) *Verb {
 	return &Verb{Name: m.Verb(), Doc: m.Doc, Mutates: m.Mutates, Member: m, about: m,
 		run: func(ctx context.Context, c *Client, input []byte) ([]byte, error) {
-			out, err := c.Call(ctx, m.Tag(""), input)
-			return out, m.surface.typed(err)
+			payload, err := compact(input)
+			if err != nil {
+				return nil, err
+			}
+			return c.call(ctx, m, m.Tag(""), payload)
 		}}
 }
 

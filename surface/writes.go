@@ -11,7 +11,9 @@ func NewSet[T any](cell *Cell[T], doc string) *Procedure[T, struct{}] {
 // NewPatch declares the procedure "<cell>.patch", which sets the value to
 // apply(current, patch) with no other write between. Apply must not change
 // current in place; its error is the caller's. See also [NewSet].
-func NewPatch[T, P any](cell *Cell[T], doc string, apply func(current T, patch P) (T, error)) *Procedure[P, struct{}] {
+func NewPatch[T, P any](
+	cell *Cell[T], doc string, apply func(current T, patch P) (T, error),
+) *Procedure[P, struct{}] {
 	return cellWrite(cell, "patch", doc, apply)
 }
 
@@ -19,12 +21,14 @@ func cellWrite[T, P any](cell *Cell[T], verb, doc string, apply func(T, P) (T, e
 	p := NewProcedure[P, struct{}](cell.surface, cell.Name+"."+verb, doc)
 	cell.writes = append(cell.writes, func(srv *Server, st *CellState[T]) {
 		p.Serve(srv, func(ctx context.Context, in P) (struct{}, error) {
-			return struct{}{}, st.write(func(v T) (T, error) { return apply(v, in) }, func(next T) error {
+			change := func(current T) (T, error) { return apply(current, in) }
+			approve := func(next T) error {
 				if st.onWrite == nil {
 					return nil
 				}
 				return st.onWrite(ctx, next)
-			})
+			}
+			return struct{}{}, st.write(change, approve)
 		})
 	})
 	return p
@@ -42,22 +46,36 @@ func NewDelete[T any](c *Collection[T], doc string) *Procedure[Key, struct{}] {
 	return itemWrite(c, "delete", doc, func(k Key) (string, Item[T]) { return k.Key, Item[T]{} })
 }
 
-func itemWrite[T, In any](c *Collection[T], verb, doc string, change func(In) (string, Item[T])) *Procedure[In, struct{}] {
+func itemWrite[T, In any](
+	c *Collection[T], verb, doc string, parse func(In) (string, Item[T]),
+) *Procedure[In, struct{}] {
 	p := NewProcedure[In, struct{}](c.surface, c.Name+"."+verb, doc)
-	c.writes = append(c.writes, func(srv *Server, it *Items[T]) {
+	c.writes = append(c.writes, func(srv *Server, st *CollectionState[T]) {
 		p.Serve(srv, func(ctx context.Context, in In) (struct{}, error) {
-			key, next := change(in)
-			d := Delta[T]{Removes: []string{key}}
-			if next.Present {
-				d = Delta[T]{Upserts: []Entry[T]{{key, next.Value}}}
-			}
-			return struct{}{}, it.write(d, func() error {
-				if it.onWrite == nil {
-					return nil
-				}
-				return it.onWrite(ctx, key, next)
-			})
+			key, next := parse(in)
+			return struct{}{}, st.write(func() error { return st.commitForCaller(ctx, validKey(key), next) })
 		})
 	})
 	return p
+}
+
+// commitForCaller makes a client's write, which its view and then the OnWrite hook must allow.
+func (st *CollectionState[T]) commitForCaller(ctx context.Context, key string, next Item[T]) error {
+	view, current := st.view(), st.lookup(key)
+	hidden := current != nil && !view.shows(ctx, key, current)
+	approve := func() error {
+		if st.onWrite == nil {
+			return nil
+		}
+		return st.onWrite(ctx, key, next)
+	}
+	switch {
+	case !next.Present && hidden:
+		return nil // as for an absent item
+	case !next.Present:
+		return st.commit(Delta[T]{Removes: []string{key}}, approve)
+	case hidden || view != nil && !view(ctx, key, next.Value):
+		return Refuse(CodeForbidden, "you may not write this item at %.200q", key)
+	}
+	return st.commit(Delta[T]{Upserts: []Entry[T]{{key, next.Value}}}, approve)
 }

@@ -14,33 +14,35 @@ import (
 type messageConn struct {
 	ws      *websocket.Conn
 	message io.Reader // the message being read, or nil
-	socket  bool
 }
 
-func newMessageConn(ws *websocket.Conn, socket bool) *messageConn {
+func newMessageConn(ws *websocket.Conn) *messageConn {
 	ws.SetReadLimit(-1) // messages are streamed, and the link limits each frame
-	return &messageConn{ws: ws, socket: socket}
+	return &messageConn{ws: ws}
 }
 
 func (c *messageConn) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil && len(p) > 0 {
 		if c.message == nil {
-			if _, c.message, err = c.ws.Reader(context.Background()); err != nil {
+			_, c.message, err = c.ws.Reader(context.Background())
+			if err != nil {
 				break
 			}
 		}
+		n, err = c.message.Read(p)
 		// Only a bare io.EOF ends a message; a wrapped one is a cut connection.
-		if n, err = c.message.Read(p); err == io.EOF { //nolint:errorlint // see above
+		if err == io.EOF { //nolint:errorlint // see above
 			c.message, err = nil, nil
 		}
 	}
 	if err == nil {
 		return n, nil
 	}
-	if status := websocket.CloseStatus(err); errors.Is(err, io.EOF) || status == websocket.StatusNormalClosure || status == websocket.StatusGoingAway {
+	status := websocket.CloseStatus(err)
+	if errors.Is(err, io.EOF) || status == websocket.StatusNormalClosure || status == websocket.StatusGoingAway {
 		err = io.EOF
 	}
-	return 0, err // what was read of a cut message is still masked
+	return 0, err // the library has not unmasked the bytes of a cut message
 }
 
 func (c *messageConn) Write(p []byte) (int, error) { return c.send(websocket.MessageText, p) }
@@ -54,9 +56,6 @@ func (c *messageConn) send(kind websocket.MessageType, p []byte) (int, error) {
 	}
 	return len(p), nil
 }
-
-// OnSocket lets a link write its lone calls without waking a thread.
-func (c *messageConn) OnSocket() bool { return c.socket }
 
 // Close skips the closing handshake, which would cost every one-shot command a
 // round trip and let a frozen peer hold up a shutdown.

@@ -19,7 +19,7 @@ func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer close(read)
 		if ws, err := websocket.Accept(w, r, nil); err == nil {
-			conn := newMessageConn(ws, true)
+			conn := newMessageConn(ws)
 			defer conn.Close()
 			got, _ := io.ReadAll(conn)
 			read <- got
@@ -43,20 +43,18 @@ func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
 	}
 }
 
-// A lone call waits on a pipe of the system's, which would stop a bubble's clock.
 func TestAHandlerServedInMemoryWorksUnderSynctest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := surface.NewServer(surface.New("test", "1.0"))
 		near, far := net.Pipe()
 		l := make(pipeListener, 1)
 		l <- far
-		server := &http.Server{Handler: Handler(srv, Options{Policy: func(*http.Request) (string, *Denial) { return "", nil }})}
+		server := &http.Server{Handler: Handler(srv, Options{Policy: Anyone})}
 		go func() { _ = server.Serve(l) }()
 		defer server.Close()
 		c := surface.NewClient(func(ctx context.Context) (io.ReadWriteCloser, error) {
 			transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
-			conn, err := newDialer("pipe", "http://localhost", transport, nil)(ctx)
-			return struct{ io.ReadWriteCloser }{conn}, err
+			return newDialer("pipe", "http://localhost", transport, nil)(ctx)
 		})
 		defer c.Close()
 		for range 40 {

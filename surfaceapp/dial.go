@@ -24,6 +24,11 @@ func WithHeader(name, value string) DialOption {
 	return func(d *dialer) { d.header.Add(name, value) }
 }
 
+// WithToken sends a bearer token with the upgrade. Token is asked at each dial, so it can give a fresh one.
+func WithToken(token func(context.Context) (string, error)) DialOption {
+	return func(d *dialer) { d.token = token }
+}
+
 // CheckHandshake shows check the headers of the server's upgrade answer before
 // anything is sent. Its error fails the dial.
 func CheckHandshake(check func(http.Header) error) DialOption {
@@ -31,7 +36,8 @@ func CheckHandshake(check func(http.Header) error) DialOption {
 }
 
 // Dial connects to the [Handler] at a base URL such as "http://127.0.0.1:8080".
-// Give it the prefix too, if the handler is mounted under one.
+// Give it the prefix too, if the handler is mounted under one. An answer of 401
+// is a refusal with [surface.CodeUnauthenticated].
 func Dial(base string, opts ...DialOption) surface.Dialer {
 	return newDialer(base, base, &http.Transport{Proxy: http.ProxyFromEnvironment}, opts)
 }
@@ -49,6 +55,7 @@ type dialer struct {
 	name, base string
 	client     *http.Client
 	header     http.Header
+	token      func(context.Context) (string, error)
 	check      func(http.Header) error
 }
 
@@ -67,11 +74,16 @@ func (d *dialer) dial(ctx context.Context) (io.ReadWriteCloser, error) {
 		return nil, fmt.Errorf("%q is not a URL such as http://127.0.0.1:8080", d.base)
 	}
 	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, RPCPath), "/") + RPCPath
-	ws, resp, err := websocket.Dial(ctx, u.String(), &websocket.DialOptions{HTTPClient: d.client, HTTPHeader: d.header}) //nolint:bodyclose // the library owns the body
+	header, err := d.upgradeHeader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := &websocket.DialOptions{HTTPClient: d.client, HTTPHeader: header}
+	ws, resp, err := websocket.Dial(ctx, u.String(), options) //nolint:bodyclose // the library owns the body
 	if err != nil {
 		return nil, d.explain(resp, err)
 	}
-	conn := newMessageConn(ws, true)
+	conn := newMessageConn(ws)
 	if d.check != nil {
 		if err := d.check(resp.Header); err != nil {
 			_ = conn.Close() // the check's error is the one to tell
@@ -89,9 +101,33 @@ func (d *dialer) explain(resp *http.Response, err error) error {
 		}
 		return err
 	}
-	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") && resp.Body != nil {
+	answer := fmt.Sprintf("%s answered %s", d.name, resp.Status)
+	explained := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") && resp.Body != nil
+	if explained {
 		reason, _ := io.ReadAll(io.LimitReader(resp.Body, 300)) // the status is enough without it
-		return fmt.Errorf("%s answered %s: %q", d.name, resp.Status, strings.TrimSpace(string(reason)))
+		answer += fmt.Sprintf(": %q", strings.TrimSpace(string(reason)))
 	}
-	return fmt.Errorf("%s answered %s and serves no surface", d.name, resp.Status)
+	switch {
+	case resp.StatusCode == http.StatusUnauthorized:
+		return surface.Refuse(surface.CodeUnauthenticated, "%s", answer)
+	case explained:
+		return errors.New(answer)
+	}
+	return errors.New(answer + " and serves no surface")
+}
+
+func (d *dialer) upgradeHeader(ctx context.Context) (http.Header, error) {
+	if d.token == nil {
+		return d.header, nil
+	}
+	token, err := d.token(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("get a token: %w", err)
+	}
+	header := d.header.Clone()
+	token = strings.TrimSpace(token) // one read from a file ends in a newline
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	return header, nil
 }

@@ -41,10 +41,8 @@ func Example() {
 	// <nil>
 }
 
-// userOf stands for an app's own check of a credential.
-func userOf(authorization string) (user string, ok bool) {
-	return "admin", authorization == "Bearer example"
-}
+// userOf stands for an app's own check of a token.
+func userOf(token string) (user string, ok bool) { return "admin", token == "example" }
 
 func ExamplePolicy() {
 	srv := surface.NewServer(counter)
@@ -52,11 +50,11 @@ func ExamplePolicy() {
 
 	handler := surfaceapp.Handler(srv, surfaceapp.Options{
 		Expose: surface.Expose(count),
-		Policy: func(r *http.Request) (string, *surfaceapp.Denial) {
-			if user, ok := userOf(r.Header.Get("Authorization")); ok {
-				return user, nil
+		Policy: func(r *http.Request) (surface.Caller, *surfaceapp.Denial) {
+			if user, ok := userOf(surfaceapp.BearerToken(r)); ok {
+				return surface.Caller{User: user}, nil
 			}
-			return "", &surfaceapp.Denial{Status: http.StatusUnauthorized, Message: "sign in first"}
+			return surface.Caller{}, &surfaceapp.Denial{Status: http.StatusUnauthorized, Message: "sign in first"}
 		},
 	})
 

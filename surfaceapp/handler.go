@@ -11,18 +11,14 @@
 //	client := surface.NewClient(surfaceapp.Dial("http://127.0.0.1:8080"))
 //
 // [Handler] is a plain [http.Handler], which may be mounted in any mux instead.
-// The default policy, [Local], admits only the processes of the user who runs
-// the server and no foreign web page. Set [Options.Policy] to replace it.
+// It admits no foreign web page. Its default policy, [Local], also admits only
+// the processes of the user who runs the server; set [Options.Policy] to serve others.
 package surfaceapp
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net"
 	"net/http"
-
-	"github.com/coder/websocket"
 
 	"github.com/odu-ci/odu/surface"
 )
@@ -30,111 +26,151 @@ import (
 // RPCPath is where [Handler] serves the WebSocket.
 const RPCPath = "/rpc/ws"
 
-// closeStale tells a page that it was loaded from an earlier server process.
-const closeStale websocket.StatusCode = 4001
-
 // contentSecurityPolicy keeps pages to their own origin and out of frames.
-const contentSecurityPolicy = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+const contentSecurityPolicy = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; " +
+	"form-action 'self'; frame-ancestors 'none'"
 
 // Options say what a [Handler] serves, and to whom.
 type Options struct {
-	// Expose is what WebSocket callers may reach. Nil exposes nothing.
+	// Expose is what callers may reach. Nil exposes nothing.
 	Expose *surface.Exposure
-	// PrivateExpose replaces Expose for [Private] requests, if set.
+	// ExposeFor replaces Expose with an exposure for each caller, if set. It runs
+	// for each request, so let it choose among exposures that were made beforehand.
+	ExposeFor func(surface.Caller) *surface.Exposure
+	// PrivateExpose replaces both for [Private] requests, if set.
 	PrivateExpose *surface.Exposure
-	// Policy guards every route. Nil means the zero [Local] policy.
+
+	// Policy guards the WebSocket and Routes. Nil means [Local].
 	Policy Policy
+	// AllowedOrigins are origins, such as "https://ci.example.net" for a proxy, whose
+	// host may appear in Host and whose pages may call. Whatever the policy, any other
+	// Host but a loopback name gets 421, and any other Origin but the handler's own 403.
+	AllowedOrigins []string
+	// SkipHostAndOriginChecks lets every web page call. That is safe only if the policy
+	// asks for a credential that browsers do not send by themselves, so never with cookies.
+	SkipHostAndOriginChecks bool
+
 	// Routes are further handlers by [http.ServeMux] pattern, such as "/mcp" and "/".
 	// Their answers carry a strict Content-Security-Policy, which they may overwrite.
 	Routes map[string]http.Handler
+	// PublicRoutes are routes for which the policy is not asked, such as a page
+	// that must load before its user can sign in. They have no caller and no exposure.
+	PublicRoutes map[string]http.Handler
 }
 
-// Handler returns the handler of srv's WebSocket and of opts.Routes. Bind srv's
+// Handler returns the handler of srv's WebSocket and of the routes. Bind srv's
 // handlers first. Like [http.ServeMux] it panics on a wrong declaration: patterns
-// that conflict, or an exposure that fails [surface.Server.Check].
+// that conflict, an exposure that fails [surface.Server.Check], or an allowed
+// origin that fails [ParseOrigin].
 func Handler(srv *surface.Server, opts Options) http.Handler {
-	if err := cmp.Or(srv.Check(opts.Expose), srv.Check(opts.PrivateExpose)); err != nil {
+	allowed, err := parseOrigins(opts.AllowedOrigins)
+	if err := cmp.Or(err, srv.Check(opts.Expose), srv.Check(opts.PrivateExpose)); err != nil {
 		panic(err)
 	}
-	policy := opts.Policy
-	if policy == nil {
-		policy = localPolicy{}.check
+	if opts.Policy == nil {
+		opts.Policy = Local
 	}
-	mux := http.NewServeMux()
+	h := &handler{srv: srv, opts: opts, allowed: allowed, routes: http.NewServeMux()}
 	for pattern, route := range opts.Routes {
-		mux.Handle(pattern, route)
+		h.routes.Handle(pattern, route)
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Content-Security-Policy", contentSecurityPolicy)
-		h.Set("X-Frame-Options", "DENY")
-		h.Set("X-Content-Type-Options", "nosniff")
-		h.Set("Cross-Origin-Resource-Policy", "same-origin")
-		h.Set("Referrer-Policy", "same-origin")
-		user, denial := policy(r)
-		if denial != nil {
-			http.Error(w, denial.Message, cmp.Or(denial.Status, http.StatusForbidden))
-			return
-		}
-		if user != "" {
-			r = r.WithContext(context.WithValue(r.Context(), userKey{}, user))
-		}
-		if r.URL.Path == RPCPath {
-			serveWebSocket(w, r, srv, opts)
-		} else {
-			mux.ServeHTTP(w, r)
-		}
-	})
+	for pattern, route := range opts.PublicRoutes {
+		h.routes.Handle(pattern, route)
+	}
+	return h
 }
 
-type userKey struct{}
+type handler struct {
+	srv     *surface.Server
+	opts    Options
+	allowed allowedOrigins
+	routes  *http.ServeMux
+}
 
-// CallerOf describes the sender of a request that [Handler] let in, for a route
-// that calls the surface on its behalf. User is what the [Policy] returned.
-func CallerOf(r *http.Request) surface.Caller {
-	caller := surface.Caller{Link: "http", Private: Private(r)}
-	caller.User, _ = r.Context().Value(userKey{}).(string)
-	if !caller.Private {
-		caller.Addr = r.RemoteAddr
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
+	header.Set("X-Frame-Options", "DENY")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Referrer-Policy", "same-origin")
+	if !h.opts.SkipHostAndOriginChecks {
+		if denial := h.allowed.check(r); denial != nil {
+			denial.write(w, r)
+			return
+		}
+	}
+	switch {
+	case r.URL.Path == RPCPath:
+		h.serveWebSocket(w, r)
+	case h.isPublic(r):
+		h.routes.ServeHTTP(w, r)
+	default:
+		h.serveRoute(w, r)
+	}
+}
+
+func (h *handler) isPublic(r *http.Request) bool {
+	if len(h.opts.PublicRoutes) == 0 {
+		return false
+	}
+	_, pattern := h.routes.Handler(r)
+	return h.opts.PublicRoutes[pattern] != nil
+}
+
+func (h *handler) serveRoute(w http.ResponseWriter, r *http.Request) {
+	caller, denial := h.identify(r, "http")
+	if denial != nil {
+		denial.write(w, r)
+		return
+	}
+	ctx, cancel := surface.WithCaller(r.Context(), caller)
+	defer cancel()
+	ctx = context.WithValue(ctx, exposureKey{}, h.exposure(caller))
+	h.routes.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// identify asks the policy, and adds what the connection shows.
+func (h *handler) identify(r *http.Request, link string) (surface.Caller, *Denial) {
+	caller, denial := h.opts.Policy(r)
+	if denial != nil {
+		return surface.Caller{}, denial
+	}
+	if err := caller.Err(); err != nil {
+		return surface.Caller{}, &Denial{Status: http.StatusUnauthorized, Message: err.Error()}
+	}
+	return withConnection(caller, r, link), nil
+}
+
+func withConnection(caller surface.Caller, r *http.Request, link string) surface.Caller {
+	caller.Link, caller.Private, caller.Addr = link, Private(r), r.RemoteAddr
+	if caller.Private {
+		caller.Addr = ""
 	}
 	return caller
 }
 
-func serveWebSocket(w http.ResponseWriter, r *http.Request, srv *surface.Server, opts Options) {
-	exposure, caller := opts.Expose, CallerOf(r)
-	caller.Link = "websocket"
-	if caller.Private && opts.PrivateExpose != nil {
-		exposure = opts.PrivateExpose
+func (h *handler) exposure(caller surface.Caller) *surface.Exposure {
+	switch {
+	case caller.Private && h.opts.PrivateExpose != nil:
+		return h.opts.PrivateExpose
+	case h.opts.ExposeFor != nil:
+		return h.opts.ExposeFor(caller)
 	}
-	// The policy has judged the origin; the library's own check knows nothing of allowed ones.
-	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
-	if err != nil {
-		return // Accept has answered
-	}
-	conn := newMessageConn(ws, overSocket(r))
-	defer conn.Close()
-	if pid := r.URL.Query().Get("pid"); pid != "" && pid != surface.ProcessID() {
-		_ = ws.Close(closeStale, "the server has restarted") // the page is told or gone
-		return
-	}
-	switch err := srv.ServeConn(r.Context(), keptOpen{conn}, exposure, caller); {
-	case errors.Is(err, surface.ErrFrameTooLarge):
-		_ = ws.Close(websocket.StatusMessageTooBig, "the frame is too large") // as above
-	case err != nil && !errors.Is(err, surface.ErrServerClosed):
-		srv.Logger().Warn("link ended", "link", caller.Link, "error", err)
-	}
+	return h.opts.Expose
 }
 
-// overSocket is false behind a listener in memory, such as a test's.
-func overSocket(r *http.Request) bool {
-	switch r.Context().Value(http.LocalAddrContextKey).(type) {
-	case *net.TCPAddr, *net.UnixAddr:
-		return true
-	}
-	return false
+type exposureKey struct{}
+
+// CallerOf describes the sender of a request that [Handler] let in, as its
+// [Policy] did, for a route that calls the surface on the sender's behalf.
+func CallerOf(r *http.Request) surface.Caller {
+	return withConnection(surface.CallerFrom(r.Context()), r, "http")
 }
 
-// keptOpen leaves closing to serveWebSocket, which can then say why.
-type keptOpen struct{ *messageConn }
-
-func (keptOpen) Close() error { return nil }
+// ExposureOf returns what that sender could reach over the WebSocket. For a
+// request that no policy has let in it is nil, which exposes nothing.
+func ExposureOf(r *http.Request) *surface.Exposure {
+	exposure, _ := r.Context().Value(exposureKey{}).(*surface.Exposure)
+	return exposure
+}

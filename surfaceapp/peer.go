@@ -84,8 +84,6 @@ func unixPeerUID(conn net.Conn) (uid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if cerr := raw.Control(func(fd uintptr) { uid, err = socketPeerUID(int(fd)) }); cerr != nil {
-		return 0, cerr
-	}
-	return uid, err
+	controlErr := raw.Control(func(fd uintptr) { uid, err = socketPeerUID(int(fd)) })
+	return uid, errors.Join(controlErr, err)
 }

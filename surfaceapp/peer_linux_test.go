@@ -29,13 +29,13 @@ func connectAsNobody(t *testing.T, address string) net.Conn {
 func TestAnotherUserIsRefusedUnlessLoopbackIsTrusted(t *testing.T) {
 	for _, listen := range []string{"127.0.0.1:0", "[::1]:0"} {
 		t.Run(listen, func(t *testing.T) {
-			strict := serveGuarded(t, "tcp", listen, nil)
+			strict := serveGuarded(t, "tcp", listen, surfaceapp.Options{})
 			for _, path := range []string{"/", surfaceapp.RPCPath} {
 				if got := statusOf(t, connectAsNobody(t, strict), path, strict); got != 403 {
 					t.Errorf("%s: %d", path, got)
 				}
 			}
-			trusting := serveGuarded(t, "tcp", listen, localPolicy(t, surfaceapp.Local{TrustLoopback: true}))
+			trusting := serveGuarded(t, "tcp", listen, surfaceapp.Options{Policy: surfaceapp.Anyone})
 			if got := statusOf(t, connectAsNobody(t, trusting), "/", trusting); got != 200 {
 				t.Errorf("trusted: %d", got)
 			}

@@ -22,21 +22,21 @@ var (
 	erase   = surface.NewProcedure[struct{}, struct{}](guarded, "data.erase", "")
 )
 
-func guardedHandler(policy surfaceapp.Policy) http.Handler {
+func guardedHandler(opts surfaceapp.Options) http.Handler {
 	srv := surface.NewServer(guarded)
 	whoami.Serve(srv, func(ctx context.Context, _ struct{}) (string, error) {
 		caller := surface.CallerFrom(ctx)
 		return fmt.Sprintf("user=%s private=%v", caller.User, caller.Private), nil
 	})
 	erase.Serve(srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
-	return surfaceapp.Handler(srv, surfaceapp.Options{
-		Expose: surface.Expose(whoami), PrivateExpose: surface.Expose(whoami, erase), Policy: policy,
-		Routes: map[string]http.Handler{"/": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "page") })},
-	})
+	page := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "page") })
+	opts.Expose, opts.PrivateExpose = surface.Expose(whoami), surface.Expose(whoami, erase)
+	opts.Routes, opts.PublicRoutes = map[string]http.Handler{"/": page}, map[string]http.Handler{"/public": page}
+	return surfaceapp.Handler(srv, opts)
 }
 
 // serveGuarded returns the address that it listens on.
-func serveGuarded(t *testing.T, network, address string, policy surfaceapp.Policy) string {
+func serveGuarded(t *testing.T, network, address string, opts surfaceapp.Options) string {
 	t.Helper()
 	l, err := net.Listen(network, address)
 	if err != nil && strings.HasPrefix(address, "[") {
@@ -45,22 +45,13 @@ func serveGuarded(t *testing.T, network, address string, policy surfaceapp.Polic
 		t.Fatal(err)
 	}
 	served := make(chan error, 1)
-	go func() { served <- surfaceapp.Serve(t.Context(), guardedHandler(policy), l) }()
+	go func() { served <- surfaceapp.Serve(t.Context(), guardedHandler(opts), l) }()
 	t.Cleanup(func() {
 		if err := <-served; err != nil {
 			t.Error(err)
 		}
 	})
 	return l.Addr().String()
-}
-
-func localPolicy(t *testing.T, l surfaceapp.Local) surfaceapp.Policy {
-	t.Helper()
-	policy, err := l.Policy()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return policy
 }
 
 // statusOf asks over conn, and for the WebSocket's path asks for an upgrade.
@@ -91,8 +82,18 @@ func connect(t *testing.T, address string) net.Conn {
 	return conn
 }
 
-func TestHostAndOriginAreCheckedOnEveryRoute(t *testing.T) {
-	own := serveGuarded(t, "tcp", "127.0.0.1:0", localPolicy(t, surfaceapp.Local{AllowedOrigins: []string{"HTTPS://CI.example.net:443/"}}))
+func TestHostAndOriginAreCheckedOnEveryRouteWhateverThePolicy(t *testing.T) {
+	for _, policy := range []surfaceapp.Policy{nil, surfaceapp.Anyone} {
+		opts := surfaceapp.Options{Policy: policy, AllowedOrigins: []string{"HTTPS://CI.example.net:443/"}}
+		checkHostsAndOrigins(t, serveGuarded(t, "tcp", "127.0.0.1:0", opts))
+	}
+	open := serveGuarded(t, "tcp", "127.0.0.1:0", surfaceapp.Options{SkipHostAndOriginChecks: true})
+	if got := statusOf(t, connect(t, open), "/", "other.example", "http://other.example"); got != 200 {
+		t.Errorf("with the checks off: %d", got)
+	}
+}
+
+func checkHostsAndOrigins(t *testing.T, own string) {
 	_, port, _ := net.SplitHostPort(own)
 	const admitted = 0
 	for _, c := range []struct {
@@ -123,7 +124,7 @@ func TestHostAndOriginAreCheckedOnEveryRoute(t *testing.T) {
 		{own, []string{"http://" + own, "http://other.example"}, 403},
 		{"ci.example.net", []string{"http://ci.example.net"}, 403},
 	} {
-		for path, ok := range map[string]int{"/": 200, surfaceapp.RPCPath: 101} {
+		for path, ok := range map[string]int{"/": 200, "/public": 200, surfaceapp.RPCPath: 101} {
 			if got := statusOf(t, connect(t, own), path, c.host, c.origins...); (c.want == admitted && got != ok) || (c.want != admitted && got != c.want) {
 				t.Errorf("%s with Host %s and Origin %q: %d", path, c.host, c.origins, got)
 			}
@@ -132,7 +133,7 @@ func TestHostAndOriginAreCheckedOnEveryRoute(t *testing.T) {
 }
 
 func TestOwnUserIsAdmittedOverIPv6(t *testing.T) {
-	address := serveGuarded(t, "tcp", "[::1]:0", nil)
+	address := serveGuarded(t, "tcp", "[::1]:0", surfaceapp.Options{})
 	if got := statusOf(t, connect(t, address), "/", address); got != 200 {
 		t.Error(got)
 	}
@@ -140,14 +141,14 @@ func TestOwnUserIsAdmittedOverIPv6(t *testing.T) {
 
 func TestAPeerThatCannotBeToldIsRefused(t *testing.T) {
 	answer := httptest.NewRecorder()
-	guardedHandler(nil).ServeHTTP(answer, httptest.NewRequest("GET", "http://localhost/", nil))
+	guardedHandler(surfaceapp.Options{}).ServeHTTP(answer, httptest.NewRequest("GET", "http://localhost/", nil))
 	if answer.Code != 403 || !strings.Contains(answer.Body.String(), "cannot tell which user") {
 		t.Error(answer.Code, answer.Body)
 	}
 }
 
 func TestThePolicyWorksInAnotherServerAndPagesCannotBeFramed(t *testing.T) {
-	server := httptest.NewServer(guardedHandler(nil))
+	server := httptest.NewServer(guardedHandler(surfaceapp.Options{}))
 	defer server.Close()
 	answer, err := http.Get(server.URL)
 	if err != nil {
@@ -167,8 +168,8 @@ func TestPrivateMembersAreServedOnlyOnTheSocket(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	for private, dial := range map[bool]surface.Dialer{
-		true:  surfaceapp.DialSocket(serveGuarded(t, "unix", filepath.Join(dir, "s"), nil)),
-		false: surfaceapp.Dial("http://" + serveGuarded(t, "tcp", "127.0.0.1:0", nil)),
+		true:  surfaceapp.DialSocket(serveGuarded(t, "unix", filepath.Join(dir, "s"), surfaceapp.Options{})),
+		false: surfaceapp.Dial("http://" + serveGuarded(t, "tcp", "127.0.0.1:0", surfaceapp.Options{})),
 	} {
 		client := surface.NewClient(dial)
 		if got, err := whoami.Call(t.Context(), client, struct{}{}); got != fmt.Sprint("user= private=", private) {
@@ -182,13 +183,20 @@ func TestPrivateMembersAreServedOnlyOnTheSocket(t *testing.T) {
 }
 
 func TestAnAppsOwnPolicyNamesTheUserOrExplainsItself(t *testing.T) {
-	origin := "http://" + serveGuarded(t, "tcp", "127.0.0.1:0", func(r *http.Request) (string, *surfaceapp.Denial) {
-		if r.Header.Get("Authorization") != "Bearer right" {
-			return "", &surfaceapp.Denial{Status: 401, Message: "sign in first"}
+	policy := func(r *http.Request) (surface.Caller, *surfaceapp.Denial) {
+		if surfaceapp.BearerToken(r) != "right" {
+			return surface.Caller{}, &surfaceapp.Denial{Status: 401, Message: "sign in first"}
 		}
-		return "admin", nil
-	})
-	for token, want := range map[string]string{"right": "user=admin", "wrong": `401 Unauthorized: "sign in first"`} {
+		return surface.Caller{User: "admin", Private: true}, nil // only the connection can make it private
+	}
+	address := serveGuarded(t, "tcp", "127.0.0.1:0", surfaceapp.Options{Policy: policy})
+	for path, want := range map[string]int{"/": 401, "/public/../x": 401, "/public": 200, surfaceapp.RPCPath: 401} {
+		if got := statusOf(t, connect(t, address), path, address); got != want {
+			t.Errorf("%s without a token: %d", path, got)
+		}
+	}
+	origin := "http://" + address
+	for token, want := range map[string]string{"right": "user=admin private=false", "wrong": `401 Unauthorized: "sign in first"`} {
 		client := surface.NewClient(surfaceapp.Dial(origin, surfaceapp.WithHeader("Authorization", "Bearer "+token)))
 		if got := fmt.Sprint(whoami.Call(t.Context(), client, struct{}{})); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", token, got)
@@ -205,7 +213,7 @@ func TestOnlyLoopbackIsBoundAndOnlyOriginsAreAllowed(t *testing.T) {
 		}
 	}
 	for _, origin := range []string{"*", "https://*.example.net", "ci.example.net", "https://ci.example.net/odu", "https://me@ci.example.net", ""} {
-		if _, err := (surfaceapp.Local{AllowedOrigins: []string{origin}}).Policy(); err == nil {
+		if _, err := surfaceapp.ParseOrigin(origin); err == nil {
 			t.Errorf("allowed %q", origin)
 		}
 	}

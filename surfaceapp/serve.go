@@ -2,6 +2,7 @@ package surfaceapp
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -11,6 +12,26 @@ import (
 
 // shutdownGrace is how long a cancelled handler has to return.
 const shutdownGrace = 5 * time.Second
+
+// Listen binds the address of an http origin. It refuses any but a loopback one.
+func Listen(origin string) (net.Listener, error) {
+	u, err := ParseOrigin(origin)
+	if err != nil {
+		return nil, err
+	}
+	host, port := u.Hostname(), u.Port()
+	if u.Scheme != "http" || !IsLoopback(host) {
+		return nil, fmt.Errorf(
+			"cannot listen on %s: only http on a loopback address is served; put a proxy in front for anything else", u)
+	}
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if port == "" {
+		port = defaultPort(u.Scheme)
+	}
+	return net.Listen("tcp", net.JoinHostPort(host, port))
+}
 
 // Serve serves handler on every listener until ctx ends or a listener fails.
 // It then closes the listeners, cancels every request and WebSocket, and waits

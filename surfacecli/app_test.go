@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -42,7 +43,7 @@ type everything struct {
 }
 
 type upload struct {
-	Files []surface.Attachment `json:"files"`
+	Files []attachment.File `json:"files"`
 }
 
 type countInput struct {
@@ -60,7 +61,7 @@ var (
 	echo      = surface.NewProcedure[everything, everything](top, "echo", "Echo.", surface.ReadOnly())
 	square    = surface.NewProcedure[int, int](top, "square", "Square.")
 	crash     = surface.NewProcedure[struct{}, struct{}](top, "crash", "Fail.")
-	attach    = surface.NewProcedure[upload, []surface.Manifest](top, "attach", "Attach.")
+	attach    = surface.NewProcedure[upload, []attachment.Manifest](top, "attach", "Attach.")
 
 	control = surface.New("control", "1.0")
 	uptime  = surface.NewCell[int](control, "load", "A sibling's member of the same name.")
@@ -100,7 +101,7 @@ func options(endpoint surfacecli.Resolver) surfacecli.Options {
 
 type app struct {
 	srv   *surface.Server
-	items *surface.Items[process]
+	items *surface.CollectionState[process]
 	opts  surfacecli.Options
 	dials int
 }
@@ -130,7 +131,7 @@ func newApp() *app {
 	echo.Serve(a.srv, func(_ context.Context, in everything) (everything, error) { return in, nil })
 	square.Serve(a.srv, func(_ context.Context, n int) (int, error) { return n * n, nil })
 	crash.Serve(a.srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, errors.New("hunter2") })
-	attach.Serve(a.srv, func(_ context.Context, in upload) (out []surface.Manifest, _ error) {
+	attach.Serve(a.srv, func(_ context.Context, in upload) (out []attachment.Manifest, _ error) {
 		for _, f := range in.Files {
 			out = append(out, f.Manifest())
 		}

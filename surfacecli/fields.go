@@ -11,7 +11,7 @@ import (
 	"github.com/invopop/jsonschema"
 	"github.com/spf13/cobra"
 
-	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
 )
 
 // A field collects one input field from a command line.
@@ -122,7 +122,7 @@ func (f *field) typeName() string {
 	switch {
 	case f.form == table:
 		return "KEY=VALUE"
-	case s.Format == surface.AttachmentFormat:
+	case s.Format == attachment.Format:
 		return "FILE"
 	case s.Type == "boolean" && f.form == single:
 		return "bool"

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 
-	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
 )
 
 // notNull returns the schema of a value that is not null, and whether it may be.
@@ -29,7 +29,7 @@ func isWord(s *jsonschema.Schema) bool {
 	}
 	s, _ = notNull(s)
 	scalar := slices.Contains([]string{"string", "integer", "number", "boolean"}, s.Type)
-	return scalar || s.Format == surface.AttachmentFormat
+	return scalar || s.Format == attachment.Format
 }
 
 // parseWord reads one word as s describes it. Constraints are left to validation.
@@ -38,8 +38,8 @@ func parseWord(s *jsonschema.Schema, word string) (jsontext.Value, error) {
 	if nullable && word == "null" {
 		return jsontext.Value(word), nil
 	}
-	if s.Format == surface.AttachmentFormat {
-		file, err := surface.ReadAttachment(word)
+	if s.Format == attachment.Format {
+		file, err := attachment.Read(word)
 		if err != nil {
 			return nil, err
 		}

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,8 +20,8 @@ const MaxBody = 4 << 20
 const (
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"
-	// callerHeader ties a message to its HTTP request, of which the SDK passes on only the headers.
-	callerHeader = "Surfacemcp-Caller"
+	// senderHeader ties a message to its HTTP request, of which the SDK passes on only the headers.
+	senderHeader = "Surfacemcp-Sender"
 
 	// sessionless is the first version of the protocol without sessions.
 	sessionless = "2026-07-28"
@@ -41,6 +38,10 @@ const (
 // session, as after a restart, is answered in a new session of that name, which
 // has no subscriptions.
 //
+// A session belongs to the user who opened it, and any other gets 403. The user is
+// the one named by the SDK's auth.RequireBearerToken, by the policy of a
+// surfaceapp.Handler, or by the caller of the in-memory client that connect makes.
+//
 // The handler authenticates nobody. Unless [Options.SkipOriginCheck] is set, it
 // refuses requests from other sites' pages, and foreign Host names on loopback.
 func (s *Server) Handler(ctx context.Context, connect func(*http.Request) *surface.Client) http.Handler {
@@ -53,7 +54,9 @@ func (s *Server) Handler(ctx context.Context, connect func(*http.Request) *surfa
 	stateless.Stateless = true
 	shared := sync.OnceValue(func() *peer { return s.newPeer(ctx, "", h.identify) })
 	h.stateless = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return shared().Server }, &stateless)
-	h.stateful = mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server { return r.Context().Value(peerKey{}).(*peer).Server }, &opts)
+	h.stateful = mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
+		return r.Context().Value(peerKey{}).(*peer).Server
+	}, &opts)
 	if s.opts.SkipOriginCheck {
 		return h
 	}
@@ -65,7 +68,7 @@ type handler struct {
 	life                context.Context
 	connect             func(*http.Request) *surface.Client
 	stateful, stateless http.Handler
-	callers             sync.Map // by the value of callerHeader
+	senders             sync.Map // by the value of senderHeader
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -73,47 +76,45 @@ type handler struct {
 
 type peerKey struct{}
 
-type session struct {
-	peer func() *peer
-	end  context.CancelFunc
-	// greeted is done once the SDK has seen an initialize, or has refused it.
-	greeted sync.Once
-
-	// These are guarded by handler.mu.
-	requests int
-	idle     *time.Timer
-}
-
-func (h *handler) identify(extra *mcp.RequestExtra) *caller {
-	if who, ok := h.callers.Load(extra.Header.Get(callerHeader)); ok {
-		return who.(*caller)
+func (h *handler) identify(extra *mcp.RequestExtra) *sender {
+	if who, ok := h.senders.Load(extra.Header.Get(senderHeader)); ok {
+		return who.(*sender)
 	}
 	return nil
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 	token := rand.Text()
-	h.callers.Store(token, &caller{ctx: original.Context(), open: func() (*surface.Client, func()) {
-		client := h.connect(original)
-		return client, func() { _ = client.Close() }
-	}})
-	defer h.callers.Delete(token)
+	h.senders.Store(token, &sender{
+		ctx: surface.WithFaceHeaders(original.Context(), original.Header.Get),
+		connect: func() (*surface.Client, func()) {
+			client := h.connect(original)
+			return client, func() { _ = client.Close() }
+		},
+	})
+	defer h.senders.Delete(token)
 	r := original.Clone(original.Context())
-	r.Header.Set(callerHeader, token)
+	r.Header.Set(senderHeader, token)
 
-	id := r.Header.Get(sessionHeader)
 	switch {
 	case h.life.Err() != nil:
 		http.Error(w, "shutting down", http.StatusServiceUnavailable)
-		return
 	case r.Header.Get(versionHeader) >= sessionless:
 		h.stateless.ServeHTTP(w, r)
-		return
-	case len(id) > maxSessionID:
+	case len(r.Header.Get(sessionHeader)) > maxSessionID:
 		http.Error(w, "the session id is too long", http.StatusBadRequest)
+	default:
+		h.serveInSession(w, r, h.ownerOf(original))
+	}
+}
+
+func (h *handler) serveInSession(w http.ResponseWriter, r *http.Request, who owner) {
+	id := r.Header.Get(sessionHeader)
+	s, err := h.enter(cmp.Or(id, rand.Text()), who, r.Method == http.MethodPost)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusForbidden)
 		return
 	}
-	s := h.enter(cmp.Or(id, rand.Text()), r.Method == http.MethodPost)
 	if s == nil {
 		h.stateful.ServeHTTP(w, r) // it refuses
 		return
@@ -126,71 +127,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 		s.end()
 		w.WriteHeader(http.StatusNoContent)
 	case id == "":
-		s.greeted.Do(func() { h.stateful.ServeHTTP(w, r) })
+		s.initialized.Do(func() { h.stateful.ServeHTTP(w, r) })
 	default:
-		s.greeted.Do(func() { h.stateful.ServeHTTP(discard{}, greeting(r)) })
+		s.initialized.Do(func() { h.stateful.ServeHTTP(discard{}, initializeRequest(r)) })
 		h.stateful.ServeHTTP(w, r)
 	}
 }
-
-// enter keeps a session alive until leave. It returns nil if there is none and none is to be made.
-func (h *handler) enter(id string, create bool) *session {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	s := h.sessions[id]
-	if s == nil && !create {
-		return nil
-	}
-	if s == nil {
-		life, end := context.WithCancel(h.life)
-		s = &session{idle: time.AfterFunc(sessionIdle, end), peer: sync.OnceValue(func() *peer { return h.table.newPeer(life, id, h.identify) })}
-		s.end = sync.OnceFunc(func() {
-			end()
-			s.idle.Stop()
-			for open := range s.peer().Sessions() {
-				_ = open.Close() // nobody is left to tell
-			}
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			delete(h.sessions, id)
-		})
-		context.AfterFunc(life, s.end)
-		h.sessions[id] = s
-	}
-	s.requests++
-	s.idle.Stop()
-	return s
-}
-
-func (h *handler) leave(s *session) {
-	established := false
-	for range s.peer().Sessions() {
-		established = true
-	}
-	if !established {
-		s.end()
-		return
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if s.requests--; s.requests == 0 {
-		s.idle.Reset(sessionIdle)
-	}
-}
-
-// greeting is the initialize that r's client sent to an earlier server. The
-// protocol prescribes a 404 instead, from which many clients never recover.
-func greeting(r *http.Request) *http.Request {
-	hello := r.Clone(r.Context())
-	hello.Header.Del(sessionHeader)
-	hello.Body = io.NopCloser(strings.NewReader(fmt.Sprintf(
-		`{"jsonrpc":"2.0","id":"resumed","method":"initialize","params":{"protocolVersion":%q,"capabilities":{},"clientInfo":{"name":"resumed","version":"0"}}}`,
-		cmp.Or(r.Header.Get(versionHeader), "2025-03-26"))))
-	return hello
-}
-
-type discard struct{}
-
-func (discard) Header() http.Header         { return http.Header{} }
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) WriteHeader(int)             {}

@@ -43,6 +43,7 @@ type resource struct {
 	Resource
 	template *uritemplate.Template // nil for a fixed address
 	event    bool                  // Watch yields no first value
+	tag      string                // the member's "get" on the wire; empty for a hand-written resource
 }
 
 func resourcesOf(sibling string, m *surface.Member) []Resource {
@@ -51,25 +52,18 @@ func resourcesOf(sibling string, m *surface.Member) []Resource {
 	}
 	name := strings.TrimPrefix(sibling+"."+m.Name, ".")
 	base := "surface://" + string(m.Kind) + "s/" + name
-	of := func(op, variable string) Resource {
+	of := func(verb, variable string) Resource {
 		r := Resource{URI: base, Name: name, Doc: m.Doc}
 		if variable != "" {
 			r.URI += "/{+" + variable + "}"
 		}
 		r.Watch = func(ctx context.Context, c *surface.Client, uri string) iter.Seq2[Value, error] {
-			var input []byte
-			if variable != "" {
-				word, err := url.PathUnescape(strings.TrimPrefix(uri, base+"/"))
-				if err != nil {
-					err = surface.Refuse(surface.CodeBadInput, "write a %% in the %s as %%25", variable)
-				} else {
-					input, err = m.ParseInput(word)
-				}
-				if err != nil {
-					return func(yield func(Value, error) bool) { yield(Value{}, err) }
-				}
+			input, err := inputFromURI(m, variable, strings.TrimPrefix(uri, base+"/"))
+			if err != nil {
+				return func(yield func(Value, error) bool) { yield(Value{}, err) }
 			}
-			return within(c, sibling).StreamItem(ctx, m.Tag(op), input)
+			ctx = surface.WithHeader(ctx, surface.VersionHeader, m.Surface().Version())
+			return within(c, sibling).StreamItem(ctx, m.Tag(verb), input)
 		}
 		return r
 	}
@@ -87,14 +81,30 @@ func resourcesOf(sibling string, m *surface.Member) []Resource {
 	return []Resource{of("get", "input")}
 }
 
-func (s *Server) addResource(r Resource, event bool) (err error) {
+// inputFromURI reads the part of a URI that stands for the variable, if there is one.
+func inputFromURI(m *surface.Member, variable, escaped string) ([]byte, error) {
+	if variable == "" {
+		return nil, nil
+	}
+	word, err := url.PathUnescape(escaped)
+	if err != nil {
+		return nil, surface.Refuse(surface.CodeBadInput, "write a %% in the %s as %%25", variable)
+	}
+	return m.ParseInput(word)
+}
+
+// addResource takes a nil member for a hand-written resource.
+func (s *Server) addResource(r Resource, sibling string, m *surface.Member) (err error) {
 	if slices.ContainsFunc(s.resources, func(other *resource) bool { return other.URI == r.URI }) {
 		return fmt.Errorf("two resources are at %s", r.URI)
 	}
 	if r.Watch == nil {
 		return fmt.Errorf("resource %s has no Watch", r.URI)
 	}
-	added := &resource{Resource: r, event: event}
+	added := &resource{Resource: r}
+	if m != nil {
+		added.event, added.tag = m.Kind == surface.KindEvent, wireTag(sibling, m)
+	}
 	added.MIMEType = cmp.Or(r.MIMEType, "application/json")
 	if strings.Contains(r.URI, "{") {
 		added.template, err = uritemplate.New(r.URI)
@@ -113,14 +123,17 @@ func (r *resource) addTo(server *mcp.Server) {
 		server.AddResource(&mcp.Resource{URI: r.URI, Name: r.Name, Description: r.Doc, MIMEType: r.MIMEType}, r.read)
 		return
 	}
-	server.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: r.URI, Name: r.Name, Description: r.Doc, MIMEType: r.MIMEType}, r.read)
+	template := &mcp.ResourceTemplate{URITemplate: r.URI, Name: r.Name, Description: r.Doc, MIMEType: r.MIMEType}
+	server.AddResourceTemplate(template, r.read)
 }
 
 // find looks a URI up as the SDK does for a read: fixed addresses come first.
 func (s *Server) find(uri string) *resource {
 	i := slices.IndexFunc(s.resources, func(r *resource) bool { return r.URI == uri })
 	if i < 0 {
-		i = slices.IndexFunc(s.resources, func(r *resource) bool { return r.template != nil && r.template.Regexp().MatchString(uri) })
+		i = slices.IndexFunc(s.resources, func(r *resource) bool {
+			return r.template != nil && r.template.Regexp().MatchString(uri)
+		})
 	}
 	if i < 0 {
 		return nil
@@ -146,36 +159,52 @@ func watch(values func() iter.Seq2[Value, error], visit func(Value) bool) (err e
 
 func (r *resource) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 	uri := req.Params.URI
-	first := &Value{Value: []byte("null"), Present: true}
-	if !r.event {
-		client, release := callerFrom(ctx).open()
-		defer release()
-		bounded, cancel := context.WithTimeout(ctx, readDeadline)
-		defer cancel()
-		first = nil
-		err := watch(func() iter.Seq2[Value, error] { return r.Watch(bounded, client, uri) }, func(v Value) bool {
-			first = &v
-			return false
-		})
-		if first == nil {
-			return nil, noValue(bounded, err)
-		}
+	first, err := r.firstValue(ctx, uri)
+	if err != nil {
+		return nil, err
 	}
 	if !first.Present {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such item: " + uri, Data: []byte(`{"present":false,"why":"absent"}`)}
+		return nil, &jsonrpc.Error{
+			Code:    jsonrpc.CodeInvalidParams,
+			Message: "no such item: " + uri,
+			Data:    []byte(`{"present":false,"why":"absent"}`),
+		}
 	}
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, Text: string(first.Value)}}}, nil
+}
+
+func (r *resource) firstValue(ctx context.Context, uri string) (*Value, error) {
+	if r.event {
+		return &Value{Value: []byte("null"), Present: true}, nil
+	}
+	ctx, client, release := senderFrom(ctx).open(ctx)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, readDeadline)
+	defer cancel()
+	var first *Value
+	err := watch(func() iter.Seq2[Value, error] { return r.Watch(ctx, client, uri) }, func(v Value) bool {
+		first = &v
+		return false
+	})
+	if first == nil {
+		return nil, noValue(ctx, err)
+	}
+	return first, nil
+}
+
+var errNoValue = &surface.Error{
+	Kind: surface.Transport, Code: surface.CodeNoAnswer, Message: "the server sent no value",
 }
 
 // noValue says why a resource gave no first value. Silence is never reported as absence.
 func noValue(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
-		err = &surface.Error{Kind: surface.Transport, Code: surface.CodeNoAnswer, Message: "the server sent no value"}
+		err = errNoValue
 	}
 	failure := surface.Classify(err)
 	code := int64(jsonrpc.CodeInternalError)
 	if failure.Kind == surface.Refused {
 		code = jsonrpc.CodeInvalidParams
 	}
-	return &jsonrpc.Error{Code: code, Message: failure.Message, Data: shown(failure)}
+	return &jsonrpc.Error{Code: code, Message: failure.Message, Data: errorJSON(failure)}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 // lastAnswers is how long calls get to finish once the input has ended, so that
@@ -37,15 +38,15 @@ func (s *Server) Serve(ctx context.Context, client *surface.Client, in io.Reader
 	defer messages.Close()
 	p := &pipe{out: out, answered: make(chan struct{}, 1)}
 	go func() { feed.CloseWithError(p.read(life, in, feed)) }()
-	who := &caller{ctx: life, open: func() (*surface.Client, func()) { return client, func() {} }}
-	return s.newPeer(life, "", func(*mcp.RequestExtra) *caller { return who }).
-		Run(ctx, &mcp.IOTransport{Reader: messages, Writer: p, MaxLineLength: -1})
+	only := &sender{ctx: life, connect: func() (*surface.Client, func()) { return client, func() {} }}
+	peer := s.newPeer(life, "", func(*mcp.RequestExtra) *sender { return only })
+	return peer.Run(ctx, &mcp.IOTransport{Reader: messages, Writer: p, MaxLineLength: -1})
 }
 
 // ServeStdio is [Server.Serve] on the process's standard input and output. It
-// calls [surface.TakeStdout], so a stray print cannot break the protocol.
+// calls [stdio.TakeStdout], so a stray print cannot break the protocol.
 func (s *Server) ServeStdio(ctx context.Context, client *surface.Client) error {
-	out, err := surface.TakeStdout()
+	out, err := stdio.TakeStdout()
 	if err != nil {
 		return err
 	}
@@ -58,15 +59,17 @@ func (s *Server) ServeStdio(ctx context.Context, client *surface.Client) error {
 type pipe struct {
 	answered chan struct{}
 
-	mu   sync.Mutex
-	out  io.Writer
-	owed int // calls without an answer; a cancelled one never gets any
+	mu         sync.Mutex
+	out        io.Writer
+	unanswered int // calls; a cancelled one is never answered
 }
 
 func (p *pipe) read(ctx context.Context, in io.Reader, feed io.Writer) error {
-	for lines := bufio.NewReader(in); ; {
+	lines := bufio.NewReader(in)
+	for {
 		line, err := readLine(lines)
-		if text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(text) > 0 {
+		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(text) > 0 {
 			if err := p.pass(text, len(line) > surface.MaxFrame, feed); err != nil {
 				return err
 			}
@@ -93,7 +96,8 @@ func readLine(lines *bufio.Reader) (line []byte, err error) {
 
 func (p *pipe) pass(line []byte, tooLong bool, feed io.Writer) error {
 	if tooLong {
-		return p.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is larger than %d MiB", surface.MaxFrame>>20))
+		why := fmt.Sprintf("the message is larger than %d MiB", surface.MaxFrame>>20)
+		return p.refuse(jsonrpc.CodeInvalidRequest, why)
 	}
 	if !json.Valid(line) {
 		return p.refuse(jsonrpc.CodeParseError, "the line is not JSON; send one message on each line")
@@ -104,7 +108,7 @@ func (p *pipe) pass(line []byte, tooLong bool, feed io.Writer) error {
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
 		p.mu.Lock()
-		p.owed++
+		p.unanswered++
 		p.mu.Unlock()
 	}
 	_, err = feed.Write(append(line, '\n'))
@@ -123,9 +127,9 @@ func (p *pipe) awaitAnswers(ctx context.Context) {
 	defer cancel()
 	for {
 		p.mu.Lock()
-		owed := p.owed
+		unanswered := p.unanswered
 		p.mu.Unlock()
-		if owed <= 0 {
+		if unanswered <= 0 {
 			return
 		}
 		select {
@@ -141,7 +145,7 @@ func (p *pipe) Write(message []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if bytes.HasPrefix(message, []byte(`{"jsonrpc":"2.0","id":`)) {
-		p.owed--
+		p.unanswered--
 		select {
 		case p.answered <- struct{}{}:
 		default:

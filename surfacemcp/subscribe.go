@@ -1,7 +1,9 @@
 package surfacemcp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -25,21 +27,16 @@ func (p *peer) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
 		return mcp.ResourceNotFoundError(uri)
 	}
 	updated := &mcp.ResourceUpdatedNotificationParams{URI: uri}
-	if callerFrom(ctx).listening { // the subscription lasts as long as this request
+	if ctx.Value(listeningKey{}) != nil { // the subscription lasts as long as this request
 		return r.follow(ctx, ctx, uri, func() error { return req.Session.NotifyResourceUpdated(ctx, updated) })
 	}
 
 	life, stop := context.WithCancel(p.life)
-	p.mu.Lock()
-	if earlier := p.subscribed[uri]; earlier != nil {
-		earlier()
-	} else if len(p.subscribed) == MaxSubscriptions {
-		p.mu.Unlock()
+	if !p.remember(uri, stop) {
 		stop()
-		return noValue(ctx, surface.Refuse(surface.CodeLimit, "a session may subscribe to %d resources; unsubscribe from one first", MaxSubscriptions))
+		return noValue(ctx, surface.Refuse(surface.CodeLimit,
+			"a session may subscribe to %d resources; unsubscribe from one first", MaxSubscriptions))
 	}
-	p.subscribed[uri] = stop
-	p.mu.Unlock()
 	err := r.follow(ctx, life, uri, func() error { return p.ResourceUpdated(life, updated) })
 	if err != nil && life.Err() == nil {
 		p.forget(uri)
@@ -50,6 +47,19 @@ func (p *peer) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
 func (p *peer) unsubscribe(_ context.Context, req *mcp.UnsubscribeRequest) error {
 	p.forget(req.Params.URI)
 	return nil
+}
+
+// remember replaces any earlier subscription to uri. It reports false if the session has too many.
+func (p *peer) remember(uri string, stop context.CancelFunc) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if stopEarlier := p.subscribed[uri]; stopEarlier != nil {
+		stopEarlier()
+	} else if len(p.subscribed) == MaxSubscriptions {
+		return false
+	}
+	p.subscribed[uri] = stop
+	return true
 }
 
 func (p *peer) forget(uri string) {
@@ -64,64 +74,80 @@ func (p *peer) forget(uri string) {
 // follow calls notify after changes until life ends. It returns when the first
 // value has come, or with the reason why none did during the request.
 func (r *resource) follow(request, life context.Context, uri string, notify func() error) error {
-	client, release := callerFrom(request).open()
-	opened := make(chan struct{})
-	failed := make(chan error, 1)
+	ctx, client, release := senderFrom(request).open(life)
+	opened := make(chan error, 1)
 	// A slow reader costs one pending notification, however many changes it stands for.
 	changed := make(chan struct{}, 1)
-	change := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
 	go func() {
 		defer release()
 		defer close(changed)
-		open := r.event
-		values := func() iter.Seq2[Value, error] { return r.Watch(life, client, uri) }
-		visit := func(Value) bool {
-			if open {
-				change()
-			} else {
-				open = true
-				close(opened)
-			}
-			return true
-		}
-		err := watch(values, visit)
-		if open && surface.IsTransport(err) {
-			err = watch(func() iter.Seq2[Value, error] { return surface.Resubscribe(life, values) }, visit)
-		}
-		if !open {
-			failed <- err
-		} else if err != nil {
-			change() // the read that follows says what is wrong
-		}
+		r.watchChanges(ctx, client, uri, opened, changed)
 	}()
-	go func() {
-		for range changed {
-			if life.Err() != nil {
-				return
-			}
-			_ = notify() // a client that has gone ends life
-			select {
-			case <-time.After(updateGap):
-			case <-life.Done():
-			}
-		}
-	}()
+	go notifyOfChanges(life, changed, notify)
 	if r.event {
 		return nil
 	}
 	request, cancel := context.WithTimeout(request, readDeadline)
 	defer cancel()
 	select {
-	case <-opened:
+	case err := <-opened:
+		if err != nil {
+			return noValue(request, err)
+		}
 		return nil
-	case err := <-failed:
-		return noValue(request, err)
 	case <-request.Done():
 		return noValue(request, nil)
 	}
+}
+
+// watchChanges tells opened of the first value, or why none came, and changed of each later one.
+func (r *resource) watchChanges(
+	ctx context.Context, client *surface.Client, uri string, opened chan<- error, changed chan<- struct{},
+) {
+	change := func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	open := r.event
+	values := func() iter.Seq2[Value, error] { return r.Watch(ctx, client, uri) }
+	visit := func(Value) bool {
+		if open {
+			change()
+		} else {
+			open = true
+			opened <- nil
+		}
+		return true
+	}
+	err := watch(values, visit)
+	if open && mayRecover(err) {
+		err = watch(func() iter.Seq2[Value, error] { return surface.Resubscribe(ctx, values) }, visit)
+	}
+	switch {
+	case !open:
+		opened <- cmp.Or[error](err, errNoValue)
+	case err != nil:
+		change() // the read that follows says what is wrong
+	}
+}
+
+func notifyOfChanges(life context.Context, changed <-chan struct{}, notify func() error) {
+	for range changed {
+		if life.Err() != nil {
+			return
+		}
+		_ = notify() // a client that has gone ends life
+		select {
+		case <-time.After(updateGap):
+		case <-life.Done():
+		}
+	}
+}
+
+// mayRecover reports whether a new link could get past err.
+func mayRecover(err error) bool {
+	failure, ok := errors.AsType[*surface.Error](err)
+	return ok && (failure.Kind == surface.Transport || failure.Code == surface.CodeUnauthenticated)
 }

@@ -27,15 +27,10 @@
 package surfacemcp
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/odu-ci/odu/surface"
 )
@@ -55,6 +50,9 @@ type Options struct {
 	// Siblings names the surfaces that the server mounts. Their exposed members
 	// become the tools KEY_VERB and resources such as surface://cells/KEY.NAME.
 	Siblings map[string]*surface.Surface
+	// ListOnlyAllowed asks the server, for each list of tools or resources, which of them
+	// the caller may use. A client made by [surface.Server.Client] is always asked.
+	ListOnlyAllowed bool
 	// SkipOriginCheck stops [Server.Handler] from checking Host and Origin. Set it
 	// only behind a policy that does, such as that of surfaceapp.Handler.
 	SkipOriginCheck bool
@@ -86,80 +84,17 @@ func New(opts Options) (*Server, error) {
 		}
 		for _, m := range parts[key].Members() {
 			for _, r := range resourcesOf(key, m) {
-				errs = append(errs, s.addResource(r, m.Kind == surface.KindEvent))
+				errs = append(errs, s.addResource(r, key, m))
 			}
 		}
 	}
 	for _, r := range opts.Resources {
-		errs = append(errs, s.addResource(r, false))
+		errs = append(errs, s.addResource(r, "", nil))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("surfacemcp: %w", err)
 	}
 	return s, nil
-}
-
-// A caller is who sent one request.
-type caller struct {
-	// ctx ends when no answer can be delivered any more.
-	ctx  context.Context
-	open func() (client *surface.Client, release func())
-	// listening is set within a subscriptions/listen request.
-	listening bool
-}
-
-type callerKey struct{}
-
-func callerFrom(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
-
-// A peer is the SDK's server for one session, or for all requests that have none.
-// The SDK tells every subscriber of a server about each update, so sessions share none.
-type peer struct {
-	*mcp.Server
-	table *Server
-	life  context.Context
-
-	mu         sync.Mutex
-	subscribed map[string]context.CancelFunc
-}
-
-// newPeer makes a peer whose calls and subscriptions end with life. Identify
-// returns nil for a caller who has gone.
-func (s *Server) newPeer(life context.Context, sessionID string, identify func(*mcp.RequestExtra) *caller) *peer {
-	p := &peer{table: s, life: life, subscribed: map[string]context.CancelFunc{}}
-	p.Server = mcp.NewServer(&mcp.Implementation{Name: s.opts.Name, Version: cmp.Or(s.opts.Version, "0")}, &mcp.ServerOptions{
-		Instructions: s.opts.Instructions,
-		// The lists never change.
-		Capabilities:       &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{Subscribe: true}},
-		SubscribeHandler:   p.subscribe,
-		UnsubscribeHandler: p.unsubscribe,
-		SetCacheable:       func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
-		GetSessionID:       func() string { return sessionID },
-	})
-	for _, t := range s.tools {
-		p.AddTool(t.describe(), t.call)
-	}
-	for _, r := range s.resources {
-		r.addTo(p.Server)
-	}
-	p.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			listening := method == "subscriptions/listen"
-			if !listening && method != "tools/call" && method != "resources/read" && method != "resources/subscribe" {
-				return next(ctx, method, req)
-			}
-			who := identify(req.GetExtra())
-			if who == nil {
-				return nil, context.Canceled
-			}
-			ctx, cancel := context.WithCancel(context.WithValue(ctx, callerKey{}, caller{who.ctx, who.open, listening}))
-			defer cancel()
-			defer context.AfterFunc(who.ctx, cancel)()
-			defer context.AfterFunc(life, cancel)()
-			return next(ctx, method, req)
-		}
-	})
-	return p
 }
 
 // within returns the client of a sibling, or for "" c itself.
@@ -170,9 +105,9 @@ func within(c *surface.Client, sibling string) *surface.Client {
 	return c.Sibling(sibling)
 }
 
-// shown is an error as JSON. A model that reads only "link lost" takes the MCP
+// errorJSON is an error as a model sees it. A model that reads only "link lost" takes the MCP
 // server itself for dead, so a transport error says what to do.
-func shown(err error) []byte {
+func errorJSON(err error) []byte {
 	failure := *surface.Classify(err)
 	if failure.Kind == surface.Transport {
 		effect := "This call may or may not have taken effect."

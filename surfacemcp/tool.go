@@ -46,7 +46,7 @@ func (s *Server) addTool(sibling string, v *surface.Verb) error {
 }
 
 func (t *tool) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	client, release := callerFrom(ctx).open()
+	ctx, client, release := senderFrom(ctx).open(ctx)
 	defer release()
 	input, err := t.input(req.Params.Arguments)
 	var answer []byte
@@ -58,7 +58,7 @@ func (t *tool) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToo
 	}
 	if err != nil {
 		// No structured content: clients hold even an error's to the output schema.
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(shown(err))}}}, nil
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(errorJSON(err))}}}, nil
 	}
 	if len(answer) == 0 {
 		answer = []byte("null")

@@ -19,6 +19,7 @@ import (
 
 	"github.com/odu-ci/odu/examples/internal/exampletest"
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surface/surfacetest"
 )
 
@@ -40,7 +41,7 @@ func TestContractTheModeIsKnownBeforeAnyOutput(t *testing.T) {
 	a := newApp(t, full)
 	for _, mode := range []struct{ args, stdout string }{
 		{"get history", "[]\n"},
-		{"stdio", surface.Greeting},
+		{"stdio", stdio.Greeting},
 		{"mcp", ""},
 		// A mistake is reported before the mode starts, and not where its protocol goes.
 		{"stdio --colour", ""},
@@ -93,7 +94,7 @@ func TestContractStandardOutputHasOneOwner(t *testing.T) {
 	out, outErr := cmd.StdoutPipe()
 	exampletest.Check(t, errors.Join(inErr, outErr, cmd.Start()))
 	client := surface.NewClient(func(ctx context.Context) (io.ReadWriteCloser, error) {
-		return surface.AwaitGreeting(ctx, surface.Pipes(out, in))
+		return stdio.AwaitGreeting(ctx, stdio.Pipes(out, in))
 	})
 	_, err = hang.Call(t.Context(), client, struct{}{})
 	exampletest.Check(t, errors.Join(err, client.Close(), cmd.Wait()))

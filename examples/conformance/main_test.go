@@ -17,6 +17,8 @@ import (
 
 	"github.com/odu-ci/odu/examples/internal/exampletest"
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
 	"github.com/odu-ci/odu/surfacemcp"
@@ -32,13 +34,13 @@ func TestMain(m *testing.M) {
 }
 
 type entry struct {
-	Text  string               `json:"text"`
-	Files []surface.Attachment `json:"files,omitzero"`
+	Text  string            `json:"text"`
+	Files []attachment.File `json:"files,omitzero"`
 }
 
 type record struct {
-	Text  string             `json:"text"`
-	Files []surface.Manifest `json:"files"`
+	Text  string                `json:"text"`
+	Files []attachment.Manifest `json:"files"`
 }
 
 var (
@@ -92,7 +94,7 @@ func program(origin string) *cobra.Command {
 		&cobra.Command{Use: "stdio", RunE: func(cmd *cobra.Command, _ []string) error {
 			srv := surface.NewServer(diary)
 			hang.Serve(srv, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, chatter() })
-			return srv.ServeStdio(cmd.Context(), surface.Expose(hang))
+			return stdio.Serve(cmd.Context(), srv, surface.Expose(hang))
 		}},
 		&cobra.Command{Use: "relay", Args: cobra.ExactArgs(1), RunE: relay},
 	)
@@ -105,7 +107,7 @@ func relay(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(cmd.OutOrStdout(), surface.Greeting)
+	fmt.Fprint(cmd.OutOrStdout(), stdio.Greeting)
 	go func() {
 		_, _ = io.Copy(conn, cmd.InOrStdin()) // the other direction reports a failure
 		_ = conn.CloseWrite()

@@ -25,8 +25,8 @@ var (
 )
 
 type host struct {
-	State   surface.State `json:"state" doc:"Unless it is connected, the machine's load and processes are the last that were seen."`
-	Problem string        `json:"problem,omitzero"`
+	State   surface.ClientState `json:"state" doc:"Unless it is connected, the machine's load and processes are the last that were seen."`
+	Problem string              `json:"problem,omitzero"`
 }
 
 func main() {

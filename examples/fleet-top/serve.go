@@ -9,7 +9,9 @@ import (
 
 	"github.com/odu-ci/odu/examples/top/monitor"
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/mirror"
 	"github.com/odu-ci/odu/surface/remote"
+	"github.com/odu-ci/odu/surface/stdio"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacecli"
 )
@@ -21,7 +23,7 @@ func agent(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return srv.ServeStdio(ctx, monitor.Public)
+	return stdio.Serve(ctx, srv, monitor.Public)
 }
 
 func serve(ctx context.Context, machines map[string]string) error {
@@ -43,16 +45,16 @@ func serve(ctx context.Context, machines map[string]string) error {
 			Host: name, Agent: remote.Agent{Name: "fleet-top", Args: []string{"agent"}, Find: remote.Self},
 		}), surface.Heartbeat(15*time.Second, 45*time.Second))
 		local := surface.NewServer(monitor.Top)
-		mirror := surface.NewMirror(local, source, monitor.Public)
+		copied := mirror.New(local, source, monitor.Public)
 		srv.Mount(key, local)
 		states.Put(key, host{State: surface.Idle})
-		following.Go(func() { follow(ctx, mirror, source, func(h host) { states.Put(key, h) }) })
+		following.Go(func() { follow(ctx, copied, source, func(h host) { states.Put(key, h) }) })
 	}
 	return surfaceapp.Serve(ctx, surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), l)
 }
 
 // follow keeps one mirror current until ctx ends or its machine fails for good, as when it refuses the key.
-func follow(ctx context.Context, mirror *surface.Mirror, source *surface.Client, report func(host)) {
+func follow(ctx context.Context, copied *mirror.Mirror, source *surface.Client, report func(host)) {
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		for status := range source.WatchStatus(ctx) {
@@ -61,13 +63,13 @@ func follow(ctx context.Context, mirror *surface.Mirror, source *surface.Client,
 			}
 		}
 	})
-	err := mirror.Run(ctx)
+	err := copied.Run(ctx)
 	_ = source.Close() // it waits for the agent to exit, and cannot fail
 	watching.Wait()
 	report(describe(surface.Closed, err))
 }
 
-func describe(state surface.State, err error) host {
+func describe(state surface.ClientState, err error) host {
 	if err != nil {
 		return host{state, err.Error()}
 	}

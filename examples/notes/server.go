@@ -16,18 +16,19 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/attachment"
 )
 
 // A book is what is kept on disk, beside the attached files, which are named by their digests.
 type book struct {
-	Title string                        `json:"title"`
-	Notes map[string]note               `json:"notes"`
-	Files map[string][]surface.Manifest `json:"files"`
+	Title string                           `json:"title"`
+	Notes map[string]note                  `json:"notes"`
+	Files map[string][]attachment.Manifest `json:"files"`
 }
 
 type store struct {
 	dir   string
-	files *surface.Items[[]surface.Manifest]
+	files *surface.CollectionState[[]attachment.Manifest]
 
 	mu    sync.Mutex
 	saved book
@@ -54,7 +55,7 @@ func (s *store) change(edit func(*book) error) error {
 }
 
 func newServer(dir string) (*surface.Server, error) {
-	s := &store{dir: dir, saved: book{"Notes", map[string]note{}, map[string][]surface.Manifest{}}}
+	s := &store{dir: dir, saved: book{"Notes", map[string]note{}, map[string][]attachment.Manifest{}}}
 	data, err := os.ReadFile(filepath.Join(dir, "notes.json"))
 	if err == nil {
 		err = json.Unmarshal(data, &s.saved)
@@ -97,7 +98,7 @@ func (s *store) write(_ context.Context, key string, next surface.Item[note]) er
 	})
 }
 
-func (s *store) attach(_ context.Context, in upload) (added []surface.Manifest, _ error) {
+func (s *store) attach(_ context.Context, in upload) (added []attachment.Manifest, _ error) {
 	err := s.change(func(b *book) error {
 		if _, exists := b.Notes[in.Key]; !exists {
 			return surface.Refuse("no_such_note", "there is no note %q; write it first", in.Key)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 const (
@@ -77,7 +77,7 @@ func (c *Conn) handshake() error {
 		case step == stepMissing:
 			message := fmt.Sprintf("%s is not on its PATH (%s); %s", agent.Name, detail, binary.Missing)
 			return permanentError{errors.New(strings.TrimSuffix(message, "; "))}
-		case step == surface.Greeting:
+		case step == stdio.Greeting:
 			return errors.Join(c.stdout.SetReadDeadline(time.Time{}), c.stdin.SetWriteDeadline(time.Time{}))
 		}
 	}
@@ -126,8 +126,8 @@ func (c *Conn) nextStep(wait time.Duration) (step, detail string, err error) {
 		if b != '\n' {
 			continue
 		}
-		if bytes.HasSuffix(line, []byte(surface.Greeting)) {
-			return surface.Greeting, "", nil
+		if bytes.HasSuffix(line, []byte(stdio.Greeting)) {
+			return stdio.Greeting, "", nil
 		}
 		if _, rest, ok := bytes.Cut(line, []byte(marker)); ok {
 			if bytes.HasSuffix(rest, []byte("\r\n")) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/remote"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 func serve() {
 	srv := surface.NewServer(counter)
 	count.Serve(srv, 7)
-	if err := srv.ServeStdio(context.Background(), surface.Expose(count)); err != nil {
+	if err := stdio.Serve(context.Background(), srv, surface.Expose(count)); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -3,7 +3,7 @@
 // POSIX shell and its usual tools: the program that serves, the agent, is
 // copied there when it is missing.
 //
-// The agent calls [surface.Server.ServeStdio], and exits when that returns:
+// The agent calls [stdio.Serve], and exits when that returns:
 //
 //	client := surface.NewClient(remote.Dialer(remote.Config{
 //		Host:  "ci-1",

@@ -18,6 +18,7 @@ import (
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/remote"
 	"github.com/odu-ci/odu/surface/remote/remotetest"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 type self struct {
@@ -48,7 +49,7 @@ func TestMain(m *testing.M) {
 		}
 		return me, nil
 	})
-	if err := srv.ServeStdio(context.Background(), surface.Expose(about)); err != nil {
+	if err := stdio.Serve(context.Background(), srv, surface.Expose(about)); err != nil {
 		os.Exit(1)
 	}
 }

@@ -41,7 +41,7 @@ type fixture struct {
 	chunks                                     *surface.Stream[[]int, []byte]
 
 	counterState *surface.CellState[int]
-	stockItems   *surface.Items[message]
+	stockItems   *surface.CollectionState[message]
 	forbidden    atomic.Int32 // runs of handlers that nobody may reach
 	hanging      chan context.Context
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
-	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 // child is the process of a worker on this machine.
@@ -47,7 +47,7 @@ func Start(self string, env environ.Env, runLock *filelock.Lock) (*Link, error) 
 		c.lastWords <- said
 	}()
 	l := &Link{child: c}
-	l.connect(surface.Pipes(stdout, stdin), func() error { return c.wait(l.closing.Load()) })
+	l.connect(stdio.Pipes(stdout, stdin), func() error { return c.wait(l.closing.Load()) })
 	return l, nil
 }
 

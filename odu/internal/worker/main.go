@@ -15,6 +15,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 	"github.com/odu-ci/odu/odu/internal/worker/process"
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 // Command is the hidden command of odu that runs [Main].
@@ -82,10 +83,10 @@ func serve(args []string, runLock *filelock.Lock) error {
 	}
 	srv := surface.NewServer(workerSurface)
 	grants := s.bind(srv)
-	conn := surface.Pipes(os.Stdin, os.Stdout)
+	conn := stdio.Pipes(os.Stdin, os.Stdout)
 	if s.remote {
 		s.watchForScheduler()
-		if _, err := io.WriteString(conn, surface.Greeting); err != nil {
+		if _, err := io.WriteString(conn, stdio.Greeting); err != nil {
 			return err
 		}
 		grants = append(grants, lease.Mount(srv, s.hold)...)

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/stdio"
 )
 
 // wire is a link that can freeze: it then takes input and passes nothing on.
@@ -58,7 +58,7 @@ func (p *project) host() (*Link, *wire) {
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("host"), "OUT=" + p.home, "LOGIN=there", "GORACE=atexit_sleep_ms=0"}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, io.Discard
 	p.must(errors.Join(cmd.Start(), stdin.Close(), stdout.Close()))
-	conn, err := surface.AwaitGreeting(p.Context(), surface.Pipes(output, input))
+	conn, err := stdio.AwaitGreeting(p.Context(), stdio.Pipes(output, input))
 	p.must(err)
 	w := &wire{ReadWriteCloser: conn, exited: make(chan struct{})}
 	go func() {

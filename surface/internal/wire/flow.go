@@ -79,7 +79,7 @@ func (f *Flow) Send(ctx context.Context, item []byte) error {
 func (f *Flow) Ready(ctx context.Context) error {
 	f.w.mu.Lock()
 	defer f.w.mu.Unlock()
-	return f.until(ctx, func() bool { return f.items == 0 && f.open() && len(f.unacked) < stateChunks })
+	return f.until(ctx, func() bool { return f.items == 0 && f.windowOpen() && len(f.unacked) < stateChunks })
 }
 
 // Drain waits until the backlog is on its way.
@@ -109,45 +109,33 @@ func (f *Flow) Stop() {
 	f.moved.Fire()
 }
 
-func (f *Flow) open() bool { return f.inFlight == 0 || f.inFlight < f.window }
+func (f *Flow) windowOpen() bool { return f.inFlight == 0 || f.inFlight < f.window }
 
 func (f *Flow) schedule() {
-	if f.items > 0 && !f.queued && f.open() {
+	if f.items > 0 && !f.queued && f.windowOpen() {
 		f.queued = true
 		f.w.crowded = true
 		f.w.ready = append(f.w.ready, f)
-		f.w.kick()
+		f.w.wakeRun()
 	}
 }
 
+// emit moves the backlog, as one frame, to the writer's queue.
 func (f *Flow) emit() {
-	if f.queued = false; f.stopped {
+	f.queued = false
+	if f.stopped {
 		return
 	}
 	w := f.w
 	w.begin(len(f.backlog))
-	b := w.buf
+	before := len(w.buf)
 	if f.raw {
-		b = append(append(append(b, `{"_tag":"Bytes","requestId":`...), f.id...), `,"sizes":[`...)
-		for _, n := range f.sizes {
-			b = append(strconv.AppendInt(b, int64(n), 10), ',')
-		}
-		b = append(append(b[:len(b)-1], "]}\n"...), f.backlog...)
+		w.buf = f.appendBytesFrame(w.buf)
 		w.binary = true
 	} else {
-		b = append(append(append(b, `{"_tag":"Chunk","requestId":`...), f.id...), `,"values":[`...)
-		switch {
-		case f.absent:
-			b = append(b, "null],\"absent\":true}\n"...)
-		case len(f.unacked) < lazyChunks && 2*(f.inFlight+len(f.backlog)+maxID+2*chunkCost) < f.window:
-			// This one cannot leave us waiting, so its Ack may share a write with later ones.
-			b = append(append(b, f.backlog...), "],\"lazy\":true}\n"...)
-		default:
-			b = append(append(b, f.backlog...), "]}\n"...)
-		}
+		w.buf = f.appendChunkFrame(w.buf)
 	}
-	cost := len(b) - len(w.buf) + chunkCost
-	w.buf = b
+	cost := len(w.buf) - before + chunkCost
 	f.unacked = append(f.unacked, cost)
 	f.inFlight += cost
 	f.backlog, f.sizes, f.items = f.backlog[:0], f.sizes[:0], 0
@@ -155,4 +143,34 @@ func (f *Flow) emit() {
 		f.backlog = nil
 	}
 	f.moved.Fire()
+}
+
+func (f *Flow) appendBytesFrame(b []byte) []byte {
+	b = append(b, `{"_tag":"Bytes","requestId":`...)
+	b = append(b, f.id...)
+	b = append(b, `,"sizes":[`...)
+	for i, size := range f.sizes {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = strconv.AppendInt(b, int64(size), 10)
+	}
+	b = append(b, "]}\n"...)
+	return append(b, f.backlog...)
+}
+
+func (f *Flow) appendChunkFrame(b []byte) []byte {
+	b = append(b, `{"_tag":"Chunk","requestId":`...)
+	b = append(b, f.id...)
+	b = append(b, `,"values":[`...)
+	if f.absent {
+		return append(b, `null],"absent":true}`+"\n"...)
+	}
+	b = append(b, f.backlog...)
+	// While less than half the window is in use, the Ack of this chunk may share a write with later ones.
+	inUse := f.inFlight + len(f.backlog) + maxID + 2*chunkCost
+	if len(f.unacked) < lazyChunks && 2*inUse < f.window {
+		return append(b, `],"lazy":true}`+"\n"...)
+	}
+	return append(b, "]}\n"...)
 }

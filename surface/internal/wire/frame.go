@@ -91,7 +91,8 @@ func (r *Reader) Next(f *Frame) error {
 	}
 	total := 0
 	for _, n := range f.Sizes {
-		if total += n; n > MaxFrame || total > MaxFrame {
+		total += n
+		if n > MaxFrame || total > MaxFrame {
 			return ErrTooLarge
 		}
 	}
@@ -99,7 +100,7 @@ func (r *Reader) Next(f *Frame) error {
 	*f = Frame{Type: Bytes, ID: r.id, Sizes: f.Sizes}
 	for r.end-r.start < total {
 		if err := r.fill(); err != nil {
-			return torn(err)
+			return midFrame(err)
 		}
 	}
 	f.Body = r.buf[r.start : r.start+total]
@@ -107,10 +108,8 @@ func (r *Reader) Next(f *Frame) error {
 	return nil
 }
 
-// Buffered reports whether more has arrived behind the last frame.
-func (r *Reader) Buffered() bool { return r.start < r.end }
-
-func torn(err error) error {
+// midFrame says that the end of the input cut a frame short.
+func midFrame(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
@@ -124,12 +123,13 @@ func (r *Reader) line() ([]byte, error) {
 			r.start += len(line) + 1
 			return line, nil
 		}
-		if seen = r.end - r.start; seen > MaxFrame {
+		seen = r.end - r.start
+		if seen > MaxFrame {
 			return nil, ErrTooLarge
 		}
 		if err := r.fill(); err != nil {
 			if seen > 0 {
-				err = torn(err)
+				err = midFrame(err)
 			}
 			return nil, err
 		}
@@ -152,7 +152,8 @@ func (r *Reader) fill() error {
 		copy(buf, r.buf[r.start:r.end])
 	}
 	n, err := r.src.Read(buf[held:])
-	r.buf, r.start, r.end, r.filled = buf, 0, held+n, held+n == size
+	r.buf, r.start, r.end = buf, 0, held+n
+	r.filled = r.end == size
 	if n > 0 {
 		return nil // a reader repeats its error
 	}
@@ -189,9 +190,11 @@ func parse(line []byte, f *Frame) bool {
 		}
 		return true
 	})
-	switch f.Type = typeOf(kind); f.Type {
+	f.Type = typeOf(kind)
+	switch f.Type {
 	case Other, Ping, Pong, Defect:
 		return ok && kind != nil
+	case Request, Ack, Interrupt, Chunk, Bytes, Exit:
 	}
 	return ok && validID(f.ID)
 }

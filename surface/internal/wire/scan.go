@@ -28,14 +28,16 @@ func Skip(b []byte, i int) (end, deepest int) {
 		for depth := 0; i < len(b); i++ {
 			switch b[i] {
 			case '"':
-				if i = skipString(b, i) - 1; i < 0 {
+				i = skipString(b, i) - 1
+				if i < 0 {
 					return -1, deepest
 				}
 			case '{', '[':
 				depth++
 				deepest = max(deepest, depth)
 			case '}', ']':
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return i + 1, deepest
 				}
 			}
@@ -89,11 +91,13 @@ func Members(b []byte, visit func(name, value []byte) bool) bool {
 			return -1
 		}
 		name, ok := Text(b[i:end])
-		if i = Space(b, end); !ok || i == len(b) || b[i] != ':' {
+		i = Space(b, end)
+		if !ok || i == len(b) || b[i] != ':' {
 			return -1
 		}
 		i = Space(b, i+1)
-		if end, _ = Skip(b, i); end < 0 || !visit(name, b[i:end:end]) {
+		end, _ = Skip(b, i)
+		if end < 0 || !visit(name, b[i:end:end]) {
 			return -1
 		}
 		return end
@@ -122,11 +126,13 @@ func each(b []byte, opening, closing byte, item func(start int) (end int)) bool 
 			if b[i] != ',' {
 				return false
 			}
-			if i = Space(b, i+1); i == len(b) {
+			i = Space(b, i+1)
+			if i == len(b) {
 				return false
 			}
 		}
-		if i = item(i); i < 0 {
+		i = item(i)
+		if i < 0 {
 			return false
 		}
 		i = Space(b, i)

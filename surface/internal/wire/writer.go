@@ -10,7 +10,6 @@ import (
 const (
 	batchSize   = 512 << 10 // a Write stops at the first frame boundary past this
 	replyBudget = 64 << 10  // what the read loop may queue while the peer does not read
-	loneSize    = 2 << 10   // what surely fits in an empty socket
 )
 
 // A Pace says what else a link is doing when a frame is put.
@@ -20,7 +19,6 @@ type Pace uint8
 const (
 	Prompt  Pace = iota
 	Crowded      // more frames are likely to follow at once
-	Lone         // none is, and the caller would write this one itself
 )
 
 // Signal wakes every waiter at once. Its owner's mutex guards it.
@@ -50,16 +48,13 @@ type Writer struct {
 
 	mu      sync.Mutex
 	buf     []byte
-	cuts    []int // frame boundaries in buf at which to start a new Write
-	binary  bool  // buf holds a Bytes frame
-	replies int
-	ready   []*Flow
+	cuts    []int   // frame boundaries in buf at which to start a new Write
+	binary  bool    // buf holds a Bytes frame
+	replies int     // what the read loop has queued since the last write, in bytes
+	ready   []*Flow // streams with items to send
 	room    Signal
 	crowded bool
 	closed  bool
-	writing bool   // Run or a caller of Flush has dst
-	lone    []byte // the frame for Flush
-	err     error  // of Flush
 }
 
 // NewWriter writes to dst once Run is called.
@@ -81,19 +76,12 @@ func (w *Writer) Run() error {
 			runtime.Gosched()
 			w.mu.Lock()
 		}
-		if w.writing { // Flush wakes this again
-			w.mu.Unlock()
-			continue
-		}
-		if err := w.err; err != nil {
-			w.mu.Unlock()
-			return err
-		}
 		w.collect()
+		// Swap the buffers, so that others can queue frames during the write.
 		buf, w.buf = w.buf, buf[:0]
 		cuts, w.cuts = append(w.cuts, len(buf)), cuts[:0]
 		binary, closed := w.binary, w.closed
-		w.binary, w.replies, w.writing = false, 0, true
+		w.binary, w.replies = false, 0
 		w.room.Fire()
 		w.mu.Unlock()
 
@@ -103,9 +91,6 @@ func (w *Writer) Run() error {
 		if cap(buf) > 4*batchSize {
 			buf = nil
 		}
-		w.mu.Lock()
-		w.writing = false
-		w.mu.Unlock()
 	}
 	return nil
 }
@@ -133,10 +118,10 @@ func (w *Writer) Close() {
 	defer w.mu.Unlock()
 	w.closed = true
 	w.room.Fire()
-	w.kick()
+	w.wakeRun()
 }
 
-func (w *Writer) kick() {
+func (w *Writer) wakeRun() {
 	select {
 	case w.wake <- struct{}{}:
 	default:
@@ -154,42 +139,21 @@ func (w *Writer) begin(size int) {
 	}
 }
 
-// Put queues the frame head+id+middle+body+tail without waiting. If it returns
-// true, which it does only for a small Lone frame, the caller must call Flush.
-func (w *Writer) Put(pace Pace, head, id, middle string, body []byte, tail string) (flush bool) {
+// Put queues the frame head+id+middle+body+tail without waiting.
+func (w *Writer) Put(pace Pace, head, id, middle string, body []byte, tail string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
-		return false
+		return
 	}
-	frame := func(b []byte) []byte {
-		return append(append(append(append(append(b, head...), id...), middle...), body...), tail...)
-	}
-	size := len(middle) + len(body) + len(tail)
-	if pace == Lone && size <= loneSize && !w.writing && !w.pending() {
-		w.lone, w.writing = frame(w.lone[:0]), true
-		return true
-	}
-	w.begin(size)
-	w.buf = frame(w.buf)
+	w.begin(len(middle) + len(body) + len(tail))
+	w.buf = append(w.buf, head...)
+	w.buf = append(w.buf, id...)
+	w.buf = append(w.buf, middle...)
+	w.buf = append(w.buf, body...)
+	w.buf = append(w.buf, tail...)
 	w.crowded = w.crowded || pace == Crowded
-	w.kick()
-	return false
-}
-
-// pending reports whether Run has anything to do.
-func (w *Writer) pending() bool {
-	return len(w.buf) > 0 || len(w.ready) > 0 || w.closed || w.err != nil
-}
-
-// Flush writes the frame that Put left to its caller, and no other. Run returns its error.
-func (w *Writer) Flush() {
-	_, err := w.dst.Write(w.lone)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.writing, w.err = false, err; w.pending() {
-		w.kick()
-	}
+	w.wakeRun()
 }
 
 // Room waits until the queue is short, or the writer is closed.
@@ -209,7 +173,8 @@ func (w *Writer) Room(ctx context.Context) error {
 func (w *Writer) ReplyRoom() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.replies += chunkCost; w.replies > replyBudget && !w.closed; {
+	w.replies += chunkCost
+	for w.replies > replyBudget && !w.closed {
 		_ = w.wait(context.Background(), &w.room) // that context never ends
 	}
 }
@@ -234,7 +199,8 @@ func (w *Writer) collect() {
 	}
 	rest := copy(w.ready, w.ready[n:])
 	clear(w.ready[rest:])
-	if w.ready = w.ready[:rest]; rest > 0 {
-		w.kick()
+	w.ready = w.ready[:rest]
+	if rest > 0 {
+		w.wakeRun()
 	}
 }

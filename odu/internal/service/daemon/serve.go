@@ -69,7 +69,7 @@ func Serve(ctx context.Context, env environ.Env, install string, open func(conte
 	if err != nil {
 		return err
 	}
-	policy, err := accessPolicy(env)
+	access, err := accessPolicy(env)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,8 @@ func Serve(ctx context.Context, env environ.Env, install string, open func(conte
 			defer app.Close()
 		}
 		handler := surfaceapp.Handler(app.Server, surfaceapp.Options{
-			Expose: api.Public, PrivateExpose: d.Mount(app.Server, api.Private), Policy: policy, Routes: app.Routes,
+			Expose: api.Public, PrivateExpose: d.Mount(app.Server, api.Private), Routes: app.Routes,
+			Policy: access.Policy, AllowedOrigins: access.AllowedOrigins,
 		})
 		serving, stopServing := context.WithCancel(alive)
 		defer stopServing()

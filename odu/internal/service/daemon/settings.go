@@ -37,15 +37,21 @@ func Origin(env environ.Env) (string, error) {
 	return u.String(), nil
 }
 
-func accessPolicy(env environ.Env) (surfaceapp.Policy, error) {
-	policy, err := surfaceapp.Local{
+// accessPolicy returns the options that say who gets in.
+func accessPolicy(env environ.Env) (surfaceapp.Options, error) {
+	access := surfaceapp.Options{
+		Policy:         surfaceapp.Local,
 		AllowedOrigins: strings.Fields(strings.ReplaceAll(env.Get("ODU_WEB_ALLOWED_ORIGINS"), ",", " ")),
-		TrustLoopback:  env.Get("ODU_WEB_TRUST_LOOPBACK") == "1",
-	}.Policy()
-	if err != nil {
-		return nil, fmt.Errorf("ODU_WEB_ALLOWED_ORIGINS: %w", err)
 	}
-	return policy, nil
+	if env.Get("ODU_WEB_TRUST_LOOPBACK") == "1" {
+		access.Policy = surfaceapp.Anyone
+	}
+	for _, origin := range access.AllowedOrigins {
+		if _, err := surfaceapp.ParseOrigin(origin); err != nil {
+			return surfaceapp.Options{}, fmt.Errorf("ODU_WEB_ALLOWED_ORIGINS: %w", err)
+		}
+	}
+	return access, nil
 }
 
 func openHome(env environ.Env) (state.Folders, surfacedaemon.Home, error) {

@@ -1,0 +1,46 @@
+package surface
+
+import (
+	"fmt"
+	"strings"
+)
+
+// VersionHeader is the request header in which a client states the version of
+// the surface that it was built with. Typed calls and verbs send it by themselves.
+// A server of another major version refuses with [CodeIncompatible]; a request without it is admitted.
+const VersionHeader = "surface-version"
+
+// ClientVersion makes a client state that version in its untyped calls too, and
+// makes [Client.Connect] ask whether the server accepts it.
+func ClientVersion(version string) ClientOption { return func(c *Client) { c.version = version } }
+
+// versionHeader returns the header that states the version for a request to m, which is nil in an untyped call.
+func (c *Client) versionHeader(m *Member) string {
+	switch {
+	case m != nil:
+		return m.surface.versionHeader
+	case c.version != "" && c.sibling == "":
+		return encodeHeader(VersionHeader, c.version)
+	}
+	return ""
+}
+
+// checkVersion refuses a client of another major version. Such a client may
+// still ask who the server is, so of the reserved members only Live checks.
+func (r *request) checkVersion() error {
+	if r.member.surface == system && r.member != Live.Member {
+		return nil
+	}
+	stated, served := r.header(VersionHeader), r.surface.version
+	if stated == "" || served == "" || majorVersion(stated) == majorVersion(served) {
+		return nil
+	}
+	return frameworkRefusal(CodeIncompatible, fmt.Sprintf(
+		"this client speaks version %.40q of %s, and the server %q; upgrade the older of the two",
+		stated, r.surface.name, served))
+}
+
+func majorVersion(version string) string {
+	major, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
+	return major
+}
