@@ -28,7 +28,15 @@ func (p Platform) String() string { return p.OS + "/" + p.Arch }
 // parsePlatform reads the output of "uname -sm".
 func parsePlatform(uname string) Platform {
 	system, machine, _ := strings.Cut(strings.ToLower(uname), " ")
-	arch := map[string]string{"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv6l": "arm", "armv7l": "arm", "loongarch64": "loong64"}
+	arch := map[string]string{
+		"x86_64":      "amd64",
+		"aarch64":     "arm64",
+		"i386":        "386",
+		"i686":        "386",
+		"armv6l":      "arm",
+		"armv7l":      "arm",
+		"loongarch64": "loong64",
+	}
 	return Platform{OS: system, Arch: cmp.Or(arch[machine], machine)}
 }
 

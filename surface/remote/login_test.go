@@ -59,7 +59,8 @@ func TestAJobKeepsItsOwnValuesAndNoneOfTheCallers(t *testing.T) {
 	cluster := remotetest.StartSlurm(t)
 	home := t.TempDir()
 	prolog := filepath.Join(home, "prolog")
-	write(t, prolog, "#!/bin/sh\necho export CUDA_VISIBLE_DEVICES=0; echo export TMPDIR=$HOME; echo export SCRATCH=job\n")
+	write(t, prolog, "#!/bin/sh\necho export CUDA_VISIBLE_DEVICES=0\n"+
+		"echo export TMPDIR=$HOME; echo export SCRATCH=job\n")
 	callers := []string{"TMPDIR=/tmp", "SCRATCH=mine", "ODD=it's \"two\"\nlines $x\n", "EMPTY="}
 	c := inShell(home, append(callers, cluster.Env, "CUDA_VISIBLE_DEVICES=0", "HIP_VISIBLE_DEVICES=1")...)
 	c.Command = []string{"srun", "--unbuffered", "--task-prolog", prolog}

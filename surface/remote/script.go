@@ -81,7 +81,8 @@ func runScript(args []string) string {
 		`PATH=$PATH:$SURFACE_REMOTE_PATH`, // /etc/profile often resets it
 		`set -- ` + words,
 		`unset SURFACE_REMOTE_PATH SURFACE_REMOTE_AGENT SURFACE_REMOTE_RUN`,
-		`case $1 in */*) ;; *) command -v "$1" >/dev/null || { ` + report(stepMissing+" $PATH") + `; exit 127; };; esac`,
+		`case $1 in */*) ;; *) command -v "$1" >/dev/null || { ` +
+			report(stepMissing+" $PATH") + `; exit 127; };; esac`,
 		`exec "$@"`,
 	}, "; ")
 }

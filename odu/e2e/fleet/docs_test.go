@@ -44,7 +44,8 @@ func TestTheExamplesOfTheHostsPage(t *testing.T) {
 
 func TestTheCodeOfTheServingPageIsThatOfTheExamples(t *testing.T) {
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	examples := words(read(t, "surfaceapp/example_test.go") + read(t, "surfacedaemon/supervisor/example_test.go") + read(t, "surface/remote/example_test.go"))
+	examples := words(read(t, "surfaceapp/example_test.go") +
+		read(t, "surfacedaemon/supervisor/example_test.go") + read(t, "surface/remote/example_test.go"))
 	for _, code := range codeIn(t, "docs/surface-daemon.md", "go") {
 		if !strings.Contains(examples, words(code)) {
 			t.Errorf("no example has:\n%s", code)

@@ -102,7 +102,8 @@ func newMachine(w *odutest.World, name string) *machine {
 	m := &machine{w: w, dir: filepath.Join(w.Dir, name), entry: fmt.Sprintf(`{"host": %q, "exec": ["on-%[1]s"]}`, name)}
 	w.Setenv("ODU_LEASE_LOCK", "lease") // relative to each machine's folder
 	w.Write(filepath.Join(m.dir, "on"), "")
-	w.Script("on-"+name, fmt.Sprintf(`cd '%s' && [ -e on ] && echo $$ >worker && exec "$@"; echo 'no route to host' >&2; exit 1`, m.dir))
+	const script = `cd '%s' && [ -e on ] && echo $$ >worker && exec "$@"; echo 'no route to host' >&2; exit 1`
+	w.Script("on-"+name, fmt.Sprintf(script, m.dir))
 	return m
 }
 

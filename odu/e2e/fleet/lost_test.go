@@ -134,7 +134,9 @@ func TestAJobThatTheSchedulerEndsBlamesNoRecipe(t *testing.T) {
 	cluster := onCluster(t, w, 1)
 	held := w.Gate("held")
 	w.Script("runner", "trap 'exit 1' TERM; gate held & wait $! || exit 1")
-	run := w.Justfile("[metadata('ci')]\nci: a b c\na:\n  runner\nb:\n  runner\nc:\n  gate held").Start(api.StartInput{}).RunID
+	run := w.Justfile("[metadata('ci')]\nci: a b c\na:\n  runner\nb:\n  runner\nc:\n  gate held").
+		Start(api.StartInput{}).
+		RunID
 	held.Reached(3)
 	odutest.Check(t, cluster.Command("scancel", "--partition", "ci").Run())
 	odutest.Eventually(t, "every first attempt has ended", func() bool {

@@ -37,13 +37,15 @@ func TestShardedRunsSurviveRandomMishaps(t *testing.T) {
 				// A request may come too late, and be refused.
 				switch r.IntN(4) {
 				case 0:
-					if retried, err := api.RunRetry.Call(w.Context(), w.Client(), api.RetryInput{RunID: run, Request: odutest.Request(), Selector: node}); err == nil {
+					retry := api.RetryInput{RunID: run, Request: odutest.Request(), Selector: node}
+					retried, err := api.RunRetry.Call(w.Context(), w.Client(), retry)
+					if err == nil {
 						t.Log("retried", node, retried.Mode)
 						run = retried.EffectiveRun
 					}
 				case 1:
 					t.Log("cancelled", node)
-					_, _ = api.RunCancel.Call(w.Context(), w.Client(), api.CancelInput{RunID: run, Request: odutest.Request(), Scope: api.CancelScope{Kind: api.CancelNode, Node: node}})
+					_, _ = api.RunCancel.Call(w.Context(), w.Client(), cancelNode(run, node))
 				default:
 					t.Log("killed a worker")
 					machines[r.IntN(len(machines))].killWorker()
@@ -51,17 +53,25 @@ func TestShardedRunsSurviveRandomMishaps(t *testing.T) {
 			}
 			passed := func() bool {
 				final := w.Settle(run)
-				if odutest.Same(t, "reason", final.Reason, api.ReasonSettled); slices.ContainsFunc(final.Failures, func(f api.Failure) bool { return f.Status == api.Failed }) {
+				odutest.Same(t, "reason", final.Reason, api.ReasonSettled)
+				if slices.ContainsFunc(final.Failures, func(f api.Failure) bool { return f.Status == api.Failed }) {
 					t.Fatalf("a recipe is blamed: %+v", final.Failures)
 				}
 				return final.Passed && (final.Combined == nil || final.Combined.Passed)
 			}
 			if !passed() {
-				if run = w.Retry(run).EffectiveRun; !passed() {
+				run = w.Retry(run).EffectiveRun
+				if !passed() {
 					t.Fatalf("the retry has %v", w.Statuses(run))
 				}
 			}
-			odutest.Same(t, "shards that ran to their end", slices.Compact(slices.Sorted(slices.Values(w.Marks()))), []string{"0/3", "1/3", "2/3"})
+			ended := slices.Compact(slices.Sorted(slices.Values(w.Marks())))
+			odutest.Same(t, "shards that ran to their end", ended, []string{"0/3", "1/3", "2/3"})
 		})
 	}
+}
+
+func cancelNode(run, node string) api.CancelInput {
+	scope := api.CancelScope{Kind: api.CancelNode, Node: node}
+	return api.CancelInput{RunID: run, Request: odutest.Request(), Scope: scope}
 }

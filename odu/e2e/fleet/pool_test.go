@@ -52,7 +52,10 @@ func TestTwoServicesNeverHoldTheSameSlot(t *testing.T) {
 	for _, mark := range w.Marks() {
 		if mark == "out" {
 			inside--
-		} else if inside++; inside > 2 {
+		} else {
+			inside++
+		}
+		if inside > 2 {
 			t.Fatalf("three lanes on two slots: %v", w.Marks())
 		}
 	}
@@ -69,7 +72,12 @@ func TestAPoolPassesOverBusyAndDeadHostsAndAPinReplacesIt(t *testing.T) {
 	held.Reached(1)
 	odutest.Says(t, logOf(w, first, api.SetupName), "dead: ", "no route to host")
 	quick := w.Justfile("ci:\n    true")
-	odutest.Same(t, "beside a busy host", attempts(w, passes(w, quick.Start(api.StartInput{}).RunID).RunID, "ci"), "ok on b")
+	odutest.Same(
+		t,
+		"beside a busy host",
+		attempts(w, passes(w, quick.Start(api.StartInput{}).RunID).RunID, "ci"),
+		"ok on b",
+	)
 
 	pin := []string{odutest.Platform + "=a"}
 	setupFails(w, quick.Start(api.StartInput{HostPins: pin, NoWait: true}).RunID, "every slot is taken on a")

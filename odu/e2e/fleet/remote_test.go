@@ -27,7 +27,10 @@ func onCluster(t *testing.T, w *odutest.World, slots int) *remotetest.Slurm {
 	name, value, _ := strings.Cut(cluster.Env, "=")
 	w.Setenv(name, value)
 	w.Write(filepath.Join(w.Home, ".profile"), fmt.Sprintf("export GORACE='%s'\n", w.Env.Get("GORACE")))
-	pool(w, fmt.Sprintf(`{"host": "cluster", "slots": %d, "exec": ["srun", "--unbuffered", "--partition", "ci"]}`, slots))
+	pool(
+		w,
+		fmt.Sprintf(`{"host": "cluster", "slots": %d, "exec": ["srun", "--unbuffered", "--partition", "ci"]}`, slots),
+	)
 	return cluster
 }
 
@@ -44,7 +47,8 @@ func TestARemoteLaneThroughSrun(t *testing.T) {
 // proof is a shell word that fails anywhere but on the host.
 func runStreamCancelAndRetry(t *testing.T, w *odutest.World, host, proof string, idle func()) {
 	held := w.Gate("held")
-	repo := w.RepoAt(filepath.Join(w.Dir, "it's my $app"), map[string]string{"word": "committed", "justfile": odutest.Dedent(`
+	dir := filepath.Join(w.Dir, "it's my $app")
+	repo := w.RepoAt(dir, map[string]string{"word": "committed", "justfile": odutest.Dedent(`
 		[metadata("ci")]
 		ci: slow second-time
 		slow:
@@ -61,10 +65,17 @@ func runStreamCancelAndRetry(t *testing.T, w *odutest.World, host, proof string,
 
 	unpushed := repo.Start(api.StartInput{}).RunID
 	failure := w.Wait(unpushed, "").Failures[0]
-	if failure.Host != host || failure.Status != api.Failed || *failure.ExitCode != 3 || !strings.Contains(failure.Excerpt, "not yet") {
+	if failure.Host != host || failure.Status != api.Failed || *failure.ExitCode != 3 ||
+		!strings.Contains(failure.Excerpt, "not yet") {
 		t.Fatalf("%+v\n%s", failure, logOf(w, unpushed, api.SetupName))
 	}
-	odutest.Says(t, logOf(w, unpushed, api.SetupName), host+": installing the worker", host+": holding slot 1", "sending the host what it lacks")
+	odutest.Says(
+		t,
+		logOf(w, unpushed, api.SetupName),
+		host+": installing the worker",
+		host+": holding slot 1",
+		"sending the host what it lacks",
+	)
 	streams(unpushed, "committed")
 	odutest.Same(t, "mode", w.Retry(unpushed).Mode, api.RetryLive)
 	w.Await(unpushed, "second-time", api.OK)
@@ -96,10 +107,17 @@ func TestOnlyPassEnvReachesTheHostAndItIsMasked(t *testing.T) {
 	w.Setenv("GH_TOKEN", "ghp_0123456789abcdef")
 	w.Setenv("LOCAL_ONLY", "here")
 	pool(w, `{"host": "ci-1", "passEnv": ["NPM_TOKEN"], "wrap": ["env", "WRAPPED=yes"]}`)
-	run := w.Justfile("ci:\n    @echo $NPM_TOKEN ${#NPM_TOKEN} ${GH_TOKEN-unset} ${LOCAL_ONLY-unset} $WRAPPED $HOME").Start(api.StartInput{}).RunID
+	run := w.Justfile("ci:\n    @echo $NPM_TOKEN ${#NPM_TOKEN} ${GH_TOKEN-unset} ${LOCAL_ONLY-unset} $WRAPPED $HOME").
+		Start(api.StartInput{}).
+		RunID
 	passes(w, run)
 	odutest.Same(t, "log", logOf(w, run, "ci"), "*** 20 unset unset yes "+b.Home+"\n")
-	odutest.Same(t, "files with a token", w.Run(w.Command(w.Dir, "grep", "-rlE", "(npm|ghp)_0123456789abcdef", b.Home, w.State)).Stdout, "")
+	odutest.Same(
+		t,
+		"files with a token",
+		w.Run(w.Command(w.Dir, "grep", "-rlE", "(npm|ghp)_0123456789abcdef", b.Home, w.State)).Stdout,
+		"",
+	)
 }
 
 func TestASubmoduleWithLFSReachesAHostThatCannotFetchIt(t *testing.T) {
@@ -124,7 +142,8 @@ func TestASubmoduleWithLFSReachesAHostThatCannotFetchIt(t *testing.T) {
 func setupFails(w *odutest.World, run string, words ...string) {
 	w.T.Helper()
 	final := w.Settle(run)
-	if len(final.Failures) != 1 || final.Failures[0].Status != api.Errored || !strings.HasPrefix(final.Failures[0].Node, api.SetupName) {
+	if len(final.Failures) != 1 || final.Failures[0].Status != api.Errored ||
+		!strings.HasPrefix(final.Failures[0].Node, api.SetupName) {
 		w.T.Fatalf("%+v", final)
 	}
 	odutest.Says(w.T, final.Failures[0].Excerpt, words...)
@@ -149,7 +168,12 @@ func TestAHostThatCannotServeIsAFaultOfTheLaneWithItsWayOut(t *testing.T) {
 	odutest.Same(t, "connections for a refused key", len(b.Clients())-tries, 1)
 	odutest.Says(t, w.Exits(0, repo.Dir, "hosts").Stdout, "unreachable", "Permission denied")
 
-	_ = odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{HostPins: []string{odutest.Platform + "=-v"}}))
+	_ = odutest.Refused(
+		w,
+		api.BadInput,
+		api.RunStart,
+		repo.Input(api.StartInput{HostPins: []string{odutest.Platform + "=-v"}}),
+	)
 	_ = odutest.Refused(w, api.NoVenue, api.RunStart, repo.Input(api.StartInput{Platforms: []string{"s390x-linux"}}))
 }
 
@@ -173,5 +197,10 @@ func TestAnotherPlatformUsesItsOwnRunner(t *testing.T) {
 	odutest.Same(t, "log", logOf(w, run, "ci@s390x-linux"), "s390x-linux\n")
 	odutest.Same(t, "here", attempts(w, run, "ci"), "ok on localhost")
 	odutest.Same(t, "there", attempts(w, run, "ci@s390x-linux"), "ok on mainframe")
-	odutest.Same(t, "one platform is the full scope", repo.Run(api.StartInput{Platforms: []string{odutest.Platform}}).FullScope, false)
+	odutest.Same(
+		t,
+		"one platform is the full scope",
+		repo.Run(api.StartInput{Platforms: []string{odutest.Platform}}).FullScope,
+		false,
+	)
 }

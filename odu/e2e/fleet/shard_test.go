@@ -40,7 +40,10 @@ func failWhileBroken(w *odutest.World, indices ...int) (mend func(index int)) {
 	for _, index := range indices {
 		w.Write(path(index), "yes")
 	}
-	w.Script("shard", fmt.Sprintf(`mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL; ! test -s '%s'/broken$ODU_SHARD_INDEX`, w.Dir))
+	w.Script(
+		"shard",
+		fmt.Sprintf(`mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL; ! test -s '%s'/broken$ODU_SHARD_INDEX`, w.Dir),
+	)
 	return func(index int) { w.Write(path(index), "") }
 }
 
@@ -62,7 +65,8 @@ func TestShardsRunSideBySideOverSSHAndADependantSeesTheFirstsWorkspace(t *testin
 	odutest.Same(t, "full scope", passes(w, run).FullScope, true)
 	odutest.Same(t, "statuses", w.Statuses(run), statuses{
 		"build": api.OK, "e2e": api.OK, "report": api.OK, "other": api.OK,
-		"e2e[1-of-3]": api.OK, "e2e[2-of-3]": api.OK, "e2e[3-of-3]": api.OK, "e2e[2-of-3]::build": api.OK, "e2e[3-of-3]::build": api.OK,
+		"e2e[1-of-3]": api.OK, "e2e[2-of-3]": api.OK, "e2e[3-of-3]": api.OK,
+		"e2e[2-of-3]::build": api.OK, "e2e[3-of-3]::build": api.OK,
 	})
 	odutest.Same(t, "the third's log", logOf(w, run, "e2e[3-of-3]"), "2/3\n")
 	odutest.Same(t, "the dependant's log", logOf(w, run, "report"), "0/3\n")
@@ -73,7 +77,8 @@ func TestShardsDoNotWaitInASchedulersQueueBehindTheirOwnRun(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	cluster := onCluster(t, w, 6) // of which it can run 4
-	run := passes(w, w.Justfile("[metadata(\"odu:shard=6\")]\nci:\n    @mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL").Start(api.StartInput{}).RunID).RunID
+	repo := w.Justfile("[metadata(\"odu:shard=6\")]\nci:\n    @mark $ODU_SHARD_INDEX/$ODU_SHARD_TOTAL")
+	run := passes(w, repo.Start(api.StartInput{}).RunID).RunID
 	odutest.Same(t, "shards", sortedMarks(w), "0/4 1/4 2/4 3/4")
 	odutest.Says(t, logOf(w, run, api.SetupName), "ci: shards: 4, slots: 4")
 	odutest.Eventually(t, "the cluster has no job", func() bool { return cluster.Jobs() == 0 })
@@ -86,7 +91,12 @@ func TestTheTotalIsFixedFromTheFreeSlots(t *testing.T) {
 	for taken, want := range []string{"0/2\n", "0/1\n"} {
 		w.Justfile(heldJustfile).Start(api.StartInput{})
 		held.Reached(taken + 1)
-		odutest.Same(t, "index and total", logOf(w, passes(w, repo.Start(api.StartInput{}).RunID).RunID, "report"), want)
+		odutest.Same(
+			t,
+			"index and total",
+			logOf(w, passes(w, repo.Start(api.StartInput{}).RunID).RunID, "report"),
+			want,
+		)
 	}
 }
 
@@ -183,9 +193,14 @@ func TestARecipeNeverPassesWithoutEveryShard(t *testing.T) {
 	w.Script("shard", `[ $ODU_SHARD_INDEX != 2 ] || gate stuck`)
 	run := repo.Start(api.StartInput{}).RunID
 	stuck.Reached(1)
-	odutest.Call(w, api.RunCancel, api.CancelInput{RunID: run, Request: odutest.Request(), Scope: api.CancelScope{Kind: api.CancelNode, Node: odutest.ID("e2e[3-of-3]")}})
+	odutest.Call(w, api.RunCancel, cancelNode(run, odutest.ID("e2e[3-of-3]")))
 	odutest.Same(t, "outcome with a cancelled shard", *w.Settle(run).Outcome, api.OutcomeIncomplete)
-	odutest.Same(t, "the recipe", attempts(w, run, "e2e")+"; "+attempts(w, run, "report"), "cancelled on localhost; skipped")
+	odutest.Same(
+		t,
+		"the recipe",
+		attempts(w, run, "e2e")+"; "+attempts(w, run, "report"),
+		"cancelled on localhost; skipped",
+	)
 
 	run = repo.Start(api.StartInput{}).RunID
 	stuck.Reached(2)
@@ -196,7 +211,9 @@ func TestARecipeNeverPassesWithoutEveryShard(t *testing.T) {
 	for where, node := range map[string]string{"e2e[2-of-3]::build@": "e2e[2-of-3]", "build@": "e2e[1-of-3]"} {
 		w.Script("build", fmt.Sprintf(`[ "$ODU_NODE" != '%s%s' ]`, where, odutest.Platform))
 		final := repo.Run(api.StartInput{})
-		if got := w.Statuses(final.RunID); len(final.Failures) != 1 || got[node] != api.Skipped || got["e2e"] == api.OK || got["report"] != api.Skipped {
+		got := w.Statuses(final.RunID)
+		skipped := got[node] == api.Skipped && got["report"] == api.Skipped
+		if len(final.Failures) != 1 || !skipped || got["e2e"] == api.OK {
 			t.Fatalf("with a failure in %s: %v", where, got)
 		}
 		w.Script("build", "")
@@ -217,7 +234,11 @@ func TestAShardThatLosesItsHostRunsOnTheMainLane(t *testing.T) {
 	shards.Reached(2)
 	b.switchOff()
 	b.killWorker()
-	odutest.Eventually(t, "the shard has a new attempt", func() bool { return w.Node(run, "e2e[2-of-2]").Attempt.Attempt == 2 })
+	odutest.Eventually(
+		t,
+		"the shard has a new attempt",
+		func() bool { return w.Node(run, "e2e[2-of-2]").Attempt.Attempt == 2 },
+	)
 	shards.Open()
 	odutest.Same(t, "the first answer passes", w.Wait(run, "").Passed, true)
 	odutest.Same(t, "attempts", attempts(w, run, "e2e[2-of-2]"), "errored on b, ok on a")

@@ -33,7 +33,9 @@ func TestTheNextRunStartsWithWhatFailedAndThenWithTheLongestPath(t *testing.T) {
 	second := repo.Run(api.StartInput{Jobs: 1}).RunID
 	odutest.Same(t, "starts", strings.Join(w.Marks()[4:], " "), "broken head tail quick")
 
-	for node, want := range map[string]string{"broken": "host _ci-setup", "head": "job broken", "tail": "dependency head"} {
+	for node, want := range map[string]string{
+		"broken": "host _ci-setup", "head": "job broken", "tail": "dependency head",
+	} {
 		waited := w.Node(second, node).WaitedFor
 		name, _ := api.SplitNodeID(waited.Node)
 		odutest.Same(t, node+" waited for", string(waited.Kind)+" "+name, want)
@@ -66,7 +68,11 @@ func TestARecipeFarPastItsUsualTimeSaysSo(t *testing.T) {
 	stuck := w.Gate("stuck")
 	w.Script("work", "gate stuck")
 	run := repo.Start(api.StartInput{}).RunID
-	odutest.Eventually(t, "it is overdue", func() bool { return w.Frame(run).Run.Counts.OK == 1 && w.Node(run, "ci").Overdue })
+	odutest.Eventually(
+		t,
+		"it is overdue",
+		func() bool { return w.Frame(run).Run.Counts.OK == 1 && w.Node(run, "ci").Overdue },
+	)
 
 	answer := odutest.Call(w, api.RunRead, api.ReadInput{RunID: run})
 	if answer.Reason != api.ReasonStillRunning || len(answer.Stalled) != 1 || answer.Stalled[0].UsualMs == 0 {

@@ -56,7 +56,8 @@ func receiveFiles(pieces iter.Seq2[filePiece, error], create func(name string) (
 		name, data, _ := bytes.Cut(piece, []byte{0})
 		file := open[string(name)]
 		if file == nil {
-			if file, err = create(string(name)); err != nil {
+			file, err = create(string(name))
+			if err != nil {
 				return err
 			}
 			open[string(name)] = file

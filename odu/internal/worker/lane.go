@@ -103,7 +103,8 @@ func (l *Lane) Run(ctx context.Context, job Job) (run.Finished, error) {
 	log := logfile.Create(job.LogPath)
 	result, err := l.receiveJob(job, log)
 	sealed, sealErr := log.Seal()
-	if err = cmp.Or(err, sealErr); err != nil {
+	err = cmp.Or(err, sealErr)
+	if err != nil {
 		if !errors.Is(err, ErrLost) {
 			stop() // it may be running still, with nobody to take its output
 		}

@@ -13,13 +13,16 @@ import (
 
 func TestKeepCopyAndMaskingInASubfolder(t *testing.T) {
 	p := newProject(t, "")
-	p.sh(`git rm -q justfile; mkdir -p web/src; touch web/src/f; echo DB_PASSWORD=correct-horse >web/.env; cat >web/Justfile <<'END'
+	p.sh(
+		`git rm -q justfile; mkdir -p web/src; touch web/src/f; echo DB_PASSWORD=correct-horse >web/.env
+cat >web/Justfile <<'END'
 set dotenv-load
 [metadata("ci", "odu:keep=cache", "odu:copy=.env")]
 ci:
   @mkdir -p cache; echo x >>cache/runs; echo "$(basename "$PWD") $(cat cache/runs | tr -d '\n') ${DB_PASSWORD-unset}"
 END
-git add -A; git commit -qm move`)
+git add -A; git commit -qm move`,
+	)
 	p.spec.Dir = "web/src"
 	for _, step := range []struct {
 		noStrict bool
@@ -36,7 +39,11 @@ git add -A; git commit -qm move`)
 }
 
 func TestASecretThatAVariableFetchesIsMasked(t *testing.T) {
-	p := newProject(t, "api_token := `echo correct-$((1+1))-horse`\nword := `echo ordinary-value`\nci:\n  echo {{api_token}} {{word}}\n")
+	p := newProject(
+		t,
+		"api_token := `echo correct-$((1+1))-horse`\n"+
+			"word := `echo ordinary-value`\nci:\n  echo {{api_token}} {{word}}\n",
+	)
 	p.passes(p.lane(), "ci", "echo *** ordinary-value\n*** ordinary-value\n")
 }
 
@@ -65,7 +72,9 @@ func TestReport(t *testing.T) {
 	p := newProject(t, `
 [metadata("odu:report=out/*.xml")]
 ci:
-  @mkdir out; echo "<testsuite><testcase name='adds'><failure message='got $API_TOKEN'/></testcase></testsuite>" >out/r.xml; exit 1
+  @mkdir out
+  @echo "<testsuite><testcase name='adds'><failure message='got $API_TOKEN'/></testcase></testsuite>" >out/r.xml
+  @exit 1
 `)
 	p.spec.Env = p.spec.Env.With("API_TOKEN=hunter2hunter2")
 	o := p.run(p.lane(), "ci")

@@ -24,12 +24,14 @@ func (l *lane) lockFile(name string) string {
 	outer := strings.Fields(l.spec.Env.Get(heldVariable))
 	for {
 		sum := sha256.Sum256([]byte(name))
-		if name = fmt.Sprintf("%x", sum[:12]); !slices.Contains(outer, name) {
+		name = fmt.Sprintf("%x", sum[:12])
+		if !slices.Contains(outer, name) {
 			return name
 		}
 	}
 }
 
+// heldLocks is the entry of heldVariable for a node with these locks.
 func (l *lane) heldLocks(names []string) string {
 	held := strings.Fields(l.spec.Env.Get(heldVariable))
 	for _, name := range names {
@@ -38,6 +40,7 @@ func (l *lane) heldLocks(names []string) string {
 	return heldVariable + "=" + strings.Join(held, " ")
 }
 
+// users is held for reading by each node that runs under a lock.
 func (s *server) users(name string) *sync.RWMutex {
 	s.mu.Lock()
 	defer s.mu.Unlock()

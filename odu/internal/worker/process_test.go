@@ -14,7 +14,8 @@ import (
 )
 
 // detach starts a sleeper in a session of its own, as a daemon would, and writes its pid.
-const detach = `perl -MPOSIX -e 'exit if fork; setsid; open F, ">", "$ENV{OUT}/$ARGV[0]"; print F "$$\n"; close F; %ENV = () if $ARGV[1]; exec "/bin/sleep", 600'`
+const detach = `perl -MPOSIX -e 'exit if fork; setsid; open F, ">", "$ENV{OUT}/$ARGV[0]"; print F "$$\n"; close F; ` +
+	`%ENV = () if $ARGV[1]; exec "/bin/sleep", 600'`
 
 // leavers has a recipe that stays, with children that try to.
 const leavers = `
@@ -33,7 +34,8 @@ func TestBackgroundProcessesLiveUntilTheLaneEnds(t *testing.T) {
 	p := newProject(t, `
 ci: serve
 serve:
-  @(until [ -e "$OUT/go" ]; do sleep 0.05; done; echo "late $API_TOKEN"; exec sleep 600) & echo $! >"$OUT/server"; printf done
+  @(until [ -e "$OUT/go" ]; do sleep 0.05; done; echo "late $API_TOKEN"; exec sleep 600) & \
+    echo $! >"$OUT/server"; printf done
 `)
 	p.spec.Env = p.spec.Env.With("API_TOKEN=hunter2hunter2")
 	link := p.start(nil)
@@ -52,7 +54,10 @@ serve:
 }
 
 func TestAFloodingLeftoverIsCapped(t *testing.T) {
-	p := newProject(t, "ci:\n  @(while [ ! -e \"$OUT/go\" ]; do echo x; done; head -c 20000000 /dev/zero; touch \"$OUT/end\") & echo main\n")
+	p := newProject(t, `
+ci:
+  @(while [ ! -e "$OUT/go" ]; do echo x; done; head -c 20000000 /dev/zero; touch "$OUT/end") & echo main
+`)
 	if o := p.run(p.lane(), "ci"); !o.exited(0) || !strings.Contains(o.log, "main\n") {
 		t.Errorf("exit %+v", o.Finished)
 	}
@@ -138,7 +143,8 @@ long:
 	for range 8 {
 		wg.Go(func() {
 			for range 25 {
-				if o := <-p.begin(t.Context(), lane, p.job(lane, "fatal")); !o.exited(7) || !o.LogComplete || !strings.HasPrefix(o.log, "fatal") {
+				o := <-p.begin(t.Context(), lane, p.job(lane, "fatal"))
+				if !o.exited(7) || !o.LogComplete || !strings.HasPrefix(o.log, "fatal") {
 					t.Errorf("got %+v", o)
 				}
 			}

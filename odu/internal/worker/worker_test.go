@@ -112,7 +112,12 @@ func (p *project) open(link *Link) *Lane {
 func (p *project) lane() *Lane { return p.open(p.start(nil)) }
 
 func (p *project) job(lane *Lane, recipe string) Job {
-	job := Job{Task: pipeline.Task{Recipe: recipe}, Node: recipe + "@test-os", Attempt: 1, LogPath: p.path(fmt.Sprint("logs/", p.logs.Add(1)))}
+	job := Job{
+		Task:    pipeline.Task{Recipe: recipe},
+		Node:    recipe + "@test-os",
+		Attempt: 1,
+		LogPath: p.path(fmt.Sprint("logs/", p.logs.Add(1))),
+	}
 	for _, task := range lane.Graph.Tasks {
 		if task.ID == recipe {
 			job.Task = task
@@ -201,7 +206,8 @@ func TestRecipeEnvironment(t *testing.T) {
 	p := newProject(t, `
 ci: vars input quiet
 vars:
-  @echo "$CI $ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT $ODU_SHA $ODU_PLATFORM ${ODU_SHARD_INDEX-no}/${ODU_SHARD_TOTAL-no} ${GIT_DIR-no}"
+  @echo "$CI $ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT $ODU_SHA $ODU_PLATFORM" \
+    "${ODU_SHARD_INDEX-no}/${ODU_SHARD_TOTAL-no} ${GIT_DIR-no}"
 input:
   @cat; git log --format=%s; if (read x </dev/tty) 2>/dev/null; then echo terminal; fi; echo err >&2; printf 'a\377b'
 quiet:
@@ -225,7 +231,10 @@ quiet:
 func TestBadJustfileIsRefused(t *testing.T) {
 	p := newProject(t, "ci: nowhere\n")
 	_, err := p.tryOpen(p.start(nil))
-	if r, ok := errors.AsType[*api.Refusal](err); !ok || r.Code != api.PipelineRefused || !strings.Contains(r.Message, "nowhere") {
+	if r, ok := errors.AsType[*api.Refusal](
+		err,
+	); !ok || r.Code != api.PipelineRefused ||
+		!strings.Contains(r.Message, "nowhere") {
 		t.Errorf("got %v", err)
 	}
 }

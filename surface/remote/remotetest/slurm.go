@@ -78,7 +78,15 @@ PartitionName=ci Nodes=n1 Default=YES State=UP
 			}
 		}
 	}
-	daemon(munged, "-F", "-f", "--socket="+in("munge.sock"), "--key-file="+in("key"), "--pid-file="+in("munged.pid"), "--seed-file="+in("seed"))
+	daemon(
+		munged,
+		"-F",
+		"-f",
+		"--socket="+in("munge.sock"),
+		"--key-file="+in("key"),
+		"--pid-file="+in("munged.pid"),
+		"--seed-file="+in("seed"),
+	)
 	await("munged", func() bool { _, err := os.Stat(in("munge.sock")); return err == nil })
 	daemon(controller, "-D")
 	daemon(node, "-D", "-N", "n1")

@@ -116,7 +116,8 @@ func (s *SSHD) serve(ctx context.Context, listener *net.TCPListener, sshd string
 		// On any failure the client finds its connection closed.
 		if socket, err := conn.File(); err == nil {
 			cmd := exec.CommandContext(ctx, sshd, args...)
-			if cmd.Stdin, cmd.Stdout = socket, socket; cmd.Start() == nil {
+			cmd.Stdin, cmd.Stdout = socket, socket
+			if err := cmd.Start(); err == nil {
 				s.serving.Go(func() { _ = cmd.Wait() })
 			}
 			_ = socket.Close()

@@ -98,11 +98,10 @@ func (r *Run) moveOrGiveUp(s *session, errored []*node) {
 	l := s.lane
 	var pending []*node
 	for _, n := range l.nodes {
-		switch status := r.status(n); {
-		case status == api.Running: // a sharded recipe
+		if r.status(n) == api.Running { // a sharded recipe
 			r.finish(n, Errored(s.loss))
 			errored = append(errored, n)
-		case status == api.Pending:
+		} else if r.status(n) == api.Pending {
 			pending = append(pending, n)
 		}
 	}

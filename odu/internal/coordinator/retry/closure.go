@@ -18,8 +18,8 @@ type Closure struct {
 // All lists the roots, then the dependants.
 func (c Closure) All() []string { return slices.Concat(c.Roots, c.Dependants) }
 
-// serves reports whether a node only prepares a shard's own lane.
-func serves(n api.Node) bool { return n.Shard != nil && n.Kind != api.ShardNode }
+// preparesShard reports whether a node only prepares a shard's own lane.
+func preparesShard(n api.Node) bool { return n.Shard != nil && n.Kind != api.ShardNode }
 
 func set(ids []string) map[string]bool {
 	s := make(map[string]bool, len(ids))
@@ -50,6 +50,7 @@ func Close(results run.Results, wanted []string) Closure {
 	return split(results.Nodes, in, dependants)
 }
 
+// split tells the roots among the nodes that are in from their dependants.
 func split(nodes []api.Node, in, dependants map[string]bool) (c Closure) {
 	for _, n := range nodes {
 		switch {
@@ -85,7 +86,8 @@ func (l lane) tasks(keep func(api.Node) bool) (tasks []string) {
 // and all that did not pass after a wanted setup.
 func (l lane) addCauses() {
 	setup, before := l.in[run.SetupID(l.platform)], map[string]bool{}
-	for _, task := range l.graph.Replay(l.tasks(func(n api.Node) bool { return l.in[n.ID] && n.StartedAt == nil })).Tasks {
+	neverStarted := l.tasks(func(n api.Node) bool { return l.in[n.ID] && n.StartedAt == nil })
+	for _, task := range l.graph.Replay(neverStarted).Tasks {
 		before[api.NodeID(task.ID, l.platform)] = true
 	}
 	for _, n := range l.nodes {
@@ -99,19 +101,26 @@ func (l lane) addCauses() {
 // recipe, which counts the results again, and what failed on its lane. A recipe
 // that comes without a shard brings them all.
 func (l lane) addShards() {
-	shards, some := map[api.Shard]bool{}, map[string]bool{}
+	wanted, hasWanted := map[api.Shard]bool{}, map[string]bool{}
 	for _, n := range l.nodes {
 		if n.Shard != nil && l.in[n.ID] {
-			shards[*n.Shard], some[n.Shard.Of], l.in[n.Shard.Of] = true, true, true
+			wanted[*n.Shard] = true
+			hasWanted[n.Shard.Of] = true
+			l.in[n.Shard.Of] = true
 		}
 	}
 	for _, n := range l.nodes {
-		if n.Shard != nil && l.in[n.Shard.Of] && (shards[*n.Shard] || !some[n.Shard.Of]) && (!serves(n) || unpassed(n)) {
+		if n.Shard == nil || !l.in[n.Shard.Of] {
+			continue
+		}
+		shardRuns := wanted[*n.Shard] || !hasWanted[n.Shard.Of]
+		if shardRuns && (!preparesShard(n) || unpassed(n)) {
 			l.in[n.ID] = true
 		}
 	}
 }
 
+// dependants names the recipes that wait for the closure, and that no other failure holds back.
 func (l lane) dependants() (ids []string) {
 	stillRed := map[string]bool{} // sharded recipes that will not pass this time either
 	for _, n := range l.nodes {

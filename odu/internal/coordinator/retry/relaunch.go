@@ -16,10 +16,11 @@ func Relaunch(parent *run.Manifest, results run.Results, wanted []string) *run.M
 	}
 	closure := Close(results, wanted)
 	// What only prepared a shard's lane may not exist next time, and its recipe's result already counts it.
-	results.Nodes = slices.DeleteFunc(slices.Clone(results.Nodes), serves)
+	results.Nodes = slices.DeleteFunc(slices.Clone(results.Nodes), preparesShard)
 	in := set(closure.All())
 	closure = split(results.Nodes, in, set(closure.Dependants))
-	lineage.Parent, lineage.Results, lineage.Roots, lineage.Dependants = parent.ID, results, closure.Roots, closure.Dependants
+	lineage.Parent, lineage.Results = parent.ID, results
+	lineage.Roots, lineage.Dependants = closure.Roots, closure.Dependants
 
 	child := *parent
 	child.Lineage, child.Lanes, child.FullScope, child.LaunchError = lineage, nil, false, ""
@@ -48,7 +49,8 @@ func replayLane(first run.LanePlan, nodes []api.Node, in map[string]bool) (run.L
 		if n.Kind == api.ShardNode {
 			task, _ := api.SplitNodeID(n.Shard.Of)
 			partition := lane.Partitions[task]
-			if partition.Total = n.Shard.Total; in[n.ID] {
+			partition.Total = n.Shard.Total
+			if in[n.ID] {
 				partition.Only = append(partition.Only, n.Shard.Index)
 			}
 			lane.Partitions[task] = partition

@@ -21,12 +21,18 @@ func results(statuses string) run.Results {
 	}}
 	out := run.Results{
 		Graphs: map[string]*pipeline.Graph{"p": graph},
-		Nodes:  []api.Node{{ID: run.SetupID("p"), Kind: api.SetupNode, Attempt: api.Attempt{Attempt: 1, Status: api.OK}}},
+		Nodes: []api.Node{
+			{ID: run.SetupID("p"), Kind: api.SetupNode, Attempt: api.Attempt{Attempt: 1, Status: api.OK}},
+		},
 	}
 	for i, word := range strings.Fields(statuses) {
 		call := graph.Calls[i+1]
 		graph.Tasks = append(graph.Tasks, pipeline.Task{ID: call.ID, Recipe: call.ID})
-		n := api.Node{ID: call.ID + "@p", Kind: api.RecipeNode, Attempt: api.Attempt{Attempt: 1, Status: api.Status(word)}}
+		n := api.Node{
+			ID:      call.ID + "@p",
+			Kind:    api.RecipeNode,
+			Attempt: api.Attempt{Attempt: 1, Status: api.Status(word)},
+		}
 		if n.Status != api.Skipped && n.Status != api.Pending {
 			n.StartedAt = new(int64(1))
 		}
@@ -65,7 +71,10 @@ func TestARetryThatCannotBeMeantIsRefused(t *testing.T) {
 		{api.RetryInput{}, api.BadInput},
 		{api.RetryInput{Selector: "biuld"}, api.BadInput},
 		{api.RetryInput{Selector: "build@q"}, api.BadInput},
-		{api.RetryInput{Selector: "build", ExpectAttempt: &api.NodeAttempt{Node: "build@p", Attempt: 2}}, api.StaleAttempt},
+		{
+			api.RetryInput{Selector: "build", ExpectAttempt: &api.NodeAttempt{Node: "build@p", Attempt: 2}},
+			api.StaleAttempt,
+		},
 	} {
 		_, err := retry.Wanted(results("ok ok running pending"), c.in)
 		if refusal, ok := errors.AsType[*api.Refusal](err); !ok || refusal.Code != c.code {

@@ -100,7 +100,8 @@ func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
 		}
 	}
 	if len(wanted) == 0 {
-		return nil, api.Refuse(api.BadInput, "there is nothing to retry: no recipe that was asked for has finished without passing; name the recipes to run again")
+		return nil, api.Refuse(api.BadInput, "there is nothing to retry: "+
+			"no recipe that was asked for has finished without passing; name the recipes to run again")
 	}
 	return wanted, nil
 }
@@ -108,8 +109,10 @@ func Wanted(results run.Results, in api.RetryInput) ([]string, error) {
 // WantedOfEnded is Wanted for a run that has ended. One that was lost after its
 // last node has no verdict, and by default runs all that it ran, to get one.
 func WantedOfEnded(row api.Row, results run.Results, in api.RetryInput) ([]string, error) {
-	if row.State == api.StateOwnerLost && row.Counts.OK == row.Counts.Total && in.Selector == "" && len(in.Selectors) == 0 {
-		if in.Selectors = row.Scope.Selectors; len(in.Selectors) == 0 {
+	namesNothing := in.Selector == "" && len(in.Selectors) == 0
+	if row.State == api.StateOwnerLost && row.Counts.OK == row.Counts.Total && namesNothing {
+		in.Selectors = row.Scope.Selectors
+		if len(in.Selectors) == 0 {
 			for _, platform := range row.Scope.Platforms {
 				in.Selectors = append(in.Selectors, "@"+platform)
 			}
@@ -126,6 +129,7 @@ func Cancels(results run.Results, scope api.CancelScope) ([]string, error) {
 	var named []string
 	var err error
 	switch scope.Kind {
+	case api.CancelRun: // it covers every node
 	case api.CancelNode:
 		named, err = Match(results, scope.Node)
 	case api.CancelLane:
@@ -137,7 +141,8 @@ func Cancels(results run.Results, scope api.CancelScope) ([]string, error) {
 	}
 	var ids []string
 	for _, n := range results.Nodes {
-		if !n.Status.Done() && (scope.Kind == api.CancelRun || selected[n.ID] || (n.Shard != nil && selected[n.Shard.Of])) {
+		covered := scope.Kind == api.CancelRun || selected[n.ID] || (n.Shard != nil && selected[n.Shard.Of])
+		if covered && !n.Status.Done() {
 			ids = append(ids, n.ID)
 		}
 	}

@@ -173,7 +173,8 @@ func (f *File) pinned(pins []string) (map[string]Pool, error) {
 	for _, pin := range pins {
 		platform, name, ok := strings.Cut(pin, "=")
 		if !ok {
-			return nil, api.Refuse(api.BadInput, "host pin %q: write PLATFORM=HOST, as in %s=ci-1", pin, LocalPlatform())
+			const message = "host pin %q: write PLATFORM=HOST, as in %s=ci-1"
+			return nil, api.Refuse(api.BadInput, message, pin, LocalPlatform())
 		}
 		if err := cmp.Or(CheckPlatform(platform), remote.CheckHost(name)); err != nil {
 			return nil, api.Refuse(api.BadInput, "host pin %q: %v", pin, err)

@@ -37,14 +37,24 @@ func refused(t *testing.T, err error, code api.Code, words string) {
 }
 
 const cleanHosts = `{
-  "x86_64-linux": ["ci-1", {"host": "nix@ci-2", "slots": 2, "jobs": 16, "passEnv": ["NPM_TOKEN"], "wrap": ["nix", "develop", "-c"]}],
+  "x86_64-linux": ["ci-1", {"host": "nix@ci-2", "slots": 2, "jobs": 16,
+    "passEnv": ["NPM_TOKEN"], "wrap": ["nix", "develop", "-c"]}],
   "aarch64-linux": {"host": "cluster", "slots": 8, "exec": ["srun", "--unbuffered"]},
   "aarch64-darwin": "localhost"
 }`
 
 func TestAHostsFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 	want := map[string]Pool{
-		"x86_64-linux":   {{Name: "ci-1", Slots: 1}, {Name: "nix@ci-2", Slots: 2, Jobs: 16, PassEnv: []string{"NPM_TOKEN"}, Wrap: []string{"nix", "develop", "-c"}}},
+		"x86_64-linux": {
+			{Name: "ci-1", Slots: 1},
+			{
+				Name:    "nix@ci-2",
+				Slots:   2,
+				Jobs:    16,
+				PassEnv: []string{"NPM_TOKEN"},
+				Wrap:    []string{"nix", "develop", "-c"},
+			},
+		},
 		"aarch64-linux":  {{Name: "cluster", Slots: 8, Exec: []string{"srun", "--unbuffered"}}},
 		"aarch64-darwin": {{Name: "localhost", Slots: 4}},
 	}
@@ -56,7 +66,8 @@ func TestAHostsFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 		"UTF-16":          utf16,
 		"trailing commas": strings.NewReplacer(`"]`, `",]`, "\"\n}", "\",\n}").Replace(cleanHosts),
 		"comments":        "/* ours */" + strings.ReplaceAll(cleanHosts, "\n", " // büro\n") + " // end",
-		"padding":         strings.NewReplacer(`"ci-1"`, `" ci-1 "`, "localhost", "LocalHost.", ": 8", ": 8.0").Replace(cleanHosts),
+		"padding": strings.NewReplacer(`"ci-1"`, `" ci-1 "`, "localhost", "LocalHost.", ": 8", ": 8.0").
+			Replace(cleanHosts),
 	} {
 		if hosts, err := load(t, text); err != nil || !reflect.DeepEqual(hosts.pools, want) {
 			t.Errorf("%s: %+v, %v", name, hosts, err)
@@ -67,27 +78,28 @@ func TestAHostsFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 func TestAMistakeInAHostsFileIsPlacedAndNamed(t *testing.T) {
 	in := func(value string) string { return "{\n  \"x86_64-linux\": " + value + "\n}" }
 	for text, words := range map[string]string{
-		"":                                  "it is empty",
-		`["ci-1"]`:                          "line 1, column 1: expected hosts by platform",
-		`{"x86-64-linux": "a"}`:             `line 1, column 2: "x86-64-linux" is not a platform: write a Nix system name, such as "x86_64-linux"`,
-		`{"arm64-macos": "a"}`:              `such as "aarch64-darwin"`,
-		in(`"a" "b"`):                       "line 2, column 23",
-		in(`'a'`):                           "line 2, column 19",
-		in(`"a", "x86_64-linux": "b"`):      `line 2, column 24: "x86_64-linux" is given twice`,
-		in(`[]`):                            "the list of hosts is empty",
-		in(`null`):                          "expected a host's name",
-		in(`["a", "a"]`):                    "a is listed twice",
-		in(`"-v"`):                          "starts like an option",
-		in(`"a, b"`):                        "is not a host",
-		in(`"a:2222"`):                      "write ssh://a:2222",
-		in(`{"slots": 2}`):                  `has no "host"`,
-		in(`{"host": "a", "slot": 2}`):      `line 2, column 33: unknown key "slot"`,
-		in(`{"host": "a", "slots": "2"}`):   "without quotes",
-		in(`{"host": "a", "slots": 0}`):     "from 1 to 1024",
-		in(`{"host": "a", "jobs": 1.5}`):    "whole number",
-		in(`{"host": "a", "wrap": "x y"}`):  "must be a list",
-		in(`{"host": "a", "exec": []}`):     `"exec" is empty`,
-		in(`{"host":"a","passEnv":["$T"]}`): "one variable's name",
+		"":         "it is empty",
+		`["ci-1"]`: "line 1, column 1: expected hosts by platform",
+		`{"x86-64-linux": "a"}`: `line 1, column 2: "x86-64-linux" is not a platform: ` +
+			`write a Nix system name, such as "x86_64-linux"`,
+		`{"arm64-macos": "a"}`:                        `such as "aarch64-darwin"`,
+		in(`"a" "b"`):                                 "line 2, column 23",
+		in(`'a'`):                                     "line 2, column 19",
+		in(`"a", "x86_64-linux": "b"`):                `line 2, column 24: "x86_64-linux" is given twice`,
+		in(`[]`):                                      "the list of hosts is empty",
+		in(`null`):                                    "expected a host's name",
+		in(`["a", "a"]`):                              "a is listed twice",
+		in(`"-v"`):                                    "starts like an option",
+		in(`"a, b"`):                                  "is not a host",
+		in(`"a:2222"`):                                "write ssh://a:2222",
+		in(`{"slots": 2}`):                            `has no "host"`,
+		in(`{"host": "a", "slot": 2}`):                `line 2, column 33: unknown key "slot"`,
+		in(`{"host": "a", "slots": "2"}`):             "without quotes",
+		in(`{"host": "a", "slots": 0}`):               "from 1 to 1024",
+		in(`{"host": "a", "jobs": 1.5}`):              "whole number",
+		in(`{"host": "a", "wrap": "x y"}`):            "must be a list",
+		in(`{"host": "a", "exec": []}`):               `"exec" is empty`,
+		in(`{"host":"a","passEnv":["$T"]}`):           "one variable's name",
 		in(`"a"`) + strings.Repeat(" ", maxHostsFile): "larger than 256 KiB",
 	} {
 		_, err := load(t, text)
@@ -122,7 +134,8 @@ func TestPinsReplaceAPoolAndNothingFallsBackToThisMachine(t *testing.T) {
 	hosts, err := load(t, `{"s390x-linux": ["a", {"host": "b", "slots": 3}], "riscv64-linux": "localhost"}`)
 	must(t, err)
 	pools, err := hosts.Pools([]string{"s390x-linux"}, []string{"s390x-linux=b", "s390x-linux=c"})
-	if want := (Pool{{Name: "b", Slots: 3}, {Name: "c", Slots: 1}}); !reflect.DeepEqual(pools["s390x-linux"], want) || len(pools) != 1 {
+	if want := (Pool{{Name: "b", Slots: 3}, {Name: "c", Slots: 1}}); !reflect.DeepEqual(pools["s390x-linux"], want) ||
+		len(pools) != 1 {
 		t.Errorf("%+v, %v", pools, err)
 	}
 	_, err = hosts.Pools([]string{LocalPlatform()}, nil)

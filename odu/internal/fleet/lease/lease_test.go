@@ -36,7 +36,9 @@ func TestSlotsAreTheTypeScriptOdusFiles(t *testing.T) {
 	}
 
 	slot, next, err := slots.take(t.Context(), func(holders []api.SlotHolder) error {
-		if len(holders) != 2 || holders[0] != (api.SlotHolder{Holder: "ts@laptop", Run: "abc1234#2", SinceMs: 1700000000000}) || holders[1].Run != "" {
+		if len(holders) != 2 ||
+			holders[0] != (api.SlotHolder{Holder: "ts@laptop", Run: "abc1234#2", SinceMs: 1700000000000}) ||
+			holders[1].Run != "" {
 			t.Errorf("waiting behind %+v", holders)
 		}
 		theirs.Release()
@@ -70,7 +72,9 @@ func TestALinkInPlaceOfALockIsNeverFollowed(t *testing.T) {
 
 func TestAHoldersNoteIsOnlyShortPlainText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "holder")
-	for text, want := range map[string]string{"": "unknown", "a|b": "unknown", "\x1b[2Jme|-|x\r\n": "[2Jme", strings.Repeat("x", 999) + "|-|1": "unknown"} {
+	for text, want := range map[string]string{
+		"": "unknown", "a|b": "unknown", "\x1b[2Jme|-|x\r\n": "[2Jme", strings.Repeat("x", 999) + "|-|1": "unknown",
+	} {
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 		if got := ReadHolder(path); got != (api.SlotHolder{Holder: want}) {
 			t.Errorf("%q: %+v", text, got)

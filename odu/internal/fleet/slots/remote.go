@@ -123,7 +123,8 @@ func (b *Broker) connect(
 		},
 	})
 	if errors.Is(err, remote.ErrNoKeyAgent) {
-		const hint = "an MCP client may give `odu mcp` only the variables that its settings name, such as Codex's env_vars"
+		const hint = "an MCP client may give `odu mcp` only the variables that its settings name, " +
+			"such as Codex's env_vars"
 		return nil, fmt.Errorf("%w: %s", err, hint)
 	}
 	return conn, err
@@ -140,5 +141,6 @@ func (b *Broker) workerFor(platform string, p remote.Platform) remote.Binary {
 		return remote.Binary{Path: path, ID: id}
 	}
 	command := fmt.Sprintf("CGO_ENABLED=0 GOOS=%s GOARCH=%s go build -o %s ./odu/cmd/odu-runner", p.OS, p.Arch, path)
-	return remote.Binary{Missing: fmt.Sprintf("it is %s, so in a clone of this version of Odu run `%s`", platform, command)}
+	advice := fmt.Sprintf("it is %s, so in a clone of this version of Odu run `%s`", platform, command)
+	return remote.Binary{Missing: advice}
 }

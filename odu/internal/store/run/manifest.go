@@ -96,7 +96,11 @@ type Results struct {
 // Then lays a later run's results over r. The earlier nodes keep their order and
 // their edges, since a retry's graph is only a part of the first run's.
 func (r Results) Then(later Results) Results {
-	out := Results{Nodes: slices.Clone(r.Nodes), Graphs: map[string]*pipeline.Graph{}, Failed: slices.Concat(r.Failed, later.Failed)}
+	out := Results{
+		Nodes:  slices.Clone(r.Nodes),
+		Graphs: map[string]*pipeline.Graph{},
+		Failed: slices.Concat(r.Failed, later.Failed),
+	}
 	maps.Copy(out.Graphs, later.Graphs)
 	maps.Copy(out.Graphs, r.Graphs)
 	slices.Sort(out.Failed)

@@ -68,7 +68,8 @@ func tree(members []entry) []Running {
 // printsStacks reports whether SIGQUIT makes a program print its stacks, as Go's and Java's runtimes do.
 // Most other programs would only dump their core.
 func printsStacks(path string) bool {
-	if target, err := os.Readlink(path); filepath.Base(path) == "java" || (err == nil && filepath.Base(target) == "java") {
+	target, _ := os.Readlink(path) // "" unless it is a link
+	if filepath.Base(cmp.Or(target, path)) == "java" {
 		return true
 	}
 	info, err := buildinfo.ReadFile(path)
