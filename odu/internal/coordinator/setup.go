@@ -98,21 +98,22 @@ func (c *coordinator) takeSlot(ctx context.Context, s *setup) (err error) {
 func (c *coordinator) laneSpec(s *setup) worker.Spec {
 	m, host := c.Manifest, s.slot.Host
 	return worker.Spec{
-		RunID:    m.ID,
-		Platform: s.Plan.Platform,
-		Store:    Store(c.Folders),
-		Content:  c.plan.Content,
-		Checkout: m.RepoRoot,
-		Dir:      m.Dir,
-		Justfile: c.plan.Justfile,
-		InPlace:  m.Mode == api.InPlace,
-		NoStrict: m.Mode == api.WorkingTree,
-		Root:     m.Scope.Root,
-		Wrap:     host.Wrap,
-		Env:      c.Env,
-		PassEnv:  host.PassEnv,
-		LocksDir: c.Folders.Locks(),
-		LaneLog:  filepath.Join(filepath.Dir(s.logPath), "lane.log"),
+		RunID:     m.ID,
+		Platform:  s.Plan.Platform,
+		Store:     Store(c.Folders),
+		Content:   c.plan.Content,
+		Checkout:  m.RepoRoot,
+		Dir:       m.Dir,
+		Justfile:  c.plan.Justfile,
+		InPlace:   m.Mode == api.InPlace,
+		NoStrict:  m.Mode == api.WorkingTree,
+		Root:      m.Scope.Root,
+		Wrap:      host.Wrap,
+		Selectors: s.Plan.Selectors,
+		Env:       c.Env,
+		PassEnv:   host.PassEnv,
+		LocksDir:  c.Folders.Locks(),
+		LaneLog:   filepath.Join(filepath.Dir(s.logPath), "lane.log"),
 	}
 }
 

@@ -6,11 +6,14 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-// Build makes the graph under root, or under the justfile's own root if that is
-// "". It also lists every recipe that the graph runs. The error is a
-// pipeline_refused refusal.
+// Build makes the graph under root, or under the justfile's own root if that is "". It also lists every recipe that
+// the graph runs. The error is a pipeline_refused refusal.
 func Build(top *Module, root string, source Source) (*Graph, []*Recipe, error) {
-	e := expansion{index: newIndex(top, source), definitions: map[*Recipe]*definition{}, variables: map[string]value{}}
+	e := &expansion{
+		index:       newIndex(top, source),
+		definitions: map[*Recipe]*definition{},
+		variables:   map[string]value{},
+	}
 	recipe, err := e.root(root)
 	if err != nil {
 		return nil, nil, err
@@ -24,78 +27,106 @@ func Build(top *Module, root string, source Source) (*Graph, []*Recipe, error) {
 
 	g := new(first.options.graph)
 	g.Name, g.Tagged = recipe.Namepath, recipe.tagged()
-	b := builder{expansion: &e, graph: g, placed: map[*invocation]int{}, inside: map[*Recipe]string{}, inner: map[*Recipe][]*definition{}}
+	b := builder{
+		definitions: e.definitions,
+		root:        first,
+		graph:       g,
+		placed:      map[*invocation]int{},
+		inside:      map[*Recipe]string{},
+		withOptions: map[*Recipe][]*definition{},
+	}
 	if _, err := b.add(first); err != nil {
 		return nil, nil, err
 	}
 	if len(g.Tasks) == 0 {
-		return nil, nil, api.Refuse(api.PipelineRefused, "pipeline %q runs nothing: neither it nor a dependency has a body", g.Name)
+		return nil, nil, api.Refuse(api.PipelineRefused,
+			"pipeline %q runs nothing: neither it nor a dependency has a body", g.Name)
 	}
-	for v := range b.placed {
-		delete(b.inside, v.Recipe)
-	}
-	for r, id := range b.inside {
-		if g.Inside == nil {
-			g.Inside = map[string]string{}
-		}
-		g.Inside[r.Namepath] = id
-	}
+	b.recordInside()
 	g.draw()
 	return g, e.used, nil
 }
 
 // builder writes the invocations outside whole tasks into a graph.
 type builder struct {
-	*expansion
-	graph  *Graph
-	placed map[*invocation]int
-	inside map[*Recipe]string
-	inner  map[*Recipe][]*definition
+	definitions map[*Recipe]*definition
+	root        *invocation
+	graph       *Graph
+	placed      map[*invocation]int       // its index in graph.Calls
+	inside      map[*Recipe]string        // the first whole task that runs it
+	withOptions map[*Recipe][]*definition // the answers of optionsUnder
 }
 
+// add places v and its dependencies, and gives its index among the calls.
 func (b *builder) add(v *invocation) (int, error) {
 	if c, ok := b.placed[v]; ok {
 		return c, nil
 	}
 	c := len(b.graph.Calls)
 	b.placed[v] = c
-	call := Call{ID: v.id()}
-	b.graph.Calls = append(b.graph.Calls, call)
+	b.graph.Calls = append(b.graph.Calls, Call{ID: v.id()})
+	if !v.whole {
+		before, err := b.addAll(v.before)
+		if err != nil {
+			return 0, err
+		}
+		after, err := b.addAll(v.after)
+		if err != nil {
+			return 0, err
+		}
+		if v.runsFirst {
+			before, after = nil, before
+		}
+		parallel := v.tagged() || len(v.Attribute("parallel")) > 0
+		b.graph.Calls[c] = Call{ID: v.id(), Before: before, After: after, Parallel: parallel}
+	}
+	if v.whole || v.isNode {
+		return c, b.addTask(v)
+	}
+	return c, b.checkNoTaskOptions(v)
+}
 
+func (b *builder) addAll(invocations []*invocation) ([]int, error) {
+	var calls []int
+	for _, v := range invocations {
+		c, err := b.add(v)
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, c)
+	}
+	return calls, nil
+}
+
+func (b *builder) addTask(v *invocation) error {
 	task := v.options.task
-	task.ID, task.Recipe, task.Args = call.ID, v.Namepath, v.args
+	task.ID, task.Recipe, task.Args = v.id(), v.Namepath, v.args
 	if v.whole {
 		task.Whole, task.Why = true, v.why
 		if err := b.absorb(&task, v.definition); err != nil {
-			return 0, err
+			return err
 		}
-	} else {
-		call.Parallel = v.tagged() || len(v.Attribute("parallel")) > 0
-		for i, dependency := range slices.Concat(v.before, v.after) {
-			child, err := b.add(dependency)
-			if err != nil {
-				return 0, err
-			}
-			if i < len(v.before) {
-				call.Before = append(call.Before, child)
-			} else {
-				call.After = append(call.After, child)
-			}
-		}
-		b.graph.Calls[c] = call
 	}
-	if v.whole || len(v.Body) > 0 {
-		task.Locks = slices.Compact(slices.Sorted(slices.Values(task.Locks)))
-		b.graph.Tasks = append(b.graph.Tasks, task)
-	} else if key := v.options.needingBody(); key != "" {
-		return 0, api.Refuse(api.PipelineRefused,
-			"recipe %q has no body, so its %s would do nothing: put it on the recipes that do the work", v.Namepath, key)
-	}
-	return c, nil
+	task.Locks = slices.Compact(slices.Sorted(slices.Values(task.Locks)))
+	task.Cache = b.cacheOf(v)
+	b.graph.Tasks = append(b.graph.Tasks, task)
+	return nil
 }
 
-// absorb gives a whole task the locks and reports of the recipes inside it, and
-// refuses what cannot be honoured there.
+// checkNoTaskOptions refuses metadata that would do nothing on v, which is no node.
+func (b *builder) checkNoTaskOptions(v *invocation) error {
+	key := v.options.needingBody()
+	if v.options.cache == cacheOff && v != b.root {
+		key = "odu:cache=false"
+	}
+	if key == "" {
+		return nil
+	}
+	return api.Refuse(api.PipelineRefused,
+		"recipe %q has no body, so its %s would do nothing: put it on the recipes that do the work", v.Namepath, key)
+}
+
+// absorb gives a whole task the metadata of the recipes inside it, and refuses what cannot be honoured there.
 func (b *builder) absorb(task *Task, d *definition) error {
 	merged := options{task: *task}
 	for _, inner := range b.optionsUnder(d, task.ID) {
@@ -118,26 +149,39 @@ func (b *builder) absorb(task *Task, d *definition) error {
 	return nil
 }
 
-// optionsUnder lists the recipes below d that have options for a task, and notes
-// all below d as inside the task id.
+// optionsUnder lists the recipes below d that have odu: metadata, and notes all below d as inside the task id.
 func (b *builder) optionsUnder(d *definition, id string) []*definition {
-	found, known := b.inner[d.Recipe]
+	found, known := b.withOptions[d.Recipe]
 	if known {
 		return found
 	}
 	seen := map[*definition]bool{}
-	for _, r := range d.targets {
+	for _, r := range d.Targets {
 		if b.inside[r] == "" {
 			b.inside[r] = id
 		}
 		target := b.definitions[r]
-		for _, in := range append(slices.Clip(b.optionsUnder(target, id)), target) {
-			if len(in.options.entries) > 0 && !seen[in] {
-				seen[in] = true
-				found = append(found, in)
+		for _, inner := range append(slices.Clip(b.optionsUnder(target, id)), target) {
+			if len(inner.options.entries) > 0 && !seen[inner] {
+				seen[inner] = true
+				found = append(found, inner)
 			}
 		}
 	}
-	b.inner[d.Recipe] = found
+	b.withOptions[d.Recipe] = found
 	return found
+}
+
+// recordInside fills in Graph.Inside.
+func (b *builder) recordInside() {
+	for v := range b.placed {
+		delete(b.inside, v.Recipe)
+	}
+	if len(b.inside) == 0 {
+		return
+	}
+	b.graph.Inside = map[string]string{}
+	for r, id := range b.inside {
+		b.graph.Inside[r.Namepath] = id
+	}
 }

@@ -14,8 +14,10 @@ type Module struct {
 	Recipes     map[string]*Recipe    `json:"recipes"`
 	Modules     map[string]*Module    `json:"modules"`
 	Settings    Settings              `json:"settings"`
-	// Path is the module's namepath with a final "::", or "" at the top. Build sets it.
-	Path string `json:"-"`
+
+	// Build sets these. Path is the module's namepath with a final "::", or "" at the top.
+	Path   string  `json:"-"`
+	Parent *Module `json:"-"`
 }
 
 // Settings are a module's `set` lines.
@@ -54,8 +56,10 @@ type Recipe struct {
 	Dependencies []Dependency `json:"dependencies"`
 	Priors       int          `json:"priors"` // how many dependencies come before "&&"
 	Body         [][]any      `json:"body"`   // lines of text and of [expression]
-	// Module holds the recipe. Build sets it.
-	Module *Module `json:"-"`
+
+	// Build sets these: the module that holds the recipe, and for one in the pipeline, what its dependencies name.
+	Module  *Module   `json:"-"`
+	Targets []*Recipe `json:"-"`
 }
 
 // Parameter is one parameter of a Recipe.
@@ -66,7 +70,17 @@ type Parameter struct {
 	Long    string `json:"long"`
 	Short   string `json:"short"`
 	Flag    bool   `json:"flag"`
+	Value   any    `json:"value"`   // what an option stands for when it is given without one
+	Pattern any    `json:"pattern"` // a string or a list of them
+	Min     *int   `json:"min"`
+	Max     *int   `json:"max"`
 }
+
+func (p Parameter) variadic() bool { return p.Kind != "singular" }
+
+func (p Parameter) isOption() bool { return p.Long != "" || p.Short != "" }
+
+func (p Parameter) required() bool { return p.Default == nil && p.Kind != "star" && !p.Flag }
 
 // Dependency is one dependency of a Recipe.
 type Dependency struct {
@@ -75,13 +89,11 @@ type Dependency struct {
 	Star      any    `json:"star"` // set when it is mapped over a list
 }
 
-// All lists m and every module below it, parents first.
+// All lists m and every module below it, in the order in which just evaluates them.
 func (m *Module) All() []*Module {
 	all := []*Module{m}
-	for i := 0; i < len(all); i++ {
-		for _, name := range slices.Sorted(maps.Keys(all[i].Modules)) {
-			all = append(all, all[i].Modules[name])
-		}
+	for _, name := range slices.Sorted(maps.Keys(m.Modules)) {
+		all = append(all, m.Modules[name].All()...)
 	}
 	return all
 }
@@ -90,12 +102,10 @@ func (m *Module) All() []*Module {
 func (r *Recipe) Attribute(name string) []any {
 	var found []any
 	for _, attribute := range r.Attributes {
-		if object, ok := attribute.(map[string]any); ok {
-			if argument, ok := object[name]; ok {
-				found = append(found, argument)
-			}
-		} else if attribute == name {
-			found = append(found, nil)
+		object, _ := attribute.(map[string]any)
+		argument, has := object[name]
+		if has || attribute == name {
+			found = append(found, argument)
 		}
 	}
 	return found
@@ -119,56 +129,3 @@ func Strings(value any) []string {
 func (r *Recipe) metadata() []string { return Strings(r.Attribute("metadata")) }
 
 func (r *Recipe) tagged() bool { return slices.Contains(r.metadata(), "ci") }
-
-// Uses is what some expressions refer to.
-type Uses struct {
-	Variables, Functions []string
-	Backtick             bool
-}
-
-// Add takes in an expression and all inside it.
-func (u *Uses) Add(expression any) {
-	switch tree := expression.(type) {
-	case map[string]any:
-		for _, value := range tree {
-			u.Add(value)
-		}
-	case []any:
-		if len(tree) >= 2 {
-			name, _ := tree[1].(string)
-			switch tree[0] {
-			case "variable":
-				u.Variables = append(u.Variables, name)
-			case "call":
-				u.Functions = append(u.Functions, name)
-			case "evaluate":
-				u.Backtick = true
-			}
-		}
-		for _, operand := range tree {
-			u.Add(operand)
-		}
-	}
-}
-
-// Uses is what running the recipe evaluates.
-func (r *Recipe) Uses() Uses {
-	var u Uses
-	for _, line := range r.Body {
-		for _, fragment := range line {
-			u.Add(fragment)
-		}
-	}
-	for _, p := range r.Parameters {
-		u.Add(p.Default)
-	}
-	for _, d := range r.Dependencies {
-		for _, argument := range d.Arguments {
-			u.Add(argument)
-		}
-	}
-	for _, name := range []string{"env", "working-directory", "cache"} {
-		u.Add(r.Attribute(name))
-	}
-	return u
-}

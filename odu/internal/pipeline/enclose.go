@@ -85,7 +85,7 @@ func (v *invocation) needsCaller() string {
 		return fmt.Sprintf("%s calls is_dependency()", v.Namepath)
 	case v.opaque:
 		return fmt.Sprintf("an argument of %s is not built from literals alone", v.Namepath)
-	case len(v.args) > 0 && slices.ContainsFunc(v.Parameters, func(p Parameter) bool { return p.Long != "" || p.Short != "" }):
+	case len(v.args) > 0 && slices.ContainsFunc(v.Parameters, Parameter.isOption):
 		return fmt.Sprintf("%s takes options", v.Namepath)
 	}
 	return ""

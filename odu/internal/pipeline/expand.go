@@ -22,6 +22,8 @@ type invocation struct {
 	args          []string
 	opaque        bool // the arguments are not all literal, so only their number is known
 	before, after []*invocation
+	isNode        bool // just has something to do for the recipe itself
+	runsFirst     bool // its node comes before all its dependencies
 	placement
 }
 
@@ -29,10 +31,9 @@ type invocation struct {
 type definition struct {
 	*Recipe
 	options      options
-	targets      []*Recipe // of its dependencies
-	isDependency bool      // it calls is_dependency()
-	invocations  map[string]*invocation
-	all          []*invocation
+	isDependency bool                   // it calls is_dependency()
+	invocations  map[string]*invocation // by their arguments
+	all          []*invocation          // in the order in which they were found
 }
 
 // expansion finds every invocation under a root.
@@ -49,28 +50,29 @@ func (e *expansion) define(r *Recipe) (*definition, error) {
 		return d, nil
 	}
 	if len(r.Attribute("confirm")) > 0 {
+		return nil, api.Refuse(api.PipelineRefused, "recipe %q has [confirm], and in CI nobody can answer: "+
+			"take it out of the pipeline, or drop the attribute", r.Namepath)
+	}
+	if r.Namepath == api.SetupName {
 		return nil, api.Refuse(api.PipelineRefused,
-			"recipe %q has [confirm], and in CI nobody can answer: take it out of the pipeline, or drop the attribute", r.Namepath)
+			"the name %s belongs to the node that prepares a lane: rename that recipe", api.SetupName)
 	}
-	if r.Namepath == "_ci-setup" {
-		return nil, api.Refuse(api.PipelineRefused, "the name _ci-setup belongs to the node that prepares a lane: rename that recipe")
-	}
-	d := &definition{Recipe: r, invocations: map[string]*invocation{}}
-	var err error
-	if d.options, err = readOptions(r); err != nil {
+	options, err := readOptions(r)
+	if err != nil {
 		return nil, err
 	}
-	if d.targets, err = e.targets(r); err != nil {
+	r.Targets, err = e.targets(r)
+	if err != nil {
 		return nil, err
 	}
-	d.isDependency = slices.ContainsFunc(r.Uses().Functions, func(name string) bool {
-		return name == "is_dependency" || e.source.AsksIsDependency(r.Module, name)
-	})
+	d := &definition{Recipe: r, options: options, invocations: map[string]*invocation{}}
+	d.isDependency = slices.Contains(r.Uses(e.source).Functions, "is_dependency")
 	e.definitions[r] = d
 	e.used = append(e.used, r)
 	return d, nil
 }
 
+// invoke gives the invocation of r with args, and finds all below it if it is new.
 func (e *expansion) invoke(r *Recipe, args []value) (*invocation, error) {
 	d, err := e.define(r)
 	if err != nil {
@@ -87,31 +89,42 @@ func (e *expansion) invoke(r *Recipe, args []value) (*invocation, error) {
 	if known := d.invocations[key]; known != nil {
 		return known, nil
 	}
-	d.invocations[key], d.all = v, append(d.all, v)
-	e.calls, e.links = e.calls+1, e.links+len(d.targets)
+	d.invocations[key] = v
+	d.all = append(d.all, v)
+	e.calls++
+	e.links += len(r.Targets)
 	if e.calls > maxCalls || e.links > maxLinks {
 		return nil, api.Refuse(api.PipelineRefused,
-			"the pipeline is too large at recipe %q: the limit is %d calls of recipes and %d dependencies. Split it, and choose a part with --root",
-			r.Namepath, maxCalls, maxLinks)
+			"the pipeline is too large at recipe %q: the limit is %d calls of recipes and %d dependencies. "+
+				"Split it, and choose a part with --root", r.Namepath, maxCalls, maxLinks)
 	}
-	s := scope{module: r.Module, variables: e.variables}
+	s := scope{source: e.source, module: r.Module, owner: r.Name, variables: e.variables}
 	s.bind(r, args)
-	for i, dependency := range r.Dependencies {
+	if err := e.invokeDependencies(v, &s); err != nil {
+		return nil, err
+	}
+	v.isNode = e.hasWork(r)
+	v.placeEntry(e.entryEffect(v, s.parameters))
+	return v, nil
+}
+
+func (e *expansion) invokeDependencies(v *invocation, s *scope) error {
+	for i, dependency := range v.Dependencies {
 		values := s.evalAll(dependency.Arguments)
 		if dependency.Star != nil {
-			clear(values)
+			clear(values) // it is called once for each item of a list, so no argument list is known
 		}
-		child, err := e.invoke(d.targets[i], values)
+		child, err := e.invoke(v.Targets[i], values)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if i < r.Priors {
+		if i < v.Priors {
 			v.before = append(v.before, child)
 		} else {
 			v.after = append(v.after, child)
 		}
 	}
-	return v, nil
+	return nil
 }
 
 // linkLookalikes makes each opaque invocation depend on those that it may turn

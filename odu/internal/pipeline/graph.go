@@ -24,6 +24,8 @@ type Task struct {
 	TimeoutMs int64    `json:"timeoutMs,omitzero"`
 	Reports   []string `json:"reports,omitempty"`
 	Locks     []string `json:"locks,omitempty"` // sorted
+	Cache     Cache    `json:"cache,omitzero"`
+	Inputs    []string `json:"inputs,omitempty"` // globs of files that count as read
 }
 
 // Timeout is how long the task may run; 0 if there is no limit.

@@ -21,7 +21,12 @@ type noSource struct{}
 func (noSource) Dependencies(*pipeline.Recipe) ([]string, error) {
 	return nil, errors.New("the dump is ambiguous")
 }
-func (noSource) AsksIsDependency(*pipeline.Module, string) bool { return false }
+
+func (noSource) Function(*pipeline.Module, string) (pipeline.Uses, bool) {
+	return pipeline.Uses{}, false
+}
+
+func (noSource) Expands(*pipeline.Module, string) bool { return false }
 
 // dump reads recipes written as "name: a b && c". After the name, | makes it
 // parallel and a dot takes its body away. A dependency may be "b=argument".

@@ -13,8 +13,11 @@ type Source interface {
 	// Dependencies gives r's dependencies as they are written. Before just 1.57
 	// the dump has "build" for both `build` and `app::build`.
 	Dependencies(r *Recipe) ([]string, error)
-	// AsksIsDependency reports whether function is defined in m and may call is_dependency().
-	AsksIsDependency(m *Module, function string) bool
+	// Function gives what the body of one of m's own functions uses, or false if m has none of that name.
+	Function(m *Module, name string) (Uses, bool)
+	// Expands reports whether the variable, or the first line of the recipe, with this name has a string such as
+	// x"$TOKEN". The dump shows what that expands to as if it had been written there.
+	Expands(m *Module, name string) bool
 }
 
 // index finds recipes by name.
@@ -30,13 +33,14 @@ func newIndex(top *Module, source Source) index {
 	x := index{source: source, byNamepath: map[string]*Recipe{}, byName: map[string][]*Recipe{}}
 	for _, m := range top.All() {
 		for name, sub := range m.Modules {
-			sub.Path = m.Path + name + "::"
+			sub.Path, sub.Parent = m.Path+name+"::", m
 		}
 		for _, name := range slices.Sorted(maps.Keys(m.Recipes)) {
 			r := m.Recipes[name]
 			r.Module, r.Namepath = m, m.Path+name
 			x.recipes = append(x.recipes, r)
-			x.byNamepath[r.Namepath], x.byName[name] = r, append(x.byName[name], r)
+			x.byNamepath[r.Namepath] = r
+			x.byName[name] = append(x.byName[name], r)
 			for _, d := range r.Dependencies {
 				x.hasPaths = x.hasPaths || strings.Contains(d.Recipe, "::")
 			}
@@ -61,13 +65,16 @@ func (x index) targets(r *Recipe) ([]*Recipe, error) {
 		}
 		if written == nil {
 			var err error
-			if written, err = x.source.Dependencies(r); err != nil {
+			written, err = x.source.Dependencies(r)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if targets[i] = x.byNamepath[r.Module.Path+written[i]]; targets[i] == nil {
+		targets[i] = x.byNamepath[r.Module.Path+written[i]]
+		if targets[i] == nil {
 			return nil, api.Refuse(api.PipelineRefused,
-				"cannot tell which recipe %q means by %q: write the dependency without an alias", r.Namepath, written[i])
+				"cannot tell which recipe %q means by %q: write the dependency without an alias",
+				r.Namepath, written[i])
 		}
 	}
 	return targets, nil
@@ -85,67 +92,4 @@ func (x index) only(from *Recipe, name string) *Recipe {
 		}
 	}
 	return found
-}
-
-func namepaths(recipes []*Recipe, keep func(*Recipe) bool) []string {
-	var out []string
-	for _, r := range recipes {
-		if keep(r) {
-			out = append(out, r.Namepath)
-		}
-	}
-	return out
-}
-
-func (r *Recipe) needsArguments() bool {
-	return slices.ContainsFunc(r.Parameters, func(p Parameter) bool { return p.Default == nil && p.Kind != "star" && !p.Flag })
-}
-
-// root chooses the pipeline's root. It never takes the default recipe, which may deploy.
-func (x index) root(name string) (*Recipe, error) {
-	chosen := name
-	if name == "" {
-		for _, r := range x.recipes {
-			if err := checkTag(r); err != nil {
-				return nil, err
-			}
-		}
-		chosen = "ci"
-		tagged := namepaths(x.recipes, (*Recipe).tagged)
-		if len(tagged) > 1 {
-			return nil, api.Refuse(api.PipelineRefused, `more than one recipe is tagged [metadata("ci")]: %s. Keep one tag, or choose with --root`,
-				list(tagged)).Suggest("odu", "run", "--root", tagged[0])
-		}
-		if len(tagged) == 1 {
-			chosen = tagged[0]
-		}
-	}
-	if r := x.byNamepath[chosen]; r != nil {
-		if r.needsArguments() {
-			return nil, api.Refuse(api.PipelineRefused,
-				"recipe %q needs arguments, so it cannot be the root: give its parameters defaults, or call it from another recipe", chosen)
-		}
-		return r, nil
-	}
-	if near := nearest(name, namepaths(x.recipes, func(*Recipe) bool { return true })); near != "" {
-		return nil, api.Refuse(api.PipelineRefused, "the justfile has no recipe %q; did you mean %q?", name, near).Suggest("odu", "run", "--root", near)
-	}
-	problem := `the justfile has no pipeline: tag a recipe with [metadata("ci")], name one ci, or choose one with --root`
-	if name != "" {
-		problem = "the justfile has no recipe \"" + name + "\""
-	}
-	candidates := namepaths(x.recipes, func(r *Recipe) bool { return !r.Private && !r.needsArguments() })
-	if len(candidates) == 0 {
-		return nil, api.Refuse(api.PipelineRefused, "%s", problem)
-	}
-	// Only a recipe whose name says that it checks is put first, or offered as a command to run.
-	rank := func(name string) int {
-		return slices.Index([]string{"lint", "tests", "test", "check", "ci"}, baseName(name))
-	}
-	slices.SortStableFunc(candidates, func(a, b string) int { return rank(b) - rank(a) })
-	refusal := api.Refuse(api.PipelineRefused, "%s. Candidates: %s", problem, list(candidates))
-	if rank(candidates[0]) >= 0 {
-		return nil, refusal.Suggest("odu", "run", "--root", candidates[0])
-	}
-	return nil, refusal
 }

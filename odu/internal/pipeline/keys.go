@@ -22,6 +22,8 @@ var keys = []*key{
 	{name: "odu:report", on: onBody, read: func(o *options, value string) error {
 		return addGlob(&o.task.Reports, value, "odu:report=reports/*.xml")
 	}},
+	{name: "odu:cache", on: onAnyRecipe, read: readCache},
+	{name: "odu:inputs", on: onBody, read: readInputs},
 	{name: "odu:platforms", on: onRoot, read: readPlatforms},
 	{name: "odu:keep", on: onRoot, read: func(o *options, value string) error {
 		return addGlob(&o.graph.Keep, value, "odu:keep=node_modules")

@@ -13,7 +13,9 @@ type value struct {
 
 // scope evaluates the expressions of one call.
 type scope struct {
+	source     Source
 	module     *Module
+	owner      string // the recipe or variable whose expressions these are
 	parameters map[string]value
 	variables  map[string]value // by namepath; shared by all scopes
 }
@@ -24,12 +26,13 @@ func (s *scope) bind(r *Recipe, args []value) {
 	for i, p := range r.Parameters {
 		var v value
 		switch {
-		case p.Flag, p.Kind != "singular" && s.module.Settings.Lists:
+		case p.Flag, p.variadic() && s.module.Settings.Lists:
+			// It holds a list, which is left unknown.
 		case i >= len(args) && p.Default != nil:
 			v = s.eval(p.Default)
 		case i >= len(args):
 			v.known = true
-		case p.Kind == "singular":
+		case !p.variadic():
 			v = args[i]
 		default:
 			v = join(" ", args[i:]...)
@@ -62,7 +65,7 @@ func (s *scope) evalAll(expressions []any) []value {
 
 func (s *scope) eval(expression any) value {
 	if text, ok := expression.(string); ok {
-		return value{text, true}
+		return value{text, !s.source.Expands(s.module, s.owner)}
 	}
 	tree, _ := expression.([]any)
 	if len(tree) < 2 {
@@ -79,18 +82,25 @@ func (s *scope) eval(expression any) value {
 		parts[0].known = parts[0].known || tree[1] == nil // `/ "x"` has no left side
 		return join("/", parts...)
 	case "if":
-		test, _ := tree[1].([]any)
-		if len(tree) != 4 || len(test) != 3 || test[0] != "==" && test[0] != "!=" {
-			break
-		}
-		if left, right := s.eval(test[1]), s.eval(test[2]); left.known && right.known {
-			if (left == right) == (test[0] == "==") {
-				return s.eval(tree[2])
-			}
-			return s.eval(tree[3])
-		}
+		return s.evalIf(tree)
 	}
 	return value{}
+}
+
+// evalIf takes the branch that a comparison of two literals chooses.
+func (s *scope) evalIf(tree []any) value {
+	test, _ := tree[1].([]any)
+	if len(tree) != 4 || len(test) != 3 || test[0] != "==" && test[0] != "!=" {
+		return value{}
+	}
+	left, right := s.eval(test[1]), s.eval(test[2])
+	switch {
+	case !left.known || !right.known:
+		return value{}
+	case (left == right) == (test[0] == "=="):
+		return s.eval(tree[2])
+	}
+	return s.eval(tree[3])
 }
 
 func (s *scope) lookup(name string) value {
@@ -99,7 +109,7 @@ func (s *scope) lookup(name string) value {
 	}
 	v, ok := s.variables[s.module.Path+name]
 	if !ok {
-		top := scope{module: s.module, variables: s.variables}
+		top := scope{source: s.source, module: s.module, owner: name, variables: s.variables}
 		v = top.eval(s.module.Assignments[name].Value)
 		s.variables[s.module.Path+name] = v
 	}

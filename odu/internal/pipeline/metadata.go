@@ -14,6 +14,7 @@ import (
 type options struct {
 	task    Task  // what the recipe's tasks start from
 	graph   Graph // what the graph starts from, if the recipe is the root
+	cache   cacheTag
 	entries []entry
 }
 

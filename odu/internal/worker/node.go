@@ -55,7 +55,8 @@ func (s *server) execute(l *lane, job Job, log *nodeLog) (process.Result, error)
 	if err != nil {
 		return process.Result{}, err
 	}
-	masked := mask.NewWriter(log, log.secrets)
+	secrets := log.secrets
+	masked := l.newMaskedOutput(log, secrets)
 	p, err := s.procs.Start(process.Command{
 		Path:    l.program,
 		Args:    argv,
@@ -63,7 +64,7 @@ func (s *server) execute(l *lane, job Job, log *nodeLog) (process.Result, error)
 		Env:     l.just.Env.With(append(vars, l.nodeVariables(job)...)...),
 		Timeout: job.Task.Timeout(),
 		Output:  masked,
-		Late:    func() io.WriteCloser { return mask.NewWriter(writerFunc(l.writeLate), log.secrets) },
+		Late:    func() io.WriteCloser { return l.newMaskedOutput(writerFunc(l.writeLate), secrets) },
 	})
 	if err != nil {
 		return process.Result{}, fmt.Errorf("start just: %w", err)
@@ -72,6 +73,7 @@ func (s *server) execute(l *lane, job Job, log *nodeLog) (process.Result, error)
 	exit, err := p.Wait()
 	if err == nil {
 		err = masked.Close()
+		log.secrets = masked.secrets
 	}
 	if s.endedWithLane(exit) {
 		return exit, errEnding

@@ -32,6 +32,8 @@ type Spec struct {
 	NoStrict bool     `json:"noStrict"`
 	Root     string   `json:"root"` // the root recipe, or "" for the justfile's own
 	Wrap     []string `json:"wrap"`
+	// Selectors name the part of the pipeline that will run; none means all of it.
+	Selectors []string `json:"selectors"`
 	// Env is the run's environment. Only the variables in PassEnv leave this machine.
 	Env      environ.Env `json:"env"`
 	PassEnv  []string    `json:"-"`

@@ -38,19 +38,6 @@ func (l *lane) say(format string, args ...any) {
 	_ = l.send(laneEvent{Say: text(fmt.Sprintf(format, args...))}) // a lost link ends the lane anyway
 }
 
-// secretsNow reads the dotenv files again, as each call of just does: a recipe may have written one.
-func (l *lane) secretsNow() []string {
-	files := l.dotenv()
-	if len(files) == 0 {
-		return l.secrets
-	}
-	return l.secretsWith(mask.Secrets(l.just.Env, files))
-}
-
-func (l *lane) secretsWith(more []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(more, l.secrets...))))
-}
-
 func (s *server) open(ctx context.Context, spec Spec, send func(laneEvent) error) error {
 	l := &lane{spec: spec, send: send}
 	r, err := s.setUp(ctx, l)
@@ -118,6 +105,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	if l.program, err = l.just.Program(); err != nil {
 		return nil, err
 	}
+	loaded.Narrow(spec.Selectors)
 	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
 		return nil, err
 	}

@@ -2,42 +2,201 @@ package justfile
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
-func hasDotenvCommand(m *pipeline.Module) bool {
-	return len(pipeline.Strings(m.Settings.DotenvCommand)) > 0
+// dotenv is what a module's dotenv settings gave when the lane started.
+type dotenv struct {
+	paths []string // private files that just loads in their place; none if it found nothing
+	texts []string // what it found: the files' contents, or NAME=VALUE from a command
 }
 
-// fetchDotenv adds to Fetched what m's dotenv command gives. just runs it from a
-// justfile that has nothing else, in m's folder, so no variable is evaluated.
-func (r *Runner) fetchDotenv(ctx context.Context, m *pipeline.Module) error {
-	if !hasDotenvCommand(m) {
+// DotenvFiles are the files that just would load now. It is safe for concurrent use.
+func (l *Loaded) DotenvFiles() []string {
+	var files []string
+	for _, m := range l.top.All() {
+		for _, path := range dotenvFiles(m) {
+			if isRegular(path) && !slices.Contains(files, path) {
+				files = append(files, path)
+			}
+		}
+	}
+	return files
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func loadsDotenvFiles(s pipeline.Settings) bool {
+	return s.DotenvLoad || s.DotenvOverride || s.DotenvRequired ||
+		len(pipeline.Strings(s.DotenvPath))+len(pipeline.Strings(s.DotenvFilename)) > 0
+}
+
+// dotenvFiles follows just: the files of dotenv-path that exist, or else those of the nearest folder that has a file
+// with one of the names.
+func dotenvFiles(m *pipeline.Module) []string {
+	if !loadsDotenvFiles(m.Settings) {
 		return nil
 	}
-	text := "set unstable\nset lists\nset dotenv-command := " + quoteList(pipeline.Strings(m.Settings.DotenvCommand)) + "\n"
+	existing := func(dir string, names []string) []string {
+		var files []string
+		for _, name := range names {
+			if path := resolve(dir, name); isFile(path) {
+				files = append(files, path)
+			}
+		}
+		return files
+	}
+	dir := filepath.Dir(m.Source)
+	if files := existing(dir, pipeline.Strings(m.Settings.DotenvPath)); len(files) > 0 {
+		return files
+	}
+	names := pipeline.Strings(m.Settings.DotenvFilename)
+	if len(names) == 0 {
+		names = []string{".env"}
+	}
+	for _, folder := range upwards(dir) {
+		if files := existing(folder, names); len(files) > 0 {
+			return files
+		}
+	}
+	return nil
+}
+
+// dotenvCommands are m's own, unless the caller gave the top module another to a just that has the setting.
+func (l *Loaded) dotenvCommands(m *pipeline.Module) []string {
+	callers := l.just.Env.Get("JUST_DOTENV_COMMAND")
+	if callers != "" && m == l.top && m.Settings.DotenvCommand != nil {
+		return []string{callers}
+	}
+	return pipeline.Strings(m.Settings.DotenvCommand)
+}
+
+// readDotenv takes, once, what each module's dotenv settings give.
+func (r *Runner) readDotenv(ctx context.Context) error {
+	for _, m := range r.top.All() {
+		var err error
+		switch {
+		case len(r.dotenvCommands(m)) > 0:
+			r.dotenv[m], err = r.runDotenvCommands(ctx, m)
+		case loadsDotenvFiles(m.Settings):
+			r.dotenv[m], err = r.keepDotenvFiles(m)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lacksRequiredDotenv reports whether just may refuse to start, for want of a dotenv file.
+func (r *Runner) lacksRequiredDotenv() bool {
+	for m, found := range r.dotenv {
+		if m.Settings.DotenvRequired && len(found.paths) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// keepDotenvFiles copies the files as they are. just still parses them, and fills in each node's own variables.
+func (r *Runner) keepDotenvFiles(m *pipeline.Module) (dotenv, error) {
+	var kept dotenv
+	for _, path := range dotenvFiles(m) {
+		if !isRegular(path) {
+			kept.paths = append(kept.paths, path) // a password manager's pipe, whose text is not for the disk
+			continue
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return kept, api.Refuse(api.PipelineRefused, "cannot read the justfile's dotenv file: %v", err)
+		}
+		private, err := r.store(string(text))
+		if err != nil {
+			return kept, err
+		}
+		kept.paths = append(kept.paths, private)
+		kept.texts = append(kept.texts, string(text))
+	}
+	return kept, nil
+}
+
+// runDotenvCommands gives a dotenv file that stands for m's commands. It only refers to carriers, so that what a
+// vault gave is not written to the disk.
+func (r *Runner) runDotenvCommands(ctx context.Context, m *pipeline.Module) (dotenv, error) {
+	entries, err := r.dotenvCommandOutput(ctx, m)
+	if err != nil {
+		return dotenv{}, err
+	}
+	r.Fetched = append(r.Fetched, entries...)
+	var text strings.Builder
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		fmt.Fprintf(&text, "%s=\"${%s}\"\n", name, r.newCarrier(value))
+	}
+	path, err := r.store(text.String())
+	return dotenv{paths: []string{path}, texts: entries}, err
+}
+
+// dotenvCommandOutput has just run m's commands in m's folder, from a justfile that has nothing else. It gives
+// NAME=VALUE for each variable that they set.
+func (r *Runner) dotenvCommandOutput(ctx context.Context, m *pipeline.Module) ([]string, error) {
+	text := "set unstable\nset lists\nset dotenv-command := " + quoteList(r.dotenvCommands(m)) + "\n"
 	if m.Settings.DotenvOverride {
 		text += "set dotenv-override\n"
 	}
 	if shell := m.Settings.Shell; shell.Command != "" {
 		text += "set shell := " + quoteList(append([]string{shell.Command}, shell.Arguments...)) + "\n"
 	}
-	if err := r.makeScratch(); err != nil {
-		return err
-	}
-	file := filepath.Join(r.scratch, "dotenv.just")
-	if err := writeFile(file, text); err != nil {
-		return err
-	}
-	// The first NUL ends whatever a wrapper prints.
-	out, err := r.just.output(ctx, "--justfile", file, "--working-directory", filepath.Dir(m.Source), "--command", "sh", "-c", `printf '\0'; env -0`)
+	path, err := r.store(text)
 	if err != nil {
-		return r.just.refusal(ctx, "just cannot run the justfile's dotenv command", err)
+		return nil, err
 	}
-	_, env, _ := strings.Cut(string(out), "\x00")
-	r.Fetched = append(r.Fetched, strings.Split(env, "\x00")...)
-	return nil
+	// The environment is printed before and after, both inside any wrapper, with a mark before each and at the end.
+	const mark = "\x00odu-dotenv\x00"
+	const script = `mark() { printf '\0odu-dotenv\0'; }; mark; /usr/bin/env -0; mark; "$@" || exit; mark`
+	j := r.just
+	j.Wrap = slices.Concat(j.Wrap, []string{"/bin/sh", "-c", script, "sh"})
+	out, err := j.output(ctx,
+		"--justfile", path, "--working-directory", filepath.Dir(m.Source), "--command", "/usr/bin/env", "-0")
+	if err != nil {
+		return nil, r.just.refusal(ctx, "just cannot run the justfile's dotenv command", err)
+	}
+	parts := strings.Split(out, mark)
+	if len(parts) != 4 {
+		return nil, api.Refuse(api.PipelineRefused, "cannot read what the justfile's dotenv command gave")
+	}
+	before := strings.Split(parts[1], "\x00")
+	return slices.DeleteFunc(strings.Split(parts[2], "\x00"), func(entry string) bool {
+		// Some shells set "_" to the program that they start.
+		return slices.Contains(before, entry) || strings.HasPrefix(entry, "_=")
+	}), nil
+}
+
+// settings are what a copy of m has in place of its dotenv settings.
+func (d dotenv) settings(m *pipeline.Module, absent string) string {
+	var text string
+	switch {
+	case len(d.paths) > 1:
+		text = "set dotenv-path := " + quoteList(d.paths) + "\n"
+	case len(d.paths) == 1:
+		text = "set dotenv-path := " + quote(d.paths[0]) + "\n"
+	case m.Settings.DotenvRequired:
+		return "set dotenv-required\nset dotenv-filename := " + quote(absent) + "\n"
+	default:
+		return ""
+	}
+	if m.Settings.DotenvOverride {
+		text += "set dotenv-override\n"
+	}
+	return text
 }

@@ -1,9 +1,6 @@
 package justfile
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // token is a name, a whole string with its quotes and prefix, ":=", "::", or one other character.
 type token struct {
@@ -16,13 +13,20 @@ func (t token) isString() bool {
 	return strings.HasSuffix(t.text, `"`) || strings.HasSuffix(t.text, "'")
 }
 
+func (t token) isBacktick() bool { return strings.HasSuffix(t.text, "`") }
+
+func (t token) isName() bool { return isNameByte(t.text[0]) && !t.isString() }
+
 // scanner finds where things are in a justfile that just has already accepted.
 // It gives them no meaning: that comes from just's dump.
 type scanner struct {
-	text string
-	at   int
-	// statements are the lines at the top level: assignments, recipe headers and so on.
-	statements [][]token
+	text       string
+	at         int
+	statements []statement
+	// interpolated are the tokens between {{ and }}, in bodies and in format strings.
+	interpolated []token
+	// hasExpansion is set by an x"…" string.
+	hasExpansion bool
 	// calls are the calls with no argument, wherever they are; text is the function's name.
 	calls []token
 }
@@ -33,13 +37,17 @@ func scan(text string) *scanner {
 	for s.at < len(text) {
 		if c := text[s.at]; c == ' ' || c == '\t' {
 			s.template("\n", false) // a line of a recipe's body
-		} else if tokens := s.tokens("\n"); len(tokens) > 0 {
+			continue
+		}
+		tokens := s.tokens("\n")
+		if len(tokens) > 0 {
 			s.statements = append(s.statements, tokens)
 		}
 	}
 	return s
 }
 
+// skip passes over prefix if it comes next, and reports whether it did.
 func (s *scanner) skip(prefix string) bool {
 	found := strings.HasPrefix(s.text[s.at:], prefix)
 	if found {
@@ -54,13 +62,15 @@ func (s *scanner) template(end string, escapes bool) {
 		switch {
 		case s.skip("{{{{"):
 		case s.skip("{{"):
-			s.tokens("}}")
+			tokens := s.tokens("}}")
+			s.interpolated = append(s.interpolated, tokens...)
 		default:
 			s.step(escapes)
 		}
 	}
 }
 
+// step passes over one byte, or with escapes over a backslash and the byte after it.
 func (s *scanner) step(escapes bool) {
 	if escapes && s.text[s.at] == '\\' {
 		s.at++
@@ -113,13 +123,12 @@ func isNameByte(c byte) bool {
 func (s *scanner) quoted() bool {
 	start := s.at
 	format := s.skip("f")
-	if !format {
-		s.skip("x")
-	}
+	expanded := !format && s.skip("x")
 	for _, quote := range []string{`"""`, "'''", "```", `"`, "'", "`"} {
 		if !s.skip(quote) {
 			continue
 		}
+		s.hasExpansion = s.hasExpansion || expanded
 		if format && quote[0] != '`' {
 			s.template(quote, quote[0] == '"')
 			return true
@@ -131,47 +140,4 @@ func (s *scanner) quoted() bool {
 	}
 	s.at = start
 	return false
-}
-
-// unquote is the value of a one-line string without a prefix.
-func unquote(literal string) string {
-	if literal[0] == '\'' {
-		return strings.Trim(literal, "'")
-	}
-	if strings.HasPrefix(literal, `"""`) {
-		literal = literal[2 : len(literal)-2]
-	}
-	var out strings.Builder
-	for rest := literal[1 : len(literal)-1]; rest != ""; {
-		plain, escaped, found := strings.Cut(rest, `\`)
-		out.WriteString(plain)
-		if rest = escaped; !found || rest == "" {
-			break
-		}
-		if code, after, ok := strings.Cut(rest, "}"); ok && strings.HasPrefix(code, "u{") {
-			r, _ := strconv.ParseInt(code[2:], 16, 32)
-			out.WriteRune(rune(r))
-			rest = after
-		} else if i := strings.IndexByte("nrt", rest[0]); i >= 0 {
-			out.WriteByte("\n\r\t"[i])
-			rest = rest[1:]
-		} else {
-			out.WriteByte(rest[0])
-			rest = rest[1:]
-		}
-	}
-	return out.String()
-}
-
-// quote writes text as a just string on one line.
-func quote(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(text) + `"`
-}
-
-func quoteList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -1,6 +1,7 @@
 package justfile
 
 import (
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,27 +12,20 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
-// file is one source file of a module.
-type file struct {
-	*scanner
-	path      string
-	imports   map[token]string // the file that each import's string names
-	headers   map[string][]int // where each recipe name is among the statements
-	functions map[string]bool  // those that it defines
-	// lostImport says that just found an import that we did not.
-	lostImport bool
-}
-
 // sources reads the text of modules, when first asked. It is a pipeline.Source.
+// After readAll it no longer changes, and goroutines may share it.
 type sources struct {
 	env     environ.Env
 	modules map[*pipeline.Module][]*file
 	shares  map[*pipeline.Module]bool // has a file that an earlier module has; set by readAll
 }
 
+func newSources(env environ.Env) *sources {
+	return &sources{env: env, modules: map[*pipeline.Module][]*file{}, shares: map[*pipeline.Module]bool{}}
+}
+
 // readAll reads the files of top and of every module in it.
 func (s *sources) readAll(top *pipeline.Module) error {
-	s.shares = map[*pipeline.Module]bool{}
 	seen := map[string]bool{}
 	for _, m := range top.All() {
 		files, err := s.files(m)
@@ -52,54 +46,36 @@ func (s *sources) files(m *pipeline.Module) ([]*file, error) {
 		return files, nil
 	}
 	var files []*file
-	for paths := []string{m.Source}; len(files) < len(paths); {
+	paths := []string{m.Source}
+	for len(files) < len(paths) {
 		path := paths[len(files)]
 		text, err := os.ReadFile(path)
 		if err != nil {
 			return nil, api.Refuse(api.PipelineRefused, "cannot read a file of the justfile: %v", err)
 		}
-		f := &file{scanner: scan(string(text)), path: path, imports: map[token]string{}, headers: map[string][]int{}, functions: map[string]bool{}}
+		f := newFile(path, string(text))
 		files = append(files, f)
 		for i, statement := range f.statements {
-			last := statement[len(statement)-1]
-			if name, _, ok := header(statement); ok {
-				f.headers[name] = append(f.headers[name], i)
-			} else if len(statement) > 1 && statement[1].text == "(" {
-				f.functions[statement[0].text] = true
-			} else if statement[0].text == "import" && len(statement) <= 3 && last.isString() && statement[1].text != ":=" {
-				imported := resolve(filepath.Dir(path), s.path(last.text))
-				if _, err := os.Stat(imported); err != nil {
-					f.lostImport = f.lostImport || statement[1].text != "?"
-					continue
-				}
-				if f.imports[last] = imported; !slices.Contains(paths, imported) {
-					paths = append(paths, imported)
-				}
+			if statement.kind() != importKind || !statement.last().isString() {
+				continue
+			}
+			imported := resolve(filepath.Dir(path), s.path(statement.last().text))
+			if !isFile(imported) {
+				continue
+			}
+			f.imports[i] = imported
+			if !slices.Contains(paths, imported) {
+				paths = append(paths, imported)
 			}
 		}
-	}
-	if s.modules == nil {
-		s.modules = map[*pipeline.Module][]*file{}
 	}
 	s.modules[m] = files
 	return files, nil
 }
 
-// defines reports whether m has a function of its own with this name.
-func (s *sources) defines(m *pipeline.Module, function string) bool {
-	return slices.ContainsFunc(s.modules[m], func(f *file) bool { return f.functions[function] })
-}
-
-// changed reports whether any file that has been read is no longer as it was.
-func (s *sources) changed() bool {
-	for _, files := range s.modules {
-		for _, f := range files {
-			if text, err := os.ReadFile(f.path); err != nil || string(text) != f.text {
-				return true
-			}
-		}
-	}
-	return false
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 // path is the value of an import's string.
@@ -120,72 +96,118 @@ func (s *sources) path(literal string) string {
 	return path
 }
 
-// colon is where a recipe's dependencies begin. Other statements have none.
-func colon(statement []token) int {
-	return slices.IndexFunc(statement, func(t token) bool { return t.text == ":" && t.depth == 0 })
-}
-
-// header splits a recipe's first line into its name and its dependencies' names.
-func header(statement []token) (name string, dependencies []string, ok bool) {
-	at := colon(statement)
-	if at < 1 {
-		return "", nil, false
-	}
-	if name = statement[0].text; name == "@" {
-		name = statement[1].text
-	}
-	for i := at + 1; i < len(statement); i++ {
-		t, previous := statement[i], statement[i-1]
-		switch {
-		case !isNameByte(t.text[0]):
-		case previous.text == "::":
-			dependencies[len(dependencies)-1] += "::" + t.text
-		case t.depth == 0, previous.text == "(" && previous.depth == 0:
-			dependencies = append(dependencies, t.text)
+// changed reports whether any file that has been read is no longer as it was.
+func (s *sources) changed() bool {
+	for _, files := range s.modules {
+		for _, f := range files {
+			text, err := os.ReadFile(f.path)
+			if err != nil || string(text) != f.text {
+				return true
+			}
 		}
 	}
-	return name, dependencies, true
+	return false
 }
 
-// Dependencies finds the header that just chose for r: the one for the same
-// systems, in the nearest file, and the last one there.
+// hasOptional reports whether a file that is made later could become a part of the justfile.
+func (s *sources) hasOptional() bool {
+	for m, files := range s.modules {
+		for _, f := range files {
+			for i := range f.statements {
+				if f.isAbsent(m, i) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// isAbsent reports whether statement i is an optional import or module whose file just did not find.
+func (f *file) isAbsent(m *pipeline.Module, i int) bool {
+	s := f.statements[i]
+	return s.kind() == importKind && s.optional() && f.imports[i] == "" ||
+		s.kind() == moduleKind && s.optional() && m.Modules[s.name().text] == nil
+}
+
+// Dependencies finds the header that just chose for r: the one for the same systems, in the nearest file, and the
+// last one there.
 func (s *sources) Dependencies(r *pipeline.Recipe) ([]string, error) {
 	files, err := s.files(r.Module)
 	if err != nil {
 		return nil, err
 	}
+	fits := func(path string, d pipeline.Dependency) bool {
+		return path == d.Recipe || strings.HasSuffix(path, "::"+d.Recipe)
+	}
 	for _, f := range files {
-		for _, i := range slices.Backward(f.headers[r.Name]) {
-			_, written, _ := header(f.statements[i])
-			if slices.Equal(f.systemsAt(i), systemsOf(r)) && slices.EqualFunc(written, r.Dependencies, func(path string, d pipeline.Dependency) bool {
-				return path == d.Recipe || strings.HasSuffix(path, "::"+d.Recipe)
-			}) {
+		for _, i := range slices.Backward(f.recipes[r.Name]) {
+			written := f.statements[i].dependencies()
+			if slices.Equal(f.systemsAt(i), systemsOf(r)) && slices.EqualFunc(written, r.Dependencies, fits) {
 				return written, nil
 			}
 		}
 	}
 	return nil, api.Refuse(api.PipelineRefused,
-		"cannot tell which modules the dependencies of %q are in: install just 1.57 or later, which says so", r.Namepath)
+		"cannot tell which modules the dependencies of %q are in: install just 1.57 or later, which says so",
+		r.Namepath)
 }
 
-// AsksIsDependency looks at the justfile's own functions, which the dump leaves
-// out. They can call each other, so one that asks speaks for all.
-func (s *sources) AsksIsDependency(m *pipeline.Module, function string) bool {
-	if isBuiltin(function) {
-		return false
-	}
-	files, err := s.files(m)
+// Function reads one of the justfile's own functions, which the dump leaves out.
+func (s *sources) Function(m *pipeline.Module, name string) (uses pipeline.Uses, defined bool) {
+	files, _ := s.files(m) // readAll reports a file that cannot be read, before anything runs
 	for _, f := range files {
-		for _, statement := range f.statements {
-			if len(statement) > 1 && statement[1].text == "(" &&
-				slices.ContainsFunc(statement, func(t token) bool { return strings.Contains(t.text, "is_dependency") }) {
+		for _, i := range f.functions[name] {
+			definition := f.statements[i]
+			assign := definition.index(":=")
+			var parameters []string
+			for _, t := range definition[1:assign] {
+				parameters = append(parameters, t.text)
+			}
+			uses.Merge(f.uses(definition[assign+1:], parameters))
+			defined = true
+		}
+	}
+	return uses, defined
+}
+
+// Expands looks for an x"…" string that takes something from the environment.
+func (s *sources) Expands(m *pipeline.Module, name string) bool {
+	files, _ := s.files(m) // as in Function
+	expands := func(t token) bool { return t.isString() && t.text[0] == 'x' && strings.ContainsAny(t.text, "$~") }
+	for _, f := range files {
+		if !f.hasExpansion {
+			continue
+		}
+		for _, i := range slices.Concat(f.variables[name], f.recipes[name]) {
+			if slices.ContainsFunc(f.statements[i], expands) {
 				return true
 			}
 		}
 	}
-	return err != nil
+	return false
 }
 
-func isAlias(statement []token) bool {
-	return statement[0].text == "alias" && slices.IndexFunc(statement, func(t token) bool { return t.text == ":=" }) > 1
+// assignments gives the source of each assignment to a variable.
+func (s *sources) assignments(m *pipeline.Module, name string) []string {
+	var texts []string
+	for _, f := range s.modules[m] {
+		for _, i := range f.variables[name] {
+			texts = append(texts, f.textOf(f.statements[i]))
+		}
+	}
+	return texts
+}
+
+// headers yields the file and the statement of each definition of r that is for the systems that just chose.
+func (s *sources) headers(r *pipeline.Recipe) iter.Seq2[*file, int] {
+	return func(yield func(*file, int) bool) {
+		for _, f := range s.modules[r.Module] {
+			for _, i := range f.recipes[r.Name] {
+				if slices.Equal(f.systemsAt(i), systemsOf(r)) && !yield(f, i) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -3,118 +3,174 @@ package justfile
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
-// steadyFunctions give the same result in every call of just on one lane. env
-// is among them on purpose: a variable may read ODU_SHARD_INDEX.
-const steadyFunctions = ` absolute_path append arch blake3 bool cache_directory capitalize clean config_directory
- config_local_directory data_directory data_local_directory encode_uri_component env env_var env_var_or_default error
- executable_directory extension file_name file_stem home_directory invocation_directory invocation_directory_native
- is_dependency join join_list just_executable just_version justfile justfile_directory kebabcase len lowercamelcase
- lowercase module_directory module_file module_path num_cpus num_jobs os os_family parent_directory prepend quote
- recipe_name replace replace_regex runtime_directory semver_matches sha256 shoutykebabcase shoutysnakecase show
- snakecase source_directory source_file split style titlecase trim trim_end trim_end_match trim_end_matches trim_start
- trim_start_match trim_start_matches uppercamelcase uppercase without_extension`
+// variable is an assignment, with what is known about it before it is evaluated.
+type variable struct {
+	pipeline.Assignment
+	module *pipeline.Module
+	name   string
+	uses   pipeline.Uses
+	reads  []*variable // those that its expression names
 
-// changingFunctions may not. A function in neither list is treated like these.
-const changingFunctions = ` blake3_file canonicalize choose datetime datetime_utc just_pid path_exists read require
- sha256_file shell uuid which`
+	// These three take the variables that it reads into account.
+	constant bool // it is built from literals alone, so a setting may use it
+	changing bool // it may have another value at another time, as a backtick or uuid() may
+	perNode  bool // it depends on which node asks
 
-// fullName undoes just's abbreviation of _directory to _dir.
-func fullName(function string) string {
-	if strings.HasSuffix(function, "_dir") || strings.HasSuffix(function, "_dir_native") {
-		return strings.Replace(function, "_dir", "_directory", 1)
-	}
-	return function
+	// onlyInNode is set if it is perNode and could also fail or have an effect, so that the set-up must not try it.
+	onlyInNode bool
+	// needed is set if just is sure to evaluate it. The others are left to just, as versions differ on them.
+	needed bool
+	secret bool
+
+	value  []string // once it has been evaluated; more or less than one item only under `set lists`
+	pinned string   // the expression that stands for the value in a copy, if it is changing
 }
 
-func listed(functions, function string) bool {
-	for name := range strings.FieldsSeq(functions) {
-		if name == fullName(function) {
-			return true
+func (v *variable) namepath() string { return v.module.Path + v.name }
+
+func (v *variable) exported() bool { return v.Export || v.module.Settings.Export }
+
+// variables are those of a justfile and all its modules.
+type variables struct {
+	all        []*variable // in the order in which just evaluates them
+	byNamepath map[string]*variable
+	source     pipeline.Source
+}
+
+func (l *Loaded) variables() *variables {
+	vs := &variables{byNamepath: map[string]*variable{}, source: l.sources}
+	for _, m := range l.top.All() {
+		for _, name := range slices.Sorted(maps.Keys(m.Assignments)) {
+			vs.add(m, name)
 		}
 	}
-	return false
-}
-
-func isBuiltin(function string) bool {
-	return listed(steadyFunctions, function) || listed(changingFunctions, function)
-}
-
-// changingVariables lists, for each module that the pipeline's recipes see, the
-// variables that just evaluates and that may differ from one call to the next.
-func (l *Loaded) changingVariables() map[*pipeline.Module][]string {
-	recipes := map[*pipeline.Module][]*pipeline.Recipe{}
+	l.findPerNode(vs)
+	for _, v := range vs.all {
+		if v.exported() || v.Eager || !isLazy(v.module) {
+			vs.need(v)
+		}
+	}
 	for _, r := range l.recipes {
-		if recipes[r.Module] == nil {
-			// A recipe inherits the exports of the modules above its own.
-			m := l.top
-			for name := range strings.SplitSeq(r.Module.Path, "::") {
-				if recipes[m] == nil {
-					recipes[m] = []*pipeline.Recipe{}
-				}
-				m = m.Modules[name]
-			}
-		}
-		recipes[r.Module] = append(recipes[r.Module], r)
-	}
-	changing := map[*pipeline.Module][]string{}
-	for m := range recipes {
-		for _, name := range evaluated(m, recipes[m]) {
-			var uses pipeline.Uses
-			uses.Add(m.Assignments[name].Value)
-			if uses.Backtick || slices.ContainsFunc(uses.Functions, func(f string) bool { return !listed(steadyFunctions, f) }) {
-				changing[m] = append(changing[m], name)
-			}
+		for _, v := range vs.named(r.Module, r.Uses(l.sources).Variables) {
+			vs.need(v)
 		}
 	}
-	return changing
+	return vs
 }
 
-// evaluated lists the variables of m that just evaluates to run recipes: all, unless m is lazy.
-func evaluated(m *pipeline.Module, recipes []*pipeline.Recipe) []string {
-	all := slices.Sorted(maps.Keys(m.Assignments))
-	if !m.Settings.Lazy || m.Settings.Export {
-		return all
+// add enters a variable after those that it reads. It gives nil for a name that is one of just's constants.
+func (vs *variables) add(m *pipeline.Module, name string) *variable {
+	assignment, exists := m.Assignments[name]
+	if known := vs.byNamepath[m.Path+name]; known != nil || !exists {
+		return known
 	}
-	var uses pipeline.Uses
-	for _, name := range all {
-		if a := m.Assignments[name]; a.Export || a.Eager {
-			uses.Variables = append(uses.Variables, name)
+	uses := pipeline.UsesOf(vs.source, m, assignment.Value)
+	v := &variable{
+		Assignment: assignment,
+		module:     m,
+		name:       name,
+		uses:       uses,
+		constant:   !uses.Backtick && len(uses.Functions) == 0,
+		changing:   uses.Changing(),
+		secret:     looksSecret(name, uses),
+	}
+	vs.byNamepath[v.namepath()] = v
+	for _, other := range uses.Variables {
+		if read := vs.add(m, other); read != nil {
+			v.reads = append(v.reads, read)
+			v.constant = v.constant && read.constant
+			v.changing = v.changing || read.changing
 		}
 	}
+	vs.all = append(vs.all, v)
+	return v
+}
+
+// isLazy reports whether m, or a module above it, has `set lazy`.
+func isLazy(m *pipeline.Module) bool { return m != nil && (m.Settings.Lazy || isLazy(m.Parent)) }
+
+// need marks v, and what evaluating it is sure to evaluate.
+func (vs *variables) need(v *variable) {
+	if v.needed {
+		return
+	}
+	v.needed = true
+	certain := vs.named(v.module, pipeline.CertainVariables(v.Value))
+	if v.perNode {
+		certain = v.reads // a node may read any of them, and must find the lane's value
+	}
+	for _, read := range certain {
+		vs.need(read)
+	}
+}
+
+// named gives those of the names that are variables of m.
+func (vs *variables) named(m *pipeline.Module, names []string) []*variable {
+	var found []*variable
+	for _, name := range names {
+		if v := vs.byNamepath[m.Path+name]; v != nil {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+func (vs *variables) filter(keep func(*variable) bool) []*variable {
+	return slices.DeleteFunc(slices.Clone(vs.all), func(v *variable) bool { return !keep(v) })
+}
+
+// seenBy lists the variables that the recipes use or inherit as exports, with those that these read.
+func (vs *variables) seenBy(recipes []*pipeline.Recipe) []*variable {
+	var direct []*variable
+	above := map[*pipeline.Module]bool{}
 	for _, r := range recipes {
-		own := r.Uses()
-		uses.Functions = append(uses.Functions, own.Functions...)
-		for _, name := range own.Variables {
-			if !hiddenByParameter(r, name) {
-				uses.Variables = append(uses.Variables, name)
+		direct = append(direct, vs.named(r.Module, r.Uses(vs.source).Variables)...)
+		for m := r.Module; m != nil; m = m.Parent {
+			above[m] = true
+		}
+	}
+	direct = append(direct, vs.filter(func(v *variable) bool { return above[v.module] && v.exported() })...)
+	seen := reach(direct, func(*variable) bool { return true })
+	return vs.filter(func(v *variable) bool { return seen[v] })
+}
+
+// reach marks the variables in from, and goes on to those that they read wherever through allows it.
+func reach(from []*variable, through func(*variable) bool) map[*variable]bool {
+	seen := map[*variable]bool{}
+	var visit func(list []*variable)
+	visit = func(list []*variable) {
+		for _, v := range list {
+			if seen[v] {
+				continue
+			}
+			seen[v] = true
+			if through(v) {
+				visit(v.reads)
 			}
 		}
 	}
-	needed := map[string]bool{}
-	for i := 0; i < len(uses.Variables); i++ {
-		if name := uses.Variables[i]; !needed[name] {
-			needed[name] = true
-			uses.Add(m.Assignments[name].Value)
-		}
-	}
-	if slices.ContainsFunc(uses.Functions, func(f string) bool { return !isBuiltin(f) }) {
-		return all // the dump does not show what the justfile's own functions use
-	}
-	return slices.DeleteFunc(all, func(name string) bool { return !needed[name] })
+	visit(from)
+	return seen
 }
 
-// hiddenByParameter reports whether name means a parameter wherever r uses it.
-func hiddenByParameter(r *pipeline.Recipe, name string) bool {
-	var defaults pipeline.Uses
-	for _, p := range r.Parameters {
-		if defaults.Add(p.Default); p.Name == name {
-			return !slices.Contains(defaults.Variables, name)
+func notPinned(v *variable) bool { return v.pinned == "" }
+
+// expressions gives, by namepath, what a copy has in place of the variables' own expressions if it is to evaluate
+// only the wanted ones. A pinned variable yields its value, and one that they do not read is left empty.
+func (vs *variables) expressions(wanted []*variable) map[string]string {
+	live := reach(wanted, notPinned)
+	expressions := map[string]string{}
+	for _, v := range vs.all {
+		switch {
+		case v.pinned != "":
+			expressions[v.namepath()] = v.pinned
+		case !live[v] && !v.constant:
+			expressions[v.namepath()] = "''"
 		}
 	}
-	return false
+	return expressions
 }

@@ -1,0 +1,42 @@
+package justfile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+// Inputs gives what decides the effect of a task's command, and that its call of just may read neither from the
+// workspace nor from the caller's environment. The keys are words for a user, and the values may be secret.
+// text is the source of the task's recipes, and of the variables that they use or that are exported to them.
+func (r *Runner) Inputs(t pipeline.Task) (values map[string]string, text string) {
+	recipes := r.recipesOf(t)
+	values = map[string]string{}
+	for _, m := range r.top.All() {
+		for _, f := range r.sources.modules[m] {
+			values["the justfile"] += fmt.Sprintf("%s%d:%s", m.Path, len(f.text), f.text)
+		}
+	}
+	var source []string
+	for _, recipe := range recipes {
+		for f, i := range r.sources.headers(recipe) {
+			source = append(source, f.text[f.statements[f.firstAttribute(i)][0].start:f.endOf(i)])
+		}
+		source = append(source, recipe.Uses(r.sources).Texts...) // with those of the functions that it calls
+		for m := recipe.Module; m != nil; m = m.Parent {
+			if found, loads := r.dotenv[m]; loads {
+				name := strings.TrimSuffix("the dotenv variables of "+m.Path, "::")
+				values[strings.TrimSuffix(name, " of ")] = fmt.Sprintf("%q", found.texts)
+			}
+		}
+	}
+	for _, v := range r.vars.seenBy(recipes) {
+		source = append(source, r.sources.assignments(v.module, v.name)...)
+		source = append(source, v.uses.Texts...)
+		if v.pinned != "" {
+			values["the justfile variable "+v.namepath()] = fmt.Sprintf("%q", v.value)
+		}
+	}
+	return values, strings.Join(source, "\n")
+}

@@ -1,0 +1,140 @@
+package justfile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+)
+
+// A variable that depends on the node, as on ODU_SHARD_INDEX, cannot have one value for the lane. Each node's own
+// call of just evaluates it. This file finds such variables: by their text, and failing that by a trial.
+
+// findPerNode marks the variables that mention one of the node's environment variables.
+func (l *Loaded) findPerNode(vs *variables) {
+	names := slices.Concat(pipeline.NodeVariables, l.dotenvNamesPerNode())
+	for _, v := range vs.all {
+		// The source shows an x"…" string before its expansion, and the dump shows the functions that are called.
+		texts := slices.Concat(v.uses.Texts, l.sources.assignments(v.module, v.name))
+		if v.uses.RunsCommand() {
+			texts = append(texts, scriptsNamed(v)...)
+		}
+		v.perNode = pipeline.Uses{Texts: texts}.Mentions(names)
+		v.inheritPerNode()
+		if v.perNode && v.exported() {
+			names = append(names, "$"+v.name, "${"+v.name) // the commands of the modules below can read it
+		}
+	}
+}
+
+// inheritPerNode completes what is known of v, once that is done for the variables that it reads.
+func (v *variable) inheritPerNode() {
+	for _, read := range v.reads {
+		v.perNode = v.perNode || read.perNode
+		v.onlyInNode = v.onlyInNode || read.onlyInNode
+	}
+	v.onlyInNode = v.onlyInNode || v.perNode && !v.constant && !v.uses.Harmless()
+}
+
+var dotenvLine = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.]+)\s*=(.*\$.*)$`)
+
+// dotenvNamesPerNode lists the dotenv variables that are made from one of the node's.
+func (l *Loaded) dotenvNamesPerNode() []string {
+	var names []string
+	for _, path := range l.DotenvFiles() {
+		text, _ := os.ReadFile(path) // the Runner reports a file that cannot be read
+		for _, line := range dotenvLine.FindAllStringSubmatch(string(text), -1) {
+			if (pipeline.Uses{Texts: line[2:]}).Mentions(slices.Concat(pipeline.NodeVariables, names)) {
+				names = append(names, line[1])
+			}
+		}
+	}
+	return names
+}
+
+var pathWord = regexp.MustCompile(`[\w./+-]+`)
+
+// scriptsNamed gives the text of the project's files that v's commands name, as `./part.sh` does.
+func scriptsNamed(v *variable) []string {
+	const largest = 256 << 10
+	dir := workingDirectory(v.module)
+	var scripts []string
+	for _, word := range pathWord.FindAllString(strings.Join(v.uses.Texts, " "), -1) {
+		path := filepath.Join(dir, word)
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || filepath.Ext(path) == ".md" {
+			continue
+		}
+		text, _ := os.ReadFile(path) // the command cannot run what we cannot read
+		scripts = append(scripts, string(text))
+	}
+	return scripts
+}
+
+// findPerShard looks for a command that reads the shard's number where its text does not show it, such as
+// `npm run part`. With the lane's value, every shard would run the same part, and the run could pass untested.
+func (r *Runner) findPerShard(ctx context.Context) {
+	var sharded []*pipeline.Recipe
+	for _, t := range r.Graph.Tasks {
+		if t.Shards > 0 {
+			sharded = append(sharded, r.recipesOf(t)...)
+		}
+	}
+	suspects := slices.DeleteFunc(r.vars.seenBy(sharded), func(v *variable) bool {
+		return v.pinned == "" || !v.uses.RunsCommand()
+	})
+	if len(suspects) == 0 || !r.projectMentionsShards(ctx, suspects) {
+		return
+	}
+	for _, v := range suspects {
+		// A value that differs from the lane's even without a shard is just random, or the time.
+		if !r.staysTheSame(ctx, v, "ODU_SHARD_INDEX=1", "ODU_SHARD_TOTAL=2") && r.staysTheSame(ctx, v) {
+			v.perNode = true
+		}
+	}
+	for _, v := range r.vars.all {
+		v.inheritPerNode()
+		if v.perNode {
+			v.pinned = ""
+		}
+	}
+}
+
+// projectMentionsShards spares the commands a second run where nothing that they could start reads a shard's number.
+func (r *Runner) projectMentionsShards(ctx context.Context, suspects []*variable) bool {
+	if slices.ContainsFunc(suspects, callsJust) {
+		return true
+	}
+	args := []string{"grep", "--quiet", "--fixed-strings", "ODU_SHARD_", "--", ":/", ":(top,exclude)*.md"}
+	for _, m := range r.top.All() {
+		for _, f := range r.sources.modules[m] {
+			if strings.HasPrefix(f.path, ceiling(filepath.Dir(r.Path))+"/") {
+				args = append(args, ":(exclude,literal)"+f.path)
+			}
+		}
+	}
+	cmd := r.just.Env.Command(ctx, "git", args...)
+	cmd.Dir = r.just.Dir
+	exit, failed := errors.AsType[*exec.ExitError](cmd.Run())
+	return !failed || exit.ExitCode() != 1 // only 1 means that there is no match
+}
+
+func callsJust(v *variable) bool {
+	words := pathWord.FindAllString(strings.Join(v.uses.Texts, " "), -1)
+	return slices.Contains(words, "just") || slices.Contains(v.uses.Functions, "just_executable")
+}
+
+// staysTheSame evaluates the pinned variable v again, with env added, and compares.
+func (r *Runner) staysTheSame(ctx context.Context, v *variable, env ...string) bool {
+	pinned := v.pinned
+	v.pinned = ""
+	defer func() { v.pinned = pinned }()
+	values, err := r.probe(ctx, []*variable{v}, []*variable{v}, env)
+	return err == nil && slices.Equal(values[v], v.value)
+}

@@ -1,0 +1,165 @@
+package justfile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/worker/mask"
+)
+
+// Some secrets come to be only inside a node's own call of just: a parameter, an [env] attribute, or a variable that
+// depends on the node. For those the task's copy has recipes of our own, which run just before the recipe that gets
+// the value, and append it to the lane's report. So nothing is evaluated twice, or at another time.
+
+const (
+	reportRecipe   = "_odu_report"
+	reportVariable = "ODU_JUST_REPORT"
+	toReport       = ` >>{{quote(env_var('` + reportVariable + `'))}}`
+)
+
+// looksSecret reports whether the value of an expression may have to be masked: for the name that it gets, or for
+// text that would surround a password, as in an address.
+func looksSecret(name string, uses pipeline.Uses) bool {
+	if mask.SecretName(name) {
+		return true
+	}
+	const unknown = "k3Jq9ZpW7vTb2LmA"
+	sample := strings.Join(uses.Texts, unknown) + unknown
+	return !uses.Backtick && strings.ContainsAny(sample, "@=") && len(mask.Secrets([]string{"x=" + sample}, nil)) > 0
+}
+
+// secretEnv is an [env] attribute that looks secret.
+type secretEnv struct {
+	name, value statement
+	uses        pipeline.Uses
+}
+
+// secretEnvs finds them on the header at statement i.
+func (s *sources) secretEnvs(m *pipeline.Module, f *file, i int) []secretEnv {
+	var found []secretEnv
+	for _, attribute := range f.attributes(i) {
+		names, values := attribute.envAttributes()
+		for n, name := range names {
+			uses := f.uses(values[n], nil).Expand(s, m)
+			// A name that is computed is judged when it is reported.
+			computed := len(name) > 1 || !name[0].isString()
+			if computed && !f.uses(name, nil).Changing() || looksSecret(f.textOf(name), uses) {
+				found = append(found, secretEnv{name, values[n], uses})
+			}
+		}
+	}
+	return found
+}
+
+func (s *sources) secretParameters(r *pipeline.Recipe) []string {
+	var names []string
+	for _, p := range r.Parameters {
+		if looksSecret(p.Name, pipeline.UsesOf(s, r.Module, p.Default)) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// getsSecrets reports whether r has a parameter or an attribute to report.
+func (s *sources) getsSecrets(r *pipeline.Recipe) bool {
+	for f, i := range s.headers(r) {
+		if len(s.secretEnvs(r.Module, f, i)) > 0 {
+			return true
+		}
+	}
+	return len(s.secretParameters(r)) > 0
+}
+
+// checkSecretsCanBeReported refuses a secret [env] value that could be learnt only by computing it too early.
+func (l *Loaded) checkSecretsCanBeReported() error {
+	for _, t := range l.Graph.Tasks {
+		for _, r := range l.recipesOf(t)[1:] {
+			for f, i := range l.sources.headers(r) {
+				for _, env := range l.sources.secretEnvs(r.Module, f, i) {
+					if env.uses.Changing() {
+						return api.Refuse(api.PipelineRefused,
+							"cannot mask the [env] value %s of %q, since that runs inside the one node %q: "+
+								"make it an exported parameter with that default, or an exported variable",
+							f.textOf(env.name), r.Namepath, t.ID)
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// secretsPerNode lists the secret variables that the recipes see and that only their node can evaluate.
+func (vs *variables) secretsPerNode(recipes []*pipeline.Recipe) []*variable {
+	isOne := func(v *variable) bool { return v.secret && v.perNode }
+	if !slices.ContainsFunc(vs.all, isOne) {
+		return nil
+	}
+	return slices.DeleteFunc(vs.seenBy(recipes), func(v *variable) bool { return !isOne(v) })
+}
+
+// reportVariables gives the recipes to name on the command line, before the task's, to report the variables.
+func (c *sourceCopy) reportVariables(secrets []*variable) []string {
+	var recipes []string
+	for i, v := range secrets {
+		name := fmt.Sprintf("%s_%d", valuesRecipe, i)
+		c.extra[v.module] += scriptRecipe(name, []string{echo(v.name, asText(v.name)) + toReport})
+		recipes = append(recipes, v.module.Path+name)
+	}
+	return recipes
+}
+
+// reportRecipes gives each recipe a first dependency for each of its secrets. With alone, it loses all others.
+func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
+	hasReporter := map[*pipeline.Module]bool{}
+	for _, r := range recipes {
+		if !hasReporter[r.Module] {
+			hasReporter[r.Module] = true
+			line := echo("{{encode_uri_component(_odu_name)}}", "_odu_value") + toReport
+			c.extra[r.Module] += scriptRecipe(reportRecipe+" _odu_name _odu_value", []string{line})
+		}
+		for f, i := range c.sources.headers(r) {
+			header := f.statements[i]
+			start := header[header.index(":")].end
+			end := start
+			if alone {
+				end = header.last().end
+			}
+			reports := c.reportsOf(r, f, i)
+			c.edits[f] = append(c.edits[f], f.replaceWords(start, end, reports+" "))
+		}
+	}
+}
+
+// reportsOf gives the dependencies that report the secrets of the header at statement i.
+func (c *sourceCopy) reportsOf(r *pipeline.Recipe, f *file, i int) string {
+	var reports strings.Builder
+	report := func(name, value string) { fmt.Fprintf(&reports, " (%s %s %s)", reportRecipe, name, asText(value)) }
+	for _, name := range c.sources.secretParameters(r) {
+		report(quote(name), name)
+	}
+	// A dependency cannot see an [env] value, so that moves to a variable, which both can.
+	for _, env := range c.sources.secretEnvs(r.Module, f, i) {
+		name, value := c.asVariable(r.Module, f, env.name), c.asVariable(r.Module, f, env.value)
+		report(asText(name), value)
+		if len(env.value) > 1 || !env.value[0].isString() || env.value[0].text[0] == 'f' {
+			c.edits[f] = append(c.edits[f], f.replaceExpression(env.value[0].start, env.value.last().end, value))
+		}
+	}
+	return reports.String()
+}
+
+// asVariable adds a variable with an expression from f to m's copy, and gives its name.
+func (c *sourceCopy) asVariable(m *pipeline.Module, f *file, expression statement) string {
+	name := fmt.Sprintf("_odu_env_%d", len(c.extra[m])) // the length grows, so the name is new
+	text := f.apply(c.placeEdits(m, f), expression[0].start, expression.last().end)
+	c.extra[m] += name + " := (" + text + ")\n"
+	return name
+}
+
+// asText is an expression for a variable's value as one string, also if that is a list.
+func asText(variable string) string { return "f'{{" + variable + "}}'" }
