@@ -58,6 +58,21 @@ provide_just() {
     missing+=("just 1.48 or later (https://just.systems)")
 }
 
+# provide_just_versions installs the two that Odu is compared with: the oldest that it supports, and the newest.
+# conda-forge lags behind, so the newest comes from rust-just, the npm package that just's README names.
+provide_just_versions() {
+  local newest=$tools/just-newest
+  if ! have just-oldest; then
+    from_conda just=1.48 && ln -sf "$tools/just148/bin/just" "$tools/bin/just-oldest" || missing+=("just 1.48")
+  fi
+  if ! have just-newest; then
+    echo "Installing the newest just from npm" >&2
+    npm install --prefix "$newest" --ignore-scripts --no-audit --no-fund rust-just@latest >&2 &&
+      install -m 755 "$newest"/node_modules/rust-just-*/bin/just "$tools/bin/just-newest" ||
+      missing+=("the newest just (the npm package rust-just)")
+  fi
+}
+
 # conda-forge's build reports no version, so this asks for a command that is new in version 2.
 provide_golangci_lint() {
   golangci-lint fmt --help >/dev/null 2>&1 || from_conda golangci-lint golangci-lint ||

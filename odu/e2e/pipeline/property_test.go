@@ -40,7 +40,8 @@ func TestGeneratedJustfilesRunAsUnderJust(t *testing.T) {
 			}
 		}
 		rootWhole := slices.ContainsFunc(read(repo, "").Tasks, func(task api.Task) bool { return task.Command == "just ci" })
-		if err := c.Compare(t.TempDir(), justtest.ReadTrace(trace), got.Passed, rootWhole); err != nil {
+		outcome := justtest.Outcome{Trace: justtest.ReadTrace(trace), Passed: got.Passed}
+		if err := c.Compare(w.Env, t.TempDir(), outcome, rootWhole); err != nil {
 			r.Fatal(err)
 		}
 	})

@@ -56,8 +56,12 @@ func (m *maskedOutput) takeReported() error {
 	if err != nil || len(reported) == m.reported {
 		return err
 	}
+	known := len(m.secrets)
 	m.secrets = union(m.secrets, mask.Secrets(reported[m.reported:], nil))
 	m.reported = len(reported)
+	if len(m.secrets) == known {
+		return nil
+	}
 	// The writer so far may hold back the start of a secret, so it stays, and the new one goes before it.
 	earlier := m.masked
 	m.masked = chain{mask.NewWriter(earlier, m.secrets), earlier}

@@ -3,18 +3,21 @@ package justfile_test
 import (
 	"slices"
 	"testing"
+
+	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 )
 
-// asUnderJust compares what a pipeline prints from copies, up to its first
-// failure, with what `just ci` prints. It skips if this just refuses the files.
+// asUnderJust compares what a pipeline prints, up to its first failure, with what `just ci` prints.
+// It uses the newest just, and also the one on the PATH if that can read the files.
 func asUnderJust(t *testing.T, files ...string) {
 	j := project(t, files...)
-	if out, err := execute(t.Context(), j, []string{"just", "--dump"}, nil); err != nil {
-		if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version >= "just 1.57" {
-			t.Fatal(out)
-		}
-		t.Skip("this just is too old: ", out)
+	if _, err := execute(t.Context(), j, []string{"just", "--dump"}, nil); err == nil {
+		printsTheSame(t, j)
 	}
+	printsTheSame(t, newest(t, project(t, files...)))
+}
+
+func printsTheSame(t *testing.T, j justfile.Just) {
 	l := load(t, j)
 	r, got := runner(t, l), ""
 	for _, task := range l.Graph.Tasks {
@@ -40,15 +43,23 @@ func TestOddJustfilesRunFromCopiesAsUnderJust(t *testing.T) {
 		"modules with one file":     {"justfile", "mod m\nmod n 'm.just'\nci: m::a n::b\n", "m.just", "a:\n  @echo a\nb:\n  @echo b\n"},
 		"a module's dotenv command": {"justfile", usesM, "m/mod.just", "set dotenv-command := 'cat e'\na:\n  @echo $A\n", "m/e", "A=yes"},
 		"a module's no-cd":          {"justfile", usesM, "m/mod.just", "set no-cd\n" + pwd},
-		"a module's exports":        {"justfile", usesM, "m.just", "set export\nset working-directory := 'd'\na:\n  @pwd; env | grep -c ^_odu || true\n", "d/f", ""},
-		"a module's dotenv path":    {"justfile", usesM, "m/mod.just", "set dotenv-path := 'w/../e'\na:\n  @echo ${A:-no}\n", "m/e", "A=yes", "m/w/f", ""},
-		"a function of its own":     {"justfile", "set unstable\njustfile() := 'mine'\nci:\n  @echo {{justfile()}}\n"},
-		"a cached recipe":           {"justfile", "set unstable\nci: a\n  @ls -A .justcache | head -n 1 | wc -l\n[script]\n[cache]\na:\n  true\n"},
+		"no-cd after an empty line": {"justfile", usesM, "m/mod.just", "v := `pwd`\n\n" + pwd + "set no-cd\n"},
+		"no-cd after a body":        {"justfile", usesM, "m/mod.just", "set no-cd\nb:\n  @true\n" + pwd},
+		"no-cd after an attribute":  {"justfile", usesM, "m/mod.just", "[private]\n" + pwd + "set no-cd\n"},
+		"a dotenv command under another shell": {
+			"justfile", usesM, "e", "A=beside",
+			"m/mod.just", "set shell := ['env', 'sh', '-c']\nset dotenv-command := 'cat ../e'\na:\n  @echo $A\n",
+		},
+		"secrets to report": {"justfile", "ci: a\n[env('A_KEY', (\n'x' + justfile_directory()))]\n" +
+			"a token=`echo t`: b \\\n  b # why\n  @echo {{token}} ${A_KEY%%/*}; env | grep -ci odu_just || true\n  @exit 3\nb:\n"},
+		"a module's exports":     {"justfile", usesM, "m.just", "set export\nset working-directory := 'd'\na:\n  @pwd; env | grep -c ^_odu || true\n", "d/f", ""},
+		"a module's dotenv path": {"justfile", usesM, "m/mod.just", "set dotenv-path := 'w/../e'\na:\n  @echo ${A:-no}\n", "m/e", "A=yes", "m/w/f", ""},
+		"a function of its own":  {"justfile", "set unstable\njustfile() := 'mine'\nci:\n  @echo {{justfile()}}\n"},
+		"a cached recipe":        {"justfile", "set unstable\nci: a\n  @ls -A .justcache | head -n 1 | wc -l\n[script]\n[cache]\na:\n  true\n"},
 	} {
-		if name != "a module's no-cd" { // there the lines move, and TestNewerSettings has the rest
-			t.Run(name+", pinned", func(t *testing.T) {
-				asUnderJust(t, slices.Concat(files[:1], []string{files[1] + "id := uuid()\n"}, files[2:])...)
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			// A variable that must be pinned makes every node run from a copy.
+			asUnderJust(t, slices.Concat(files[:1], []string{files[1] + "id := uuid()\n"}, files[2:])...)
+		})
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 // mustEvaluate reports whether leaving the variables to each node could differ from plain just, or hide a secret.
 func (r *Runner) mustEvaluate() bool {
-	return slices.ContainsFunc(r.vars.all, func(v *variable) bool {
+	return r.vars.anyChanging() || slices.ContainsFunc(r.vars.all, func(v *variable) bool {
 		// Under `set lazy`, only the nodes that use a variable would see it fail.
-		return v.changing || v.needed && (v.secret || isLazy(v.module) && !v.uses.Harmless())
+		return v.needed && (v.secret || isLazy(v.module) && !v.uses.Harmless())
 	})
 }
 

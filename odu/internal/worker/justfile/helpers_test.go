@@ -13,6 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
+	"github.com/odu-ci/odu/odu/internal/worker/justfile/justtest"
 )
 
 // project writes files, given as name and text in turn, into a new repository
@@ -32,6 +33,12 @@ func project(t *testing.T, files ...string) justfile.Just {
 		must(t, os.WriteFile(path, []byte(files[i+1]), 0o600))
 	}
 	return justfile.Just{Dir: dir, Env: environ.Current().With("OUT=" + filepath.Join(base, "out"))}
+}
+
+// newest has j call the newest just.
+func newest(t *testing.T, j justfile.Just) justfile.Just {
+	j.Env = j.Env.With("PATH=" + justtest.Using(t, justtest.Newest).Get("PATH"))
+	return j
 }
 
 func must(t *testing.T, err error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
 
-// A variable that depends on the node, as on ODU_SHARD_INDEX, cannot have one value for the lane. Each node's own
-// call of just evaluates it. This file finds such variables: by their text, and failing that by a trial.
+// A variable that depends on the node, as on ODU_SHARD_INDEX, cannot have one value for the lane. The nodes that
+// see it evaluate it when they start. This file finds such variables: by their text, and failing that by a trial.
 
 // findPerNode marks the variables that mention one of the node's environment variables.
 func (l *Loaded) findPerNode(vs *variables) {
@@ -40,6 +40,24 @@ func (v *variable) inheritPerNode() {
 		v.onlyInNode = v.onlyInNode || read.onlyInNode
 	}
 	v.onlyInNode = v.onlyInNode || v.perNode && !v.constant && !v.uses.Harmless()
+}
+
+// leaveUnseenToLane has the set-up evaluate the commands that no recipe sees, since they must still be able to fail.
+func (vs *variables) leaveUnseenToLane() {
+	seen := vs.perNodeSeenBy(vs.recipes)
+	for _, v := range vs.all {
+		if v.changing && !slices.Contains(seen, v) {
+			v.perNode, v.onlyInNode = false, false
+		}
+	}
+}
+
+// perNodeSeenBy lists the variables that the recipes see and that depend on their node.
+func (vs *variables) perNodeSeenBy(recipes []*pipeline.Recipe) []*variable {
+	if !slices.ContainsFunc(vs.all, func(v *variable) bool { return v.perNode }) {
+		return nil
+	}
+	return slices.DeleteFunc(vs.seenBy(recipes), func(v *variable) bool { return !v.perNode })
 }
 
 var dotenvLine = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.]+)\s*=(.*\$.*)$`)

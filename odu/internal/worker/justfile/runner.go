@@ -23,7 +23,6 @@ type Runner struct {
 	scratchDir   string
 	vars         *variables
 	dotenv       map[*pipeline.Module]dotenv
-	expressions  map[string]string // what the nodes' copies have in place of the variables' own
 	carried      []string
 	carriedBytes int
 	report       report
@@ -33,12 +32,6 @@ type Runner struct {
 	files      int    // how many names have been given out there
 	reportPath string
 	copies     map[copyKey][]string // just's arguments for each
-}
-
-// copyKey names the tasks that one copy serves. The zero key is for all that need nothing of their own.
-type copyKey struct {
-	recipe string
-	whole  bool
 }
 
 // Runner does, once, what plain just does before its first recipe: it reads the sources and the dotenv files, runs
@@ -73,102 +66,20 @@ func (r *Runner) prepare(ctx context.Context) error {
 		return err
 	}
 	r.vars = r.variables()
+	if err := r.vars.checkLazyExports(); err != nil {
+		return err
+	}
 	if r.mustEvaluate() || r.lacksRequiredDotenv() {
 		if err := r.evaluate(ctx); err != nil {
 			return err
 		}
 		r.findPerShard(ctx)
 	}
-	if slices.ContainsFunc(r.vars.all, func(v *variable) bool { return v.changing }) {
-		r.expressions = r.vars.expressions(r.vars.filter(func(v *variable) bool { return v.needed }))
-	}
-	if len(r.expressions) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
+	if !r.vars.anyChanging() && len(r.vars.lazilyExported()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
 		return nil // the original serves, until a recipe changes it
 	}
-	_, err := r.writeCopy(copyKey{}, nil)
+	_, err := r.sharedCopy()
 	return err
-}
-
-// Command is what runs t now, in Just.Dir, with extraEnv added to the environment.
-// extraEnv may hold secrets; argv never does.
-func (r *Runner) Command(t pipeline.Task) (argv, extraEnv []string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	args, err := r.arguments(t)
-	if err != nil {
-		return nil, nil, err
-	}
-	extraEnv = slices.Clone(r.carried)
-	if r.reportPath != "" && r.reports(r.recipesOf(t)) {
-		extraEnv = append(extraEnv, reportVariable+"="+r.reportPath)
-	}
-	return r.just.argv(slices.Concat(args, []string{t.Recipe}, t.Args)...), extraEnv, nil
-}
-
-// arguments are just's for a task, up to the recipe's name.
-func (r *Runner) arguments(t pipeline.Task) ([]string, error) {
-	recipes := r.recipesOf(t)
-	flags := []string{"--no-deps", "--"}
-	if t.Whole {
-		flags = []string{"--"}
-	}
-	_, copied := r.copies[copyKey{}]
-	mustCopy := copied || r.sources.changed() // plain just would not see what a recipe has rewritten
-	switch {
-	case r.reports(recipes), mustCopy && slices.ContainsFunc(recipes, needsNoCD):
-		return r.writeCopy(copyKey{t.Recipe, t.Whole}, recipes)
-	case mustCopy:
-		location, err := r.writeCopy(copyKey{}, nil)
-		return slices.Concat(location, flags), err
-	}
-	return slices.Concat(r.locationOf(r.Path), flags), nil
-}
-
-// reports says whether the node that runs the recipes gets secrets that the set-up could not know.
-func (r *Runner) reports(recipes []*pipeline.Recipe) bool {
-	return slices.ContainsFunc(recipes, r.sources.getsSecrets) || len(r.vars.secretsPerNode(recipes)) > 0
-}
-
-// writeCopy makes the copy for key unless it exists. It gives just's arguments: only the location for the shared
-// copy, and all up to the recipe's name for a task's own, which runs the recipes.
-func (r *Runner) writeCopy(key copyKey, recipes []*pipeline.Recipe) ([]string, error) {
-	if args, written := r.copies[key]; written {
-		return args, nil
-	}
-	dir, err := r.newScratchPath()
-	if err != nil {
-		return nil, err
-	}
-	c := r.newCopy(dir, r.expressions)
-	args := c.location()
-	if key != (copyKey{}) {
-		if err := r.startReport(); err != nil {
-			return nil, err
-		}
-		for _, m := range r.top.All() {
-			c.extra[m] += "unexport " + reportVariable + "\n"
-		}
-		c.keepNoCD(recipes)
-		c.reportRecipes(recipes, !key.whole)
-		args = slices.Concat(args, []string{"--"}, c.reportVariables(r.vars.secretsPerNode(recipes)))
-	}
-	if err := c.write(); err != nil {
-		return nil, err
-	}
-	r.copies[key] = args
-	return args, nil
-}
-
-func (r *Runner) startReport() error {
-	if r.reportPath != "" {
-		return nil
-	}
-	path, err := r.store("")
-	if err != nil {
-		return err
-	}
-	r.reportPath = path
-	return r.report.start(path)
 }
 
 // Reported is NAME=VALUE for each secret-looking value that a node has computed for itself so far. A value is here

@@ -132,53 +132,22 @@ func TestNewerSettings(t *testing.T) {
 			"each: *(one *list)\none x:\n  @echo {{quote(x)}}\nasks: inner\ninner:\n  @echo {{caller('a')}}\n",
 		"m/mod.just", "set no-cd\nhere := `pwd`\nx:\n  @pwd; echo {{quote(here + `pwd`)}}\n[working-directory('in')]\ny:\n  @pwd\n",
 		"m/in/file", "")
+	j = newest(t, j)
 	want, err := execute(t.Context(), j, []string{"just", "ci"}, nil)
-	if err != nil {
-		version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil)
-		if version >= "just 1.57" {
-			t.Fatal(want)
-		}
-		t.Skipf("%s is too old for `set lists` and `set no-cd`", strings.TrimSpace(version))
-	}
+	must(t, err)
 	if got := runAll(t, j); got != want {
 		t.Errorf("got\n%s\nplain just gives\n%s", got, want)
-	}
-}
-
-func TestADotenvFileThatARecipeWritesReachesLaterRecipes(t *testing.T) {
-	files := []string{"justfile", "set dotenv-load\nmod sub\nci: write show sub::show\nwrite:\n  @echo A=top >.env; echo B=sub >sub/.env\nshow:\n  @echo ${A:-none}\n",
-		"sub/mod.just", "set dotenv-load\nshow:\n  @echo ${B:-none}\n"}
-	want := runAll(t, project(t, files...))
-	files[1] += "pinned := uuid()\n"
-	if got := runAll(t, project(t, files...)); got != want || !strings.HasPrefix(got, "top\n") {
-		t.Errorf("got %q, and with no variable to pin %q", got, want)
 	}
 }
 
 func TestWhatADotenvCommandGivesIsKnown(t *testing.T) {
 	j := project(t, "justfile", "mod m\nci: m::a\n",
 		"m/mod.just", "set dotenv-command := 'cat e'\na:\n  @echo \"$A_KEY\"\n", "m/e", "A_KEY='two\nlines='\n")
-	if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version < "just 1.57" {
-		t.Skipf("%s is too old for `set dotenv-command`", strings.TrimSpace(version))
-	}
+	j = newest(t, j)
 	if got := runner(t, load(t, j)).Fetched; !slices.Contains(got, "A_KEY=two\nlines=") {
 		t.Errorf("A_KEY is not among %d variables", len(got))
 	}
 	if got := runAll(t, j); got != "two\nlines=\n" {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestAModulesDotenvCommandRunsInItsFolderUnderAnyShell(t *testing.T) {
-	j := project(t, "justfile", "mod m\nci: m::a\n", "e", "A_KEY=beside\n",
-		"m/mod.just", "set shell := ['env', 'sh', '-c']\nset dotenv-command := 'cat ../e'\na:\n  @echo $A_KEY\n")
-	if version, _ := execute(t.Context(), j, []string{"just", "--version"}, nil); version < "just 1.57" {
-		t.Skipf("%s is too old for `set dotenv-command`", strings.TrimSpace(version))
-	}
-	if !slices.Contains(runner(t, load(t, j)).Fetched, "A_KEY=beside") {
-		t.Error("A_KEY is not known")
-	}
-	if got := runAll(t, j); got != "beside\n" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -2,7 +2,7 @@ package justfile
 
 import (
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -93,19 +93,13 @@ func (l *Loaded) checkSecretsCanBeReported() error {
 	return nil
 }
 
-// secretsPerNode lists the secret variables that the recipes see and that only their node can evaluate.
-func (vs *variables) secretsPerNode(recipes []*pipeline.Recipe) []*variable {
-	isOne := func(v *variable) bool { return v.secret && v.perNode }
-	if !slices.ContainsFunc(vs.all, isOne) {
-		return nil
-	}
-	return slices.DeleteFunc(vs.seenBy(recipes), func(v *variable) bool { return !isOne(v) })
-}
-
-// reportVariables gives the recipes to name on the command line, before the task's, to report the variables.
-func (c *sourceCopy) reportVariables(secrets []*variable) []string {
+// reportVariables gives the recipes to name on the command line, before the task's, to report those that are secret.
+func (c *sourceCopy) reportVariables(perNode []*variable) []string {
 	var recipes []string
-	for i, v := range secrets {
+	for i, v := range perNode {
+		if !v.secret {
+			continue
+		}
 		name := fmt.Sprintf("%s_%d", valuesRecipe, i)
 		c.extra[v.module] += scriptRecipe(name, []string{echo(v.name, asText(v.name)) + toReport})
 		recipes = append(recipes, v.module.Path+name)
@@ -115,6 +109,9 @@ func (c *sourceCopy) reportVariables(secrets []*variable) []string {
 
 // reportRecipes gives each recipe a first dependency for each of its secrets. With alone, it loses all others.
 func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
+	for _, m := range c.top.All() {
+		c.extra[m] += "unexport " + reportVariable + "\n"
+	}
 	hasReporter := map[*pipeline.Module]bool{}
 	for _, r := range recipes {
 		if !hasReporter[r.Module] {
@@ -163,3 +160,14 @@ func (c *sourceCopy) asVariable(m *pipeline.Module, f *file, expression statemen
 
 // asText is an expression for a variable's value as one string, also if that is a list.
 func asText(variable string) string { return "f'{{" + variable + "}}'" }
+
+// checkHeadersAreFound guards against a copy in which a recipe would keep dependencies that are nodes of their own.
+func (l *Loaded) checkHeadersAreFound(recipes []*pipeline.Recipe) error {
+	for _, r := range recipes {
+		if len(maps.Collect(l.sources.headers(r))) == 0 {
+			return api.Refuse(api.PipelineRefused,
+				"cannot find where the recipe %q is written: import its file by a plain path", r.Namepath)
+		}
+	}
+	return nil
+}

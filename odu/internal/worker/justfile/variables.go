@@ -39,26 +39,19 @@ type variables struct {
 	all        []*variable // in the order in which just evaluates them
 	byNamepath map[string]*variable
 	source     pipeline.Source
+	recipes    []*pipeline.Recipe // of the pipeline
 }
 
 func (l *Loaded) variables() *variables {
-	vs := &variables{byNamepath: map[string]*variable{}, source: l.sources}
+	vs := &variables{byNamepath: map[string]*variable{}, source: l.sources, recipes: l.recipes}
 	for _, m := range l.top.All() {
 		for _, name := range slices.Sorted(maps.Keys(m.Assignments)) {
 			vs.add(m, name)
 		}
 	}
 	l.findPerNode(vs)
-	for _, v := range vs.all {
-		if v.exported() || v.Eager || !isLazy(v.module) {
-			vs.need(v)
-		}
-	}
-	for _, r := range l.recipes {
-		for _, v := range vs.named(r.Module, r.Uses(l.sources).Variables) {
-			vs.need(v)
-		}
-	}
+	vs.findNeeded()
+	vs.leaveUnseenToLane()
 	return vs
 }
 
@@ -90,24 +83,6 @@ func (vs *variables) add(m *pipeline.Module, name string) *variable {
 	return v
 }
 
-// isLazy reports whether m, or a module above it, has `set lazy`.
-func isLazy(m *pipeline.Module) bool { return m != nil && (m.Settings.Lazy || isLazy(m.Parent)) }
-
-// need marks v, and what evaluating it is sure to evaluate.
-func (vs *variables) need(v *variable) {
-	if v.needed {
-		return
-	}
-	v.needed = true
-	certain := vs.named(v.module, pipeline.CertainVariables(v.Value))
-	if v.perNode {
-		certain = v.reads // a node may read any of them, and must find the lane's value
-	}
-	for _, read := range certain {
-		vs.need(read)
-	}
-}
-
 // named gives those of the names that are variables of m.
 func (vs *variables) named(m *pipeline.Module, names []string) []*variable {
 	var found []*variable
@@ -123,17 +98,30 @@ func (vs *variables) filter(keep func(*variable) bool) []*variable {
 	return slices.DeleteFunc(slices.Clone(vs.all), func(v *variable) bool { return !keep(v) })
 }
 
-// seenBy lists the variables that the recipes use or inherit as exports, with those that these read.
-func (vs *variables) seenBy(recipes []*pipeline.Recipe) []*variable {
-	var direct []*variable
-	above := map[*pipeline.Module]bool{}
+func (vs *variables) anyChanging() bool {
+	return slices.ContainsFunc(vs.all, func(v *variable) bool { return v.changing })
+}
+
+// exportedTo gives a test for whether any of the recipes gets a variable in its environment.
+// A module's `set export` also exports the variables of the modules above it.
+func exportedTo(recipes []*pipeline.Recipe) func(*variable) bool {
+	above, exportsAll := map[*pipeline.Module]bool{}, map[*pipeline.Module]bool{}
 	for _, r := range recipes {
-		direct = append(direct, vs.named(r.Module, r.Uses(vs.source).Variables)...)
 		for m := r.Module; m != nil; m = m.Parent {
 			above[m] = true
+			exportsAll[m] = exportsAll[m] || r.Module.Settings.Export
 		}
 	}
-	direct = append(direct, vs.filter(func(v *variable) bool { return above[v.module] && v.exported() })...)
+	return func(v *variable) bool { return above[v.module] && v.exported() || exportsAll[v.module] }
+}
+
+// seenBy lists the variables that the recipes use or inherit as exports, with those that these read.
+func (vs *variables) seenBy(recipes []*pipeline.Recipe) []*variable {
+	isExported := exportedTo(recipes)
+	direct := vs.filter(func(v *variable) bool { return v.needed && isExported(v) })
+	for _, r := range recipes {
+		direct = append(direct, vs.named(r.Module, r.Uses(vs.source).Variables)...)
+	}
 	seen := reach(direct, func(*variable) bool { return true })
 	return vs.filter(func(v *variable) bool { return seen[v] })
 }

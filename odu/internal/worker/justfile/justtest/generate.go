@@ -5,6 +5,7 @@ package justtest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -44,18 +45,24 @@ func Generate() *rapid.Generator[*Case] {
 }
 
 func draw(t *rapid.T) *Case {
-	// rapid favours the ends of a range, so the odds come from a hash of what it draws.
-	one := func(in uint64) bool { return rapid.Uint64().Draw(t, "odds")*0x9E3779B97F4A7C15>>40%in == in-1 }
+	one := dice{t}.oneIn
 	c := &Case{tagged: one(2)}
 	// Most cases leave out some features, lest nearly all fall back to one node.
 	sequels, secrets, failures, parallel := one(2), one(2), one(2), one(2)
 	count := map[string]int{}
 	for i := range rapid.SampledFrom([]int{8, 9, 7, 5, 3}).Draw(t, "recipes") {
-		r := &recipe{name: "ci", parallel: parallel && one(2), bodyless: one(5), fails: failures && one(6), asksCaller: secrets && i > 3 && one(8)}
+		r := &recipe{
+			name:       "ci",
+			parallel:   parallel && one(2),
+			bodyless:   one(5),
+			fails:      failures && one(6),
+			asksCaller: secrets && i > 3 && one(8),
+		}
 		if i > 0 {
 			r.module = rapid.SampledFrom([]string{"", "", "m::", "m::n::"}[:min(4, i+1)]).Draw(t, "module")
 			r.name = string(rune('a' + count[r.module])) // the same names in every module
-			r.parameter = rapid.SampledFrom([]string{"", "", "v", fmt.Sprintf("v='d%d'", i), "*v"}).Draw(t, "parameter")
+			parameters := []string{"", "", "v", fmt.Sprintf("v='d%d'", i), "*v"}
+			r.parameter = rapid.SampledFrom(parameters).Draw(t, "parameter")
 			count[r.module]++
 		}
 		c.recipes = append(c.recipes, r)
@@ -66,7 +73,7 @@ func draw(t *rapid.T) *Case {
 			arguments = append(arguments, argument{"(v)", "$v"}, argument{"(v + '1')", "$v1"})
 		}
 		if secrets && i > 0 {
-			arguments = append([]argument{{"env('FROM_ENV')", "x"}}, append(arguments, argument{"(tick)", "t"})...)
+			arguments = slices.Concat([]argument{{"env('FROM_ENV')", "x"}}, arguments, []argument{{"(tick)", "t"}})
 		}
 		later := c.recipes[i+1:]
 		if i == 0 && !one(4) {
@@ -75,7 +82,7 @@ func draw(t *rapid.T) *Case {
 		for _, to := range rapid.Permutation(later).Draw(t, "order") {
 			for strings.HasPrefix(to.module, r.module) && (one(3) || i == 0 && len(r.before) < 3) {
 				d := dependency{to: to}
-				for to.parameter == "v" && d.args == nil || to.parameter != "" && (d.args == nil || to.parameter == "*v") && one(2) {
+				for to.needsMore(d.args) || to.takesMore(d.args) && one(2) {
 					d.args = append(d.args, rapid.SampledFrom(arguments).Draw(t, "argument"))
 				}
 				if sequels && one(3) && (i > 0 || one(2)) {
@@ -92,11 +99,21 @@ func draw(t *rapid.T) *Case {
 	return c
 }
 
+func (r *recipe) needsMore(args []argument) bool { return r.parameter == "v" && args == nil }
+
+func (r *recipe) takesMore(args []argument) bool {
+	return r.parameter == "*v" || r.parameter != "" && args == nil
+}
+
 // Files gives the sources by path. With sideBySide, a tagged root is also [parallel].
 func (c *Case) Files(sideBySide bool) map[string]string {
 	const variables = "plain := 'p'\ntick := `echo t`\n"
 	paths := map[string]string{"": "justfile", "m::": "m/mod.just", "m::n::": "m/n.just"}
-	files := map[string]string{"justfile": "mod m\n" + variables, "m/mod.just": "mod n\n" + variables, "m/n.just": variables}
+	files := map[string]string{
+		"justfile":   "mod m\n" + variables,
+		"m/mod.just": "mod n\n" + variables,
+		"m/n.just":   variables,
+	}
 	for i, r := range c.recipes {
 		text := "\n"
 		if i == 0 && c.tagged {

@@ -1,0 +1,41 @@
+package justtest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/internal/odutest"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+)
+
+// The programs under which scripts/test installs the oldest just that Odu supports, and the newest that there is.
+const (
+	Oldest = "just-oldest"
+	Newest = "just-newest"
+)
+
+// Using gives this process's environment, with a PATH on which "just" is the named version.
+func Using(t testing.TB, version string) environ.Env {
+	t.Helper()
+	odutest.Need(t, version)
+	program, err := exec.LookPath(version)
+	odutest.Check(t, err)
+	program, err = filepath.Abs(program)
+	odutest.Check(t, err)
+	dir := t.TempDir()
+	odutest.Check(t, os.Symlink(program, filepath.Join(dir, "just")))
+	return environ.Current().With("PATH=" + dir + ":" + os.Getenv("PATH"))
+}
+
+// OnBothVersions runs a test for each of the two, side by side.
+func OnBothVersions(t *testing.T, test func(t *testing.T, env environ.Env, newest bool)) {
+	t.Parallel()
+	for _, version := range []string{Oldest, Newest} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			test(t, Using(t, version), version == Newest)
+		})
+	}
+}
