@@ -19,18 +19,14 @@ type Body struct {
 
 // Body gives the body of the recipe with this namepath, or an empty one in the justfile's folder.
 func (r *Runner) Body(namepath string) Body {
-	for _, m := range r.pinned.top.All() {
-		name, inModule := strings.CutPrefix(namepath, m.Path)
-		recipe := m.Recipes[name]
-		if !inModule || recipe == nil {
-			continue
-		}
-		body := Body{Dir: r.workingDir(m, recipe), Source: m.Source, Lines: bodyLines(recipe)}
-		hasShebang := len(body.Lines) > 0 && strings.HasPrefix(body.Lines[0], "#!")
-		body.Script = hasShebang || len(recipe.Attribute("script")) > 0
-		return body
+	recipe := r.byName[namepath]
+	if recipe == nil {
+		return Body{Dir: filepath.Dir(r.Path), Source: r.Path}
 	}
-	return Body{Dir: filepath.Dir(r.pinned.Path), Source: r.pinned.Path}
+	body := Body{Dir: r.workingDir(recipe.Module, recipe), Source: recipe.Module.Source, Lines: bodyLines(recipe)}
+	hasShebang := len(body.Lines) > 0 && strings.HasPrefix(body.Lines[0], "#!")
+	body.Script = hasShebang || len(recipe.Attribute("script")) > 0
+	return body
 }
 
 func (r *Runner) workingDir(m *pipeline.Module, recipe *pipeline.Recipe) string {

@@ -3,6 +3,7 @@ package justfile_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -27,21 +28,28 @@ func TestGraphs(t *testing.T) {
 		"literal expressions": {
 			`v := "a" / "b"; ci p="d": (w p v + "c").; w x *y: (b y) (b if x == "d" { f'<{{x}}>' } else { "no" }).; b v:`,
 			"b(a/bc) b(<d>)<b(a/bc)"},
-		"odd arguments":               {tag + `ci: (b "a,b") (b "a" "b") (b "") (b "x@1\n").; b +v:`, "b(a%2Cb) b(a,b) b() b(x%401%0A)"},
-		"a secret argument":           {tag + `ci: a c.; a: (b env("HOME")).; b v:; c:`, "a* c"},
-		"a secret passed down":        {tag + "ci: a c.; a v=`echo x`: (b v); b v:; c:", "a* c"},
-		"a secret may equal another":  {tag + `ci: p c.; p: x y.; x: (b env("HOME")); y: (b "/root"); b v:; c:`, "p* c"},
-		"whole with a shared setup":   {tag + `ci: p c.; p: x y.; x: s (b env("HOME")); y: s; s:; b v:; c:`, "p* c"},
-		"a repeat":                    {"ci: a && a b.; a:; b:", "ci*"},
-		"the smallest repeat":         {"ci: x b.; x: a && b; a:; b:", "x* b<x"},
-		"a repeat under another &&":   {"ci: && y.; y: b && b; b:", "y*"},
-		"a repeated prerequisite":     {tag + "ci: x y.; x: && a; y: && b; a: s; b: s; s:", "x* y*"},
-		"is_dependency":               {tag + "ci: a c.; a: b; b v=is_dependency():; c:", "a* c"},
-		"is_dependency in a diamond":  {tag + "ci: a c.; a: b; c: b; b v=is_dependency():", "ci*"},
-		"is_dependency at the root":   {"ci v=is_dependency(): a; a:", "a ci<a"},
-		"options":                     {tag + `ci: a c.; a: (b "x").; [arg("v", long="v")]; b v:; c:`, "a* c"},
-		"confirm outside the graph":   {"ci: a.; a:; [confirm]; deploy:", "a"},
-		"other tools' metadata stays": {`[metadata("ci", "owner=me")]; all:`, "all"},
+		"odd arguments":                 {tag + `ci: (b "a,b") (b "a" "b") (b "") (b "x@1\n").; b +v:`, "b(a%2Cb) b(a,b) b() b(x%401%0A)"},
+		"a secret argument":             {tag + `ci: a c.; a: (b env("HOME")).; b v:; c:`, "a* c"},
+		"a secret passed down":          {tag + "ci: a c.; a v=`echo x`: (b v); b v:; c:", "a* c"},
+		"a secret may equal another":    {tag + `ci: p c.; p: x y.; x: (b env("HOME")); y: (b "/root"); b v:; c:`, "p* c"},
+		"whole with a shared setup":     {tag + `ci: p c.; p: x y.; x: s (b env("HOME")); y: s; s:; b v:; c:`, "p* c"},
+		"a repeat":                      {"ci: a && a b.; a:; b:", "ci*"},
+		"the smallest repeat":           {"ci: x b.; x: a && b; a:; b:", "x* b<x"},
+		"a repeat under another &&":     {"ci: && y.; y: b && b; b:", "y*"},
+		"a repeated prerequisite":       {tag + "ci: x y.; x: && a; y: && b; a: s; b: s; s:", "x* y*"},
+		"is_dependency":                 {tag + "ci: a c.; a: b; b v=is_dependency():; c:", "a* c"},
+		"is_dependency in a diamond":    {tag + "ci: a c.; a: b; c: b; b v=is_dependency():", "ci*"},
+		"is_dependency at the root":     {"ci v=is_dependency(): a; a:", "a ci<a"},
+		"options":                       {tag + `ci: a c.; a: (b "x").; [arg("v", long="v")]; b v:; c:`, "a* c"},
+		"a default before dependencies": {tag + "ci: a c.; a v=`x`: b; b:; c:", "a* c"},
+		"a harmless default":            {tag + "ci: a.; a v=env('V', os()): b; b:", "b a<b"},
+		"a default that is not used":    {tag + "ci: (a 'x').; a v=`x`: b; b:", "b a(x)<b"},
+		"a default without a body":      {tag + "ci v=`x`: a b.; a:; b:", "ci a<ci b<ci"},
+		"a pattern that fits":           {"ci: (a 'x').; [arg('v', pattern='x|y')]; a v: b.; b:", "b"},
+		"a pattern that does not":       {"ci: (a 'xy').; [arg('v', pattern='x|y')]; a v: b.; b:", "a(xy) b<a(xy)"},
+		"an expanded argument":          {"v := x'$HOME';" + tag + "ci: a c.; a: (b v).; b v:; c:", "a* c"},
+		"confirm outside the graph":     {"ci: a.; a:; [confirm]; deploy:", "a"},
+		"other tools' metadata stays":   {`[metadata("ci", "owner=me")]; all:`, "all"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := load(t, project(t, "justfile", recipes(c.headers))).Graph
@@ -108,6 +116,47 @@ func TestMetadataSurvivesJSON(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestWhoTakesPartInReuse(t *testing.T) {
+	const on, off = `[metadata("odu:cache")];`, `[metadata("odu:cache=false")];`
+	for headers, want := range map[string]string{
+		on + "ci: a b c; a:;" + on + "b:;" + off + "c:": "a=watched b=vouched c= ci=watched",
+		"ci: a b.; a:;" + on + "b:":                     "a= b=vouched",
+		off + "ci: a.;" + on + "a:":                     "a=",
+		on + "ci: w.; w: (a env('X')).;" + off + "a v:": "w=",
+		on + "ci: w.; w: (a env('X')).;" + on + "a v:":  "w=watched",
+	} {
+		var got []string
+		for _, task := range load(t, project(t, "justfile", recipes(headers))).Graph.Tasks {
+			got = append(got, task.ID+"="+string(task.Cache))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s gives %q, want %q", headers, got, want)
+		}
+	}
+}
+
+func TestAnotherSystemsNodesAreKnownOnlyIfTheyAreTheSame(t *testing.T) {
+	other := map[bool]string{true: "aarch64-darwin", false: "x86_64-linux"}[runtime.GOOS == "linux"]
+	for headers, words := range map[string]string{
+		"ci: a.; [linux]; a:; [macos]; a:":                            "",
+		"ci: (a os()).; a v:":                                         "",
+		"[linux]; v := 'l'; [macos]; v := 'm'; ci:":                   "",
+		"ci: a.; [linux]; a: b; [macos]; a:; b:":                      "has other dependencies there",
+		"ci: a b.; [linux]; a:; [macos]; a:.; b:":                     "has other dependencies there",
+		"[linux]; import 'l.just'; [macos]; import 'm.just'; ci: a.":  "`import 'l.just'` holds either",
+		"[linux]; mod x 'l.just'; [macos]; mod x 'm.just'; ci: x::a.": "`mod x 'l.just'` holds either",
+		"[linux]; v := 'l'; [macos]; v := 'm'; ci: (a v).; a v:":      "`v := 'l'` holds either",
+	} {
+		j := project(t, "justfile", recipes(headers), "l.just", recipes("a: b; b:"), "m.just", recipes("a:"))
+		err := load(t, newest(t, j)).SameOn(other)
+		if words == "" {
+			must(t, err)
+		} else {
+			wantRefusal(t, err, words)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package justfile_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -149,5 +150,19 @@ func TestWhatADotenvCommandGivesIsKnown(t *testing.T) {
 	}
 	if got := runAll(t, j); got != "two\nlines=\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestInputsHoldOnlyTheValuesThatATaskSees(t *testing.T) {
+	j := project(t, ".env", "A=1", "justfile",
+		"set dotenv-load\nused := `echo u`\nother := `echo ODU_SHA`\nexport E := `echo e`\nci:\n  @echo {{used}}\n")
+	l := load(t, j)
+	values, text := runner(t, l).Inputs(l.Graph.Tasks[0])
+	want := []string{"the dotenv variables", "the justfile", "the justfile variable E", "the justfile variable used"}
+	if got := slices.Sorted(maps.Keys(values)); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if !strings.Contains(text, "echo {{used}}") || !strings.Contains(text, "echo u") || strings.Contains(text, "ODU_SHA") {
+		t.Errorf("got %q", text)
 	}
 }
