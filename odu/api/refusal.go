@@ -93,10 +93,11 @@ func names[T ~string](values ...T) []string {
 
 // CommandLine spells an argument list, such as a suggestion, so that it can be pasted into a shell.
 func CommandLine(argv ...string) string {
+	const unquoted = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@"
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		words[i] = arg
-		if arg == "" || arg[0] == '=' || strings.Trim(arg, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@") != "" {
+		if arg == "" || arg[0] == '=' || strings.Trim(arg, unquoted) != "" {
 			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}

@@ -122,6 +122,7 @@ type Options struct {
 	HostPins []string `json:"hostPins,omitempty"`
 	Jobs     int      `json:"jobs,omitzero"`
 	Posts    bool     `json:"posts,omitzero" doc:"The run posts GitHub statuses."`
+	FailFast bool     `json:"failFast,omitzero"`
 	NoWait   bool     `json:"noWait,omitzero"`
 	NoCache  bool     `json:"noCache,omitzero"`
 	Linger   bool     `json:"linger,omitzero"`

@@ -7,7 +7,8 @@ var (
 	VenueProbe = surface.NewProcedure[ProbeInput, Venues](Odu, "venue.probe",
 		"List the hosts that runs can use: whether each answers, and who holds its slots.", surface.ReadOnly())
 	VenueHold = surface.NewProcedure[HoldInput, Holds](Odu, "venue.hold",
-		"Keep a slot on each platform for one checkout's runs, so that they never queue. It answers held or waiting at once, "+
+		"Keep a slot on each platform for one checkout's runs, so that they never queue. "+
+			"It answers held or waiting at once, "+
 			"and lasts until venue_release. Repeating it is harmless.")
 	VenueRelease = surface.NewProcedure[ReleaseInput, Released](Odu, "venue.release",
 		"Give back the slots that venue_hold keeps for a checkout. A run that is using one finishes first.")

@@ -58,6 +58,7 @@ export interface Options {
   jobs?: number;
   /** The run posts GitHub statuses. */
   posts?: boolean;
+  failFast?: boolean;
   noWait?: boolean;
   noCache?: boolean;
   linger?: boolean;

@@ -41,8 +41,9 @@ func NewVerdict(s client.Settlement) Verdict {
 	out := Verdict{
 		Settled: s.Run.Settled, Passed: result.Passed && !s.Drift.HeadMoved, FullScope: result.FullScope,
 		Failed: s.With(api.Failed), Errored: s.With(api.Errored), CancelledNodes: s.With(api.Cancelled),
-		FailFastTripped: s.FoundRed, TimedOut: s.TimedOut, Cancelled: s.Interrupted, DurationMs: s.Waited.Milliseconds(),
-		SHA7: api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
+		FailFastTripped: s.FoundRed, TimedOut: s.TimedOut, Cancelled: s.Interrupted,
+		DurationMs: s.Waited.Milliseconds(),
+		SHA7:       api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
 		OwnerLost: s.Run.State == api.StateOwnerLost, HeadMoved: s.Drift.HeadMoved, Failures: failures(s.Nodes),
 		Savings: s.Run.Savings, Reuse: firstReuse(s.Nodes),
 		Stalled: stalled(s.Nodes),

@@ -60,7 +60,9 @@ func (s *Service) cancelOnce(
 func checkAttempt(target *registry.Run, in api.CancelInput) (err error) {
 	if in.ExpectAttempt != nil {
 		target.CatchUp()
-		target.View(func(state *history.State) { err = retry.CheckAttempt(state.Results(), in.RunID, in.ExpectAttempt) })
+		target.View(func(state *history.State) {
+			err = retry.CheckAttempt(state.Results(), in.RunID, in.ExpectAttempt)
+		})
 	}
 	return err
 }

@@ -32,8 +32,8 @@ func explain(stateFolder string, err error) error {
 	case err == nil || isRefusal(err):
 		return err
 	case is(syscall.EMFILE, syscall.ENFILE):
-		return api.Refuse(api.LaunchFailed, "%v; start fewer runs at once, or raise `ulimit -n` "+
-			"and restart the service with `odu web --upgrade`", err)
+		return api.Refuse(api.LaunchFailed, "%v; start fewer runs at once, "+
+			"or run `odu web --upgrade` from a shell with a higher `ulimit -Hn`", err)
 	case is(syscall.ENOMEM, syscall.EAGAIN):
 		return api.Refuse(api.LaunchFailed, "%v; this machine is out of memory or processes, "+
 			"so repeat the request when it is less busy", err)

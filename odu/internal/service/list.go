@@ -19,7 +19,8 @@ func (s *Service) list(_ context.Context, in api.ListInput) (api.Listing, error)
 		return api.Listing{}, api.Refuse(api.BadInput, "seq counts the runs of one commit, so give sha too")
 	}
 	if in.OnePipeline && in.Checkout == "" {
-		return api.Listing{}, api.Refuse(api.BadInput, "onePipeline means the justfile of a folder, so give checkout too")
+		return api.Listing{}, api.Refuse(api.BadInput,
+			"onePipeline means the justfile of a folder, so give checkout too")
 	}
 	var onlyFolder *string
 	if in.Checkout != "" {

@@ -155,7 +155,7 @@ func TestAStartThatWasRefusedForItsCoordinatorNeverRuns(t *testing.T) {
 func TestAFaultOfTheMachineIsNamedAndLeavesTheRequestOpen(t *testing.T) {
 	w := newWorld(t)
 	for words, cause := range map[string]error{
-		"ulimit -n":         &fs.PathError{Op: "open", Path: w.state, Err: syscall.EMFILE},
+		"ulimit -Hn":        &fs.PathError{Op: "open", Path: w.state, Err: syscall.EMFILE},
 		"out of memory":     &fs.PathError{Op: "fork/exec", Path: "git", Err: syscall.EAGAIN},
 		"the state folder ": &fs.PathError{Op: "write", Path: w.state + "/runs", Err: syscall.ENOSPC},
 		"open /checkout/a":  &fs.PathError{Op: "open", Path: "/checkout/a", Err: syscall.EACCES},
@@ -186,7 +186,8 @@ func TestARetryOfAFinishedRunIsALinkedRunThatChangesNoVerdict(t *testing.T) {
 		t.Errorf("%d were spawned: %+v, then %+v", w.spawned, retried, again)
 	}
 	parent, child := w.read(first.RunID), w.read(retried.EffectiveRun)
-	if parent.Passed || child.FullScope || !child.Combined.Passed || !child.Combined.FullScope || len(child.Flaky) != 1 {
+	if parent.Passed || child.FullScope || !child.Combined.Passed || !child.Combined.FullScope ||
+		len(child.Flaky) != 1 {
 		t.Errorf("the parent is %+v, and the retry %+v", parent, child)
 	}
 	_, err = w.retry(retried.EffectiveRun, "three")

@@ -59,7 +59,7 @@ func newWorld(t *rapid.T) *world {
 	if w.chance(20) {
 		m.Lanes = append(m.Lanes, run.LanePlan{Platform: "b-os"})
 	}
-	m.FailFast, m.Options.Linger, m.Options.Posts = w.chance(20), w.chance(70), true
+	m.Options.FailFast, m.Options.Linger, m.Options.Posts = w.chance(20), w.chance(70), true
 	w.graph, w.journal, w.run = w.drawGraph(), history.NewState(m), New(Config{Manifest: m})
 	return w
 }

@@ -107,7 +107,7 @@ func describeCancel(in api.CancelInput, ids []string) *run.Cancel {
 // failFast has the rest of the run cancelled if a node has just failed, and the manifest asks for that.
 func (r *Run) failFast() {
 	for _, n := range r.failed {
-		if r.Manifest.FailFast && r.status(n).Red() { // else its lane has moved
+		if r.Manifest.Options.FailFast && r.status(n).Red() { // else its lane has moved
 			r.requests = append(r.requests, &failingFast{cause: n})
 		}
 	}

@@ -86,7 +86,7 @@ func (w *world) read(written run.Event) {
 	case e.Retry != nil && e.Retry.RequestID != "":
 		w.halted = false
 	case e.Finished != nil && e.Finished.Status == api.Failed:
-		w.halted = w.run.Manifest.FailFast && len(w.calls) == 0 // else a retry may be ahead of the cancellation
+		w.halted = w.run.Manifest.Options.FailFast && len(w.calls) == 0 // else a retry may be ahead of the cancellation
 	case e.Finished != nil && e.Finished.Status == api.OK:
 		w.checkPass(w.journal.Node(e.Finished.Node))
 	}

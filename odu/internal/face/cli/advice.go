@@ -15,7 +15,9 @@ import (
 var (
 	// The service speaks of input fields, where these commands have flags.
 	fieldsAsFlags = strings.NewReplacer(" (noStrict)", "", "requestId", "--request-id", "expectedSha", "--expected-sha")
-	badField      = regexp.MustCompile(`^field "(?:--)?([a-z-]+)": `)
+	// A suggested command needs a request id of its own, and again adds the others.
+	notRepeated = []string{"directory", "origin", "no-service", "request-id"}
+	badField    = regexp.MustCompile(`^field "(?:--)?([a-z-]+)": `)
 )
 
 // explain words a refusal for the command line, with the commands to try.
@@ -47,7 +49,7 @@ func (a *app) amended(argv []string) []string {
 		name := "--" + f.Name
 		list, repeats := f.Value.(pflag.SliceValue)
 		switch {
-		case slices.Contains(argv, name), slices.Contains([]string{"directory", "origin", "no-service", "request-id"}, f.Name):
+		case slices.Contains(argv, name), slices.Contains(notRepeated, f.Name):
 		case repeats:
 			for _, value := range list.GetSlice() {
 				words = append(words, name, value)

@@ -61,9 +61,12 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 	}
 	a := &app{ports: ports, env: env}
 	root := &cobra.Command{
-		Use:         "odu",
-		Short:       "Odu runs a justfile's recipes as CI, and says what broke and why.",
-		Example:     examples("odu run              # test the last commit", "odu run --no-strict  # test your edits too"),
+		Use:   "odu",
+		Short: "Odu runs a justfile's recipes as CI, and says what broke and why.",
+		Example: examples(
+			"odu run              # test the last commit",
+			"odu run --no-strict  # test your edits too",
+		),
 		Annotations: surfacecli.UsageExit(exitFailed),
 	}
 	f := root.PersistentFlags()

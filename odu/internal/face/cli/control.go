@@ -42,7 +42,8 @@ returns at once. It never tests new edits: odu run --no-strict does.`,
 			if a.call.Flags.Changed("expect-attempt") && (len(a.call.Args) != 1 || expected < 1) {
 				return usagef("--expect-attempt takes a number from 1, and one selector that names one node")
 			}
-			out, err := a.retry(ctx, api.RetryInput{Request: client.NewRequest(requestID), Selectors: a.call.Args}, expected)
+			in := api.RetryInput{Request: client.NewRequest(requestID), Selectors: a.call.Args}
+			out, err := a.retry(ctx, in, expected)
 			if err != nil {
 				return a.refusedJSON(err, "retry_refused", "")
 			}
@@ -76,7 +77,8 @@ func (a *app) retry(ctx context.Context, in api.RetryInput, expected int) (api.R
 	if err != nil {
 		return api.Retried{}, err
 	}
-	if in.RunID = row.RunID; expected != 0 {
+	in.RunID = row.RunID
+	if expected != 0 {
 		v, err := client.Read(ctx, a.client, row.RunID, true)
 		if err != nil {
 			return api.Retried{}, err
@@ -93,10 +95,11 @@ func (a *app) retry(ctx context.Context, in api.RetryInput, expected int) (api.R
 func (a *app) cancelCommand() *cobra.Command {
 	var requestID string
 	cmd := &cobra.Command{
-		Use:               "cancel [NODE|@PLATFORM]",
-		GroupID:           groupRuns,
-		Short:             "Cancel a run, or one of its nodes or lanes.",
-		Long:              "It returns once what was cancelled has stopped. Exits 0 when no run is live, and 1 when the\nnamed node or lane is unknown or has already ended.",
+		Use:     "cancel [NODE|@PLATFORM]",
+		GroupID: groupRuns,
+		Short:   "Cancel a run, or one of its nodes or lanes.",
+		Long: `It returns once what was cancelled has stopped. Exits 0 when no run is live, and 1 when the
+named node or lane is unknown or has already ended.`,
 		Example:           examples("odu cancel", "odu cancel @aarch64-darwin"),
 		Args:              surfacecli.Between(0, 1),
 		ValidArgsFunction: a.completer(a.nodeCandidates),
@@ -107,7 +110,8 @@ func (a *app) cancelCommand() *cobra.Command {
 			}
 			out := api.Cancellation{Effective: api.Nothing}
 			row, err := a.resolve(ctx)
-			if _, none := errors.AsType[*api.Refusal](err); none && a.forCheckout() && target == "" {
+			refusal, refused := errors.AsType[*api.Refusal](err)
+			if refused && refusal.Code == api.UnknownRun && a.forCheckout() && target == "" {
 				err = nil
 			} else if err == nil {
 				out, err = client.Cancel(ctx, a.client, row.RunID, target, client.NewRequest(requestID))
@@ -147,7 +151,8 @@ func (a *app) reportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out, err := client.Call(ctx, a.client, api.RunReport, api.ReportInput{RunID: row.RunID, Request: client.NewRequest(requestID)})
+			in := api.ReportInput{RunID: row.RunID, Request: client.NewRequest(requestID)}
+			out, err := client.Call(ctx, a.client, api.RunReport, in)
 			if err != nil {
 				return err
 			}

@@ -71,14 +71,23 @@ func (a *app) checkTool(name, format string, major, minor int, site string) func
 		if errors.Is(err, exec.ErrNotFound) {
 			return "", fmt.Errorf("not on PATH; %s", fix)
 		} else if err != nil {
-			return "", fmt.Errorf("%s does not run (%w); %s", cmd.Path, err, fix)
+			return "", fmt.Errorf("%s does not run: %w", cmd.Path, withLastWords(err))
 		}
 		version, have := strings.TrimSpace(string(out)), make([]int, 2)
-		if _, err := fmt.Sscanf(version, format, &have[0], &have[1]); err != nil || slices.Compare(have, []int{major, minor}) < 0 {
+		_, err = fmt.Sscanf(version, format, &have[0], &have[1])
+		if err != nil || slices.Compare(have, []int{major, minor}) < 0 {
 			return "", fmt.Errorf("%s is %q; %s", cmd.Path, version, fix)
 		}
 		return version + " at " + cmd.Path, nil
 	}
+}
+
+// withLastWords adds to a program's exit what it said about it.
+func withLastWords(err error) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return fmt.Errorf("%w: %.300s", err, strings.TrimSpace(string(exit.Stderr)))
+	}
+	return err
 }
 
 func (a *app) checkState(context.Context) (string, error) {
@@ -91,7 +100,8 @@ func (a *app) checkState(context.Context) (string, error) {
 			return "", fmt.Errorf("%w; make room or fix its permissions, or set ODU_STATE_DIR to another folder", err)
 		}
 	}
-	return folders.Root + " is writable", nil
+	_, err = folders.CheckFormat()
+	return folders.Root + " is writable", err
 }
 
 func tryWriting(dir string) error {
@@ -112,7 +122,8 @@ func (a *app) checkService(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if status != nil {
-		return text.Join("; ", append([]string{fmt.Sprintf("running at %s, pid %d", status.Origin, status.PID)}, status.Notes...)...), nil
+		running := fmt.Sprintf("running at %s, pid %d", status.Origin, status.PID)
+		return text.Join("; ", append([]string{running}, status.Notes...)...), nil
 	}
 	origin, err := daemon.Origin(a.env)
 	return "not running; it will start at " + origin + " when needed", err

@@ -39,19 +39,27 @@ func (a *app) hostsCommand() *cobra.Command {
 			}
 			rows := [][]string{{"PLATFORM", "HOST", "STATE", "IN USE", ""}}
 			for _, h := range out.Hosts {
-				notes, named := []string{h.Detail}, map[string]bool{}
-				for _, holder := range h.Holders {
-					if name := text.Join(" ", holder.Holder, holder.Run); !named[name] { // a sharded run has several slots
-						notes, named[name] = append(notes, name+" for "+text.Duration(time.Now().UnixMilli()-holder.SinceMs)), true
-					}
-				}
-				rows = append(rows, []string{
-					h.Platform, h.Host, string(h.State), fmt.Sprintf("%d/%d", len(h.Holders), h.Slots), text.Inline(text.Join(", ", notes...)),
-				})
+				inUse := fmt.Sprintf("%d/%d", len(h.Holders), h.Slots)
+				notes := text.Join(", ", h.Detail, holders(h.Holders))
+				rows = append(rows, []string{h.Platform, h.Host, string(h.State), inUse, text.Inline(notes)})
 			}
 			return a.answer(out, table(rows)+"\nHosts file: "+hostsFile(out.HostsSource)+"\n")
 		}),
 	})
+}
+
+// holders names each holder once, although a sharded run has several slots.
+func holders(slots []api.SlotHolder) string {
+	var words []string
+	named := map[string]bool{}
+	for _, slot := range slots {
+		name := text.Join(" ", slot.Holder, slot.Run)
+		if !named[name] {
+			named[name] = true
+			words = append(words, name+" for "+text.Duration(time.Now().UnixMilli()-slot.SinceMs))
+		}
+	}
+	return text.Join(", ", words...)
 }
 
 func (a *app) leaseCommand() *cobra.Command {
@@ -90,7 +98,8 @@ func (a *app) releaseCommand() *cobra.Command {
 		Long:    "A run that is using one finishes first.",
 		Example: examples("odu release"),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
-			out, err := client.Call(ctx, a.client, api.VenueRelease, api.ReleaseInput{Checkout: a.dir, Platforms: a.call.Args})
+			in := api.ReleaseInput{Checkout: a.dir, Platforms: a.call.Args}
+			out, err := client.Call(ctx, a.client, api.VenueRelease, in)
 			if err != nil {
 				return err
 			}

@@ -180,9 +180,10 @@ func did(dryRun bool, done, verb string) string {
 func (a *app) historyImport() *cobra.Command {
 	var in api.ImportInput
 	cmd := &cobra.Command{
-		Use:     "import",
-		Short:   "Copy the TypeScript Odu's records from this checkout's .ci folder.",
-		Long:    "Importing again adds nothing twice. An imported run cannot be retried, and never counts as a full one.",
+		Use:   "import",
+		Short: "Copy the TypeScript Odu's records from this checkout's .ci folder.",
+		Long: `Importing again adds nothing twice. An imported run cannot be retried, and never counts
+as a full one.`,
 		Example: examples("odu history import --dry-run"),
 		RunE: a.private(func(ctx context.Context) error {
 			in.Checkout = a.dir
@@ -190,7 +191,8 @@ func (a *app) historyImport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.answer(out, fmt.Sprintf("%s %s; %d already known.\n", did(in.DryRun, "Imported", "import"), text.Count(len(out.Imported), "run", "runs"), out.Skipped))
+			verb, runs := did(in.DryRun, "Imported", "import"), text.Count(len(out.Imported), "run", "runs")
+			return a.answer(out, fmt.Sprintf("%s %s; %d already known.\n", verb, runs, out.Skipped))
 		}),
 	}
 	f := cmd.Flags()
@@ -211,7 +213,8 @@ func (a *app) historyPrune() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.answer(out, fmt.Sprintf("%s %s; %d kept.\n", did(in.DryRun, "Removed", "remove"), text.Count(len(out.Expired), "run", "runs"), out.Kept))
+			verb, runs := did(in.DryRun, "Removed", "remove"), text.Count(len(out.Expired), "run", "runs")
+			return a.answer(out, fmt.Sprintf("%s %s; %d kept.\n", verb, runs, out.Kept))
 		}),
 	}
 	f := cmd.Flags()

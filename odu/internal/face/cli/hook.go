@@ -63,7 +63,7 @@ func (a *app) withHook(work func(prepush.Hook) error) runFunc {
 
 func (a *app) installHook(hook prepush.Hook) error {
 	if !hook.HasJustfile {
-		return fmt.Errorf("there is no justfile in %s or above it in the repository, so a hook has nothing to run", a.dir)
+		return fmt.Errorf("there is no justfile in %s or above it in the repository", a.dir)
 	}
 	err := hook.Install()
 	switch {
@@ -169,6 +169,7 @@ func (a *app) reportAfterPush(ctx context.Context, run api.Row) {
 	in := api.ReportInput{RunID: run.RunID, Request: client.NewRequest(""), AfterPush: true}
 	_, err := client.Call(ctx, a.client, api.RunReport, in)
 	if err != nil || a.noService {
-		a.note("after the push, post the statuses: " + text.Bold.Of(a.again([]string{"odu", "report", "--run", run.RunID})))
+		report := a.again([]string{"odu", "report", "--run", run.RunID})
+		a.note("after the push, post the statuses: " + text.Bold.Of(report))
 	}
 }

@@ -39,7 +39,8 @@ colour. -o json prints one page of at most 1 MiB, or with -f a line for each pag
 		Args:              surfacecli.Between(0, 1),
 		ValidArgsFunction: a.completer(a.nodeCandidates),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
-			if flags := a.call.Flags; flags.Changed("limit") && o.limit < 1 || flags.Changed("attempt") && o.attempt < 1 {
+			flags := a.call.Flags
+			if flags.Changed("limit") && o.limit < 1 || flags.Changed("attempt") && o.attempt < 1 {
 				return usagef("--attempt and --limit must be at least 1")
 			}
 			runID, n, err := a.logNode(ctx, o.follow)
@@ -50,7 +51,8 @@ colour. -o json prints one page of at most 1 MiB, or with -f a line for each pag
 			if o.attempt != 0 {
 				i := slices.IndexFunc(n.Attempts, func(at api.Attempt) bool { return at.Attempt == o.attempt })
 				if i < 0 {
-					return api.Refuse(api.BadInput, "%s has no attempt %d: its latest is %d", n.ID, o.attempt, n.Attempt.Attempt)
+					return api.Refuse(api.BadInput,
+						"%s has no attempt %d: its latest is %d", n.ID, o.attempt, n.Attempt.Attempt)
 				}
 				attempt = n.Attempts[i]
 			}
@@ -116,7 +118,8 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 		for i, n := range found {
 			ids[i] = n.ID
 		}
-		return api.Node{}, api.Refuse(api.BadInput, "%q names %d nodes, so choose one: %s", selector, len(ids), some(ids))
+		return api.Node{}, api.Refuse(api.BadInput,
+			"%q names %d nodes, so choose one: %s", selector, len(ids), some(ids))
 	case provisioning(v):
 		return api.Node{}, api.Refuse(api.BadInput, "the run has no node %q yet: it is still being set up", selector)
 	}
@@ -131,7 +134,8 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 func nodeNames(v *client.View) []string {
 	names := make([]string, len(v.Nodes))
 	for i, n := range v.Nodes {
-		if names[i] = n.ID; len(v.Run.Scope.Platforms) == 1 {
+		names[i] = n.ID
+		if len(v.Run.Scope.Platforms) == 1 {
 			names[i], _ = api.SplitNodeID(n.ID)
 		}
 	}
@@ -157,7 +161,8 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 	if o.follow {
 		in.WaitMs = api.DefaultDeadlineMs
 	}
-	for left := cmp.Or(o.limit, math.MaxInt64); ; {
+	left := cmp.Or(o.limit, math.MaxInt64)
+	for {
 		in.Limit = min(left, api.MaxLogPage)
 		page, err := client.ReadLog(ctx, a.client, in)
 		if err != nil {
@@ -172,7 +177,8 @@ func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt ap
 		if err != nil || left <= 0 || a.json() && !o.follow {
 			return err
 		}
-		if in.Offset = page.NextOffset; page.EOF && (!o.follow || !page.Open) {
+		in.Offset = page.NextOffset
+		if page.EOF && (!o.follow || !page.Open) {
 			if attempt.StartedAt == nil && page.Size == 0 {
 				a.note(text.Inline(n.ID) + " has not run: it is " + string(attempt.Status))
 			} else if !page.Open && !page.Complete {

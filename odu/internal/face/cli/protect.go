@@ -73,7 +73,8 @@ func describeProtection(out api.Protected, plan bool) string {
 	fmt.Fprintf(&b, "Direct pushes to %s %s: GitHub takes a commit there once it has passed on another branch.\n",
 		branch, end)
 	for _, name := range out.Elsewhere {
-		fmt.Fprintf(&b, "The ruleset %q requires statuses of Odu's too. Remove them there: Odu leaves it as it is.\n", name)
+		fmt.Fprintf(&b,
+			"The ruleset %q requires statuses of Odu's too. Remove them there: Odu leaves it as it is.\n", name)
 	}
 	if plan {
 		b.WriteString("Nothing was changed. Leave out --plan to make it so.\n")

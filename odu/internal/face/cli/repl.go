@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -35,6 +36,10 @@ Exits: 0 the script succeeded, 1 it did not, 130 interrupted (which cancels it).
 			"odu repl --session triage < flaky.ts",
 		),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
+			if session != "" && !regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`).MatchString(session) {
+				return usagef("--session cannot be %q: a console's name is up to 64 lower-case letters, digits "+
+					"and ._-, led by a letter or digit", session)
+			}
 			if !a.call.Flags.Changed("eval") {
 				if keyboard, ok := a.call.Stdin.(*os.File); ok && isTerminal(keyboard) {
 					if requestID != "" {
@@ -46,7 +51,8 @@ Exits: 0 the script succeeded, 1 it did not, 130 interrupted (which cancels it).
 				if err != nil {
 					return fmt.Errorf("reading the script: %w", err)
 				}
-				if code = string(read); len(code) > maxScript {
+				code = string(read)
+				if len(code) > maxScript {
 					return usagef("the script is over %d characters", maxScript/utf8.UTFMax)
 				}
 			}
@@ -71,8 +77,10 @@ Exits: 0 the script succeeded, 1 it did not, 130 interrupted (which cancels it).
 	}
 	f := cmd.Flags()
 	f.StringVarP(&code, "eval", "e", "", "Run `CODE` and end.")
-	f.StringVar(&session, "session", "", "Use the console `NAME`, new or not. By default the prompt resumes the newest, and a script gets a new one.")
-	f.StringVar(&requestID, "request-id", "", "Name the request `ID`, so that repeating the command never runs the script twice.")
+	f.StringVar(&session, "session", "", "Use the console `NAME`, new or not. "+
+		"By default the prompt resumes the newest, and a script gets a new one.")
+	f.StringVar(&requestID, "request-id", "",
+		"Name the request `ID`, so that repeating the command never runs the script twice.")
 	a.formatFlag(f)
 	return cmd
 }
@@ -87,9 +95,13 @@ func (a *app) script(ctx context.Context, in api.ScriptInput) (api.ScriptEntry, 
 		return entry, err
 	}
 	replayed := entry.Replayed
-	wait := api.ScriptReadInput{Session: entry.Session, Offset: entry.Offset, DeadlineMs: time.Hour.Milliseconds(), Full: true}
-	if entry, err = client.Call(ctx, a.client, api.ScriptRead, wait); err != nil && ctx.Err() != nil {
-		entry, err = client.Call(patient, a.client, api.ScriptCancel, api.ScriptCancelInput{Session: wait.Session, Offset: wait.Offset})
+	wait := api.ScriptReadInput{
+		Session: entry.Session, Offset: entry.Offset, DeadlineMs: time.Hour.Milliseconds(), Full: true,
+	}
+	entry, err = client.Call(ctx, a.client, api.ScriptRead, wait)
+	if err != nil && ctx.Err() != nil {
+		cancel := api.ScriptCancelInput{Session: wait.Session, Offset: wait.Offset}
+		entry, err = client.Call(patient, a.client, api.ScriptCancel, cancel)
 	}
 	entry.Replayed = replayed
 	return entry, err
@@ -117,7 +129,8 @@ func scriptTrouble(entry api.ScriptEntry) string {
 	case entry.Status == api.ScriptCancelled:
 		out.WriteString("Cancelled. What the script had done stays done.\n")
 	case entry.Status == api.ScriptLost:
-		out.WriteString(text.Red.Of("Lost:") + " the service ended while the script ran. It will not run again by itself.\n")
+		out.WriteString(text.Red.Of("Lost:") + " the service ended while the script ran. " +
+			"It will not run again by itself.\n")
 	case failure == nil:
 	case failure.Kind == api.ScriptTypeError:
 		out.WriteString(text.Red.Of("Type error: nothing ran.") + "\n")

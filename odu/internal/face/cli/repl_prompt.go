@@ -121,8 +121,11 @@ func (a *app) prompt(ctx context.Context, keyboard *os.File, session string) err
 
 // readScript reads on while lines are pasted or a bracket is open. An empty line always ends a script.
 func readScript(editor *term.Terminal, k *keys) (string, error) {
-	for code := ""; ; {
-		if editor.SetPrompt("> "); code != "" {
+	code := ""
+	for {
+		if code == "" {
+			editor.SetPrompt("> ")
+		} else {
 			editor.SetPrompt("… ")
 		}
 		line, err := editor.ReadLine()
@@ -130,7 +133,9 @@ func readScript(editor *term.Terminal, k *keys) (string, error) {
 		if err != nil && !pasted {
 			return "", err
 		}
-		if code += line + "\n"; k.dropped.Swap(false) || strings.TrimSpace(code) == "" {
+		code += line + "\n"
+		dropped := k.dropped.Swap(false)
+		if dropped || strings.TrimSpace(code) == "" {
 			code = ""
 		} else if !pasted && (line == "" || !unfinished(code)) {
 			return strings.TrimSpace(code), nil
@@ -140,8 +145,10 @@ func readScript(editor *term.Terminal, k *keys) (string, error) {
 
 // unfinished guesses whether more lines are to come. The checker has the last word.
 func unfinished(code string) bool {
-	quotes := regexp.MustCompile("//.*|(?s:/\\*.*?\\*/)|\"(\\\\.|[^\"\\\\\n])*\"|'(\\\\.|[^'\\\\\n])*'|`(\\\\.|[^`\\\\])*`")
-	code = quotes.ReplaceAllString(code, "")
+	commentsAndStrings := strings.Join([]string{
+		`//.*`, `(?s:/\*.*?\*/)`, `"(\\.|[^"\\\n])*"`, `'(\\.|[^'\\\n])*'`, "`(\\\\.|[^`\\\\])*`",
+	}, "|")
+	code = regexp.MustCompile(commentsAndStrings).ReplaceAllString(code, "")
 	open := 0
 	for _, pair := range []string{"()", "[]", "{}"} {
 		open += strings.Count(code, pair[:1]) - strings.Count(code, pair[1:])

@@ -95,7 +95,9 @@ const slowStart = 3 * time.Second
 
 func (a *app) start(ctx context.Context, in api.StartInput) (api.Started, error) {
 	if isTerminal(a.call.Stderr) {
-		slow := time.AfterFunc(slowStart, func() { a.note("still starting; a repository's first run copies its history") })
+		slow := time.AfterFunc(slowStart, func() {
+			a.note("still starting; a repository's first run copies its history")
+		})
 		defer slow.Stop()
 	}
 	// Ctrl-C must not leave behind a run whose id nobody learnt.

@@ -156,18 +156,25 @@ func remarks(run api.Row, combined bool, debt []api.Debt, drift client.Drift) st
 
 // missingFiles explains the first surprise of a project that works in its checkout only.
 func missingFiles(run api.Row, red []api.Node) string {
-	const commandNotFound = 127
-	if run.Mode != api.Strict && run.Mode != api.WorkingTree || !slices.ContainsFunc(red, func(n api.Node) bool {
-		if n.Failure != nil && n.Failure.Hint != "" {
-			return false // it names the file
-		}
-		return n.ExitCode != nil && *n.ExitCode == commandNotFound || n.Failure != nil && moduleNotFound.MatchString(n.Failure.Excerpt)
-	}) {
+	inWorkspace := run.Mode == api.Strict || run.Mode == api.WorkingTree
+	if !inWorkspace || !slices.ContainsFunc(red, lacksSomething) {
 		return ""
 	}
 	return text.Yellow.Of("!") + ` Something was not found. Recipes run in a clean workspace, without ignored files
   such as node_modules. If it is one of those, add a recipe that installs it.
 `
+}
+
+// lacksSomething reports whether a node failed for want of a command or a module that no hint names.
+func lacksSomething(n api.Node) bool {
+	const commandNotFound = 127
+	if n.Failure != nil && n.Failure.Hint != "" {
+		return false
+	}
+	if n.ExitCode != nil && *n.ExitCode == commandNotFound {
+		return true
+	}
+	return n.Failure != nil && moduleNotFound.MatchString(n.Failure.Excerpt)
 }
 
 // nextSteps lists commands, each with what it is for.

@@ -21,7 +21,8 @@ func (a *app) webCommand() *cobra.Command {
 		RunE: a.local(plainExits, func(ctx context.Context) error {
 			switch {
 			case a.origin != "" || a.noService:
-				return usagef("odu web manages your own service, whose address is ODU_WEB_ORIGIN: leave out --origin and --no-service")
+				return usagef("odu web manages your own service, whose address is ODU_WEB_ORIGIN: " +
+					"leave out --origin and --no-service")
 			case (stop || foreground) && (open || upgrade) || stop && foreground:
 				return usagef("--stop and --foreground each go alone")
 			case stop:

@@ -45,7 +45,8 @@ func (a *app) why(ctx context.Context) error {
 	named := len(a.call.Args) > 0
 	nodes := slices.DeleteFunc(slices.Clone(v.Nodes), func(n api.Node) bool { return n.Reuse == api.Reuse{} })
 	if named {
-		if nodes, err = namedWithShards(v, a.call.Args[0]); err != nil {
+		nodes, err = namedWithShards(v, a.call.Args[0])
+		if err != nil {
 			return err
 		}
 	}
@@ -81,7 +82,9 @@ func namedWithShards(v *client.View, selector string) ([]api.Node, error) {
 	}
 	var all []api.Node
 	for _, n := range nodes {
-		shards := slices.DeleteFunc(slices.Clone(v.Nodes), func(s api.Node) bool { return s.Shard == nil || s.Shard.Of != n.ID })
+		shards := slices.DeleteFunc(slices.Clone(v.Nodes), func(s api.Node) bool {
+			return s.Shard == nil || s.Shard.Of != n.ID
+		})
 		if len(shards) == 0 {
 			shards = []api.Node{n}
 		}

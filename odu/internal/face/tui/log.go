@@ -30,7 +30,8 @@ type pageMsg struct {
 // else at the end.
 func (m *model) showSelected() tea.Cmd {
 	n, _ := m.selected()
-	p, diagnosed := &m.pane, n.Failure != nil && n.Failure.ExcerptSource == api.FromReporter && n.Failure.ExcerptLine > 0
+	p := &m.pane
+	diagnosed := n.Failure != nil && n.Failure.ExcerptSource == api.FromReporter && n.Failure.ExcerptLine > 0
 	if n.StartedAt == nil && !n.Status.Red() {
 		n.LogKey = ""
 	}
@@ -63,7 +64,8 @@ func (m *model) read(in api.LogInput) tea.Cmd {
 	ctx, stop := context.WithCancel(m.ctx)
 	p.asked, p.stop = p.asked+1, stop
 	asked := p.asked
-	if in.Key, in.Base64 = p.key, true; in.Limit == 0 {
+	in.Key, in.Base64 = p.key, true
+	if in.Limit == 0 {
 		in.Limit = window
 	}
 	return func() tea.Msg {
@@ -150,7 +152,8 @@ func (m *model) find() tea.Cmd {
 		return nil
 	}
 	var err error
-	if s.pattern, err = regexp.Compile("(?i)" + regexp.QuoteMeta(s.query)); err != nil {
+	s.pattern, err = regexp.Compile("(?i)" + regexp.QuoteMeta(s.query))
+	if err != nil {
 		m.notice = complaint(err)
 		return nil
 	}

@@ -204,7 +204,8 @@ func cell(n api.Node, expected int64, inherited bool, width int) string {
 		detail = text.Duration(spent(n))
 		if expected > 0 {
 			usual := " ~" + text.Duration(expected)
-			detail += " " + bar(float64(spent(n))/float64(expected), min(width-len(detail+usual)-3, 8)) + text.Dim.Of(usual)
+			room := min(width-len(detail+usual)-3, 8)
+			detail += " " + bar(float64(spent(n))/float64(expected), room) + text.Dim.Of(usual)
 		}
 	case n.Status == api.Pending && n.ReadyAt != 0:
 		detail = text.Dim.Of("waiting")

@@ -80,7 +80,8 @@ func (p *pane) rows(i int, mark *regexp.Regexp) []string {
 func (p *pane) lastTop() int {
 	i, room := len(p.lines), p.height
 	for i > 0 {
-		if room -= len(p.rows(i-1, nil)); room < 0 {
+		room -= len(p.rows(i-1, nil))
+		if room < 0 {
 			break
 		}
 		i--

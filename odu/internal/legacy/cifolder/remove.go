@@ -70,7 +70,9 @@ func copiesOf(root *os.Root, stored *history.Reader) []string {
 		// Runs that were stored without a folder put every pipeline's logs in one place.
 		paths := slices.Compact([]string{legacy.LogPath(m.SHA, m.Folder, n.ID), legacy.LogPath(m.SHA, "", n.ID)})
 		for _, name := range paths {
-			isCopy := func(a api.Attempt) bool { return sameBytes(root, name, stored.LogPath(n, a.Attempt), a.LogBytes) }
+			isCopy := func(a api.Attempt) bool {
+				return sameBytes(root, name, stored.LogPath(n, a.Attempt), a.LogBytes)
+			}
 			if !replaced[name] && slices.ContainsFunc(n.Attempts, isCopy) {
 				names = append(names, name)
 			}

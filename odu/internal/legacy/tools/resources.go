@@ -81,7 +81,8 @@ func (s Set) watchNodes(ctx context.Context, c *surface.Client, uri string) iter
 		}
 		for _, n := range v.Nodes {
 			name, _ := api.SplitNodeID(n.ID)
-			out.Nodes = append(out.Nodes, nodeValue{n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Status.Red(), n.Reuse})
+			out.Nodes = append(out.Nodes,
+				nodeValue{n.ID, name, n.Status, n.ExitCode, n.DurationMs, n.Status.Red(), n.Reuse})
 		}
 		encoded, err := json.Marshal(out)
 		return surfacemcp.Value{Value: encoded, Present: true}, err

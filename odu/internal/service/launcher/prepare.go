@@ -75,9 +75,10 @@ func newManifest(s *survey, in api.StartInput) (*run.Manifest, error) {
 		Repo: c.Repo, RepoRoot: c.Root, Folder: s.folder(), Dir: c.Dir,
 		Ref: in.Ref, Branch: c.Branch, Subject: c.Subject, SHA: c.SHA, Dirty: c.Dirty, Mode: modeOf(in),
 		Scope: api.Scope{Selectors: in.Selectors, Root: s.graph.Name, NoDeps: in.NoDeps},
-		Lanes: lanes, HostsSource: s.hosts.Source, FailFast: in.FailFast,
+		Lanes: lanes, HostsSource: s.hosts.Source,
 		Options: api.Options{
-			HostPins: in.HostPins, Jobs: in.Jobs, NoWait: in.NoWait, NoCache: in.NoCache,
+			HostPins: in.HostPins, Jobs: in.Jobs, FailFast: in.FailFast,
+			NoWait: in.NoWait, NoCache: in.NoCache,
 			Linger: in.Linger && in.NoSnapshot,
 		},
 	}
@@ -112,7 +113,8 @@ func checkTree(s *survey, in api.StartInput) error {
 			c.Root, c.SHA, in.ExpectedSHA).Because(api.HeadMoved, "")
 	case c.Dirty && modeOf(in) == api.Strict:
 		return api.Refuse(api.CheckoutRefused,
-			"%s has uncommitted changes (%s); commit them, or test the working tree as it is with --no-strict (noStrict)",
+			"%s has uncommitted changes (%s); commit them, "+
+				"or test the working tree as it is with --no-strict (noStrict)",
 			c.Root, strings.Join(c.DirtyPaths, ", ")).
 			Because(api.DirtyTree, strings.Join(c.DirtyPaths, "\n")).
 			Suggest(append([]string{"odu", "run", "-C", in.Checkout, "--no-strict"}, in.Selectors...)...)

@@ -31,7 +31,9 @@ type survey struct {
 	justErr error
 }
 
-func (l *Launcher) survey(ctx context.Context, env environ.Env, in api.PipelineInput, hostsFile string) (*survey, error) {
+func (l *Launcher) survey(
+	ctx context.Context, env environ.Env, in api.PipelineInput, hostsFile string,
+) (*survey, error) {
 	file, err := hosts.Load(env, hostsFile)
 	if err != nil {
 		return nil, err
@@ -57,7 +59,9 @@ func (s *survey) readWorkingTree(ctx context.Context, env environ.Env, in api.Pi
 }
 
 // readCommit reads the justfile that in.Ref has, in a workspace.
-func (s *survey) readCommit(ctx context.Context, env environ.Env, store workspace.Store, in api.PipelineInput) (err error) {
+func (s *survey) readCommit(
+	ctx context.Context, env environ.Env, store workspace.Store, in api.PipelineInput,
+) (err error) {
 	s.checkout, err = workspace.InspectRef(ctx, env, in.Checkout, in.Ref)
 	if err != nil {
 		return err

@@ -201,7 +201,8 @@ func (s *State) finish(e run.Event) error {
 		return fmt.Errorf("%s cannot become %s", f.Node, f.Status)
 	}
 	a := s.move(n, e, f.Status)
-	a.ExitCode, a.Signal, a.TimedOut, a.LogBytes, a.LogComplete = f.ExitCode, f.Signal, f.TimedOut, f.LogBytes, f.LogComplete
+	a.ExitCode, a.Signal, a.TimedOut = f.ExitCode, f.Signal, f.TimedOut
+	a.LogBytes, a.LogComplete = f.LogBytes, f.LogComplete
 	a.Reuse = f.Reuse
 	s.savings.Add(a.Reuse, 1)
 	if f.Status.Red() && f.Diagnosis != nil {
@@ -262,5 +263,6 @@ func (s *State) lose(e run.Event) {
 
 // Posted reports whether a run that posts statuses has one for this node.
 func (n *Node) Posted() bool {
-	return n.Kind == api.RecipeNode && slices.ContainsFunc(n.Attempts, func(a api.Attempt) bool { return a.StartedAt != nil })
+	started := func(a api.Attempt) bool { return a.StartedAt != nil }
+	return n.Kind == api.RecipeNode && slices.ContainsFunc(n.Attempts, started)
 }

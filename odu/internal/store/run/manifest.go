@@ -40,8 +40,6 @@ type Manifest struct {
 	HostsSource string      `json:"hostsSource"`
 	Lanes       []LanePlan  `json:"lanes"`
 	Lineage     *Lineage    `json:"lineage,omitzero"`
-	// FailFast cancels the rest of the run at its first failure.
-	FailFast bool `json:"failFast,omitzero"`
 
 	// Execution says where the content is and which hosts may run it. Only
 	// the launcher and the coordinator read it.
