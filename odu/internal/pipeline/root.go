@@ -44,13 +44,14 @@ func (x index) ownRoot() (string, error) {
 	}
 	return "", api.Refuse(api.PipelineRefused,
 		`more than one recipe is tagged [metadata("ci")]: %s. Keep one tag, or choose with --root`,
-		list(tagged)).Suggest("odu", "run", "--root", tagged[0])
+		list(tagged)).Because(api.NoRoot, list(tagged)).Suggest("odu", "run", "--root", tagged[0])
 }
 
 // noRoot is the refusal for a root that does not exist, with what the user may have meant.
 func (x index) noRoot(asked string) error {
 	if near := nearest(asked, x.namepaths(func(*Recipe) bool { return true })); near != "" {
 		return api.Refuse(api.PipelineRefused, "the justfile has no recipe %q; did you mean %q?", asked, near).
+			Because(api.NoRoot, near).
 			Suggest("odu", "run", "--root", near)
 	}
 	problem := `the justfile has no pipeline: tag a recipe with [metadata("ci")], name one ci, ` +
@@ -60,14 +61,15 @@ func (x index) noRoot(asked string) error {
 	}
 	candidates := x.namepaths(func(r *Recipe) bool { return !r.Private && !r.needsArguments() })
 	if len(candidates) == 0 {
-		return api.Refuse(api.PipelineRefused, "%s", problem)
+		return api.Refuse(api.PipelineRefused, "%s", problem).Because(api.NoRoot, "")
 	}
 	// Only a recipe whose name says that it checks is put first, or offered as a command to run.
 	rank := func(name string) int {
 		return slices.Index([]string{"lint", "tests", "test", "check", "ci"}, baseName(name))
 	}
 	slices.SortStableFunc(candidates, func(a, b string) int { return rank(b) - rank(a) })
-	refusal := api.Refuse(api.PipelineRefused, "%s. Candidates: %s", problem, list(candidates))
+	refusal := api.Refuse(api.PipelineRefused, "%s. Candidates: %s", problem, list(candidates)).
+		Because(api.NoRoot, list(candidates))
 	if rank(candidates[0]) >= 0 {
 		return refusal.Suggest("odu", "run", "--root", candidates[0])
 	}

@@ -129,6 +129,9 @@ func mentions(row *api.Row, words []string) bool {
 		if branch, ok := strings.CutPrefix(word, "branch:"); ok {
 			return !strings.EqualFold(row.Branch, branch)
 		}
+		if sha, seq, ok := strings.Cut(word, "#"); ok && sha != "" && seq != "" && strings.HasPrefix(row.SHA, sha) {
+			return seq != strconv.Itoa(row.Seq) // a run's name is no part of another's
+		}
 		return !strings.Contains(text, word)
 	})
 }
@@ -147,6 +150,7 @@ func labels(row *api.Row) string {
 	add(row.ParentRunID != nil, "retry")
 	add(!row.FullScope, "only")
 	add(row.ReportingDebt > 0, "statuses owed")
+	add(row.Reused > 0, "reused")
 	add(row.Mode == api.InPlace, "in place")
 	add(row.Dirty, "with edits "+row.ContentSHA)
 	return strings.Join(words, " ")

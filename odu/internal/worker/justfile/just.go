@@ -89,9 +89,13 @@ func (j Just) refusal(ctx context.Context, what string, err error) error {
 		return api.Refuse(api.PipelineRefused, "just is not installed: %v. Install %s", err, install)
 	case strings.HasSuffix(words, "error: no justfile found"):
 		return api.Refuse(api.PipelineRefused, "no justfile in this folder or above it in the repository: "+
-			"add one with a recipe named ci, and make sure that git does not ignore it")
+			"add one with a recipe named ci, and make sure that git does not ignore it").Because(api.NoJustfile, "")
 	case strings.Contains(words, "argument '--ceiling'"):
 		return api.Refuse(api.PipelineRefused, "this just is too old: install %s", install)
 	}
-	return api.Refuse(api.PipelineRefused, "%s:\n%v", what, err)
+	refusal := api.Refuse(api.PipelineRefused, "%s:\n%v", what, err)
+	if what == unreadable { // any other failure may quote a secret, and only the message is masked
+		return refusal.Because(api.BadJustfile, err.Error())
+	}
+	return refusal
 }

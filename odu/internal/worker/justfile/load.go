@@ -32,6 +32,8 @@ type Loaded struct {
 	sources *sources
 }
 
+const unreadable = "just cannot read the justfile"
+
 // Load reads the pipeline under root, or under the justfile's own root if that is "". It calls just once and
 // evaluates nothing. Its errors are pipeline_refused refusals, unless ctx ends.
 func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
@@ -41,7 +43,7 @@ func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
 	}
 	out, err := j.output(ctx, "--ceiling", ceiling(dir), "--dump", "--dump-format", "json")
 	if err != nil {
-		return nil, j.refusal(ctx, "just cannot read the justfile", err)
+		return nil, j.refusal(ctx, unreadable, err)
 	}
 	l := &Loaded{just: j, top: &pipeline.Module{}, byName: map[string]*pipeline.Recipe{}, sources: newSources(j.Env)}
 	if err := json.Unmarshal([]byte(dumpLine(out)), l.top); err != nil {
