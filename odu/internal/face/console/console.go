@@ -141,18 +141,19 @@ func (c *Console) execute(e *execution, client *surface.Client) {
 	defer e.cancel(nil)
 	at := e.place()
 
-	s := script.Script{Code: e.Entry.Code, Limits: script.DefaultLimits, Client: client}
+	output := &liveOutput{console: c, record: e.record}
+	s := script.Script{Code: e.Entry.Code, Limits: script.DefaultLimits, Client: client, Print: output.print}
 	s.Load = func(offset int) ([]byte, error) { return c.journal.large(place{at.Session, offset}) }
 	var out script.Outcome
 	var err error
 	// Declaring the results takes as long as checking a short script.
 	if strings.Contains(s.Code, "results") {
-		s.Results, err = c.results(at)
+		s.Results, err = c.results(at, output.print)
 	}
 	if err == nil {
 		out, err = c.engine.Run(e.ctx, s)
 	}
-	if err := c.settle(e.record, out, err); err != nil {
+	if err := c.settle(output.stop(), out, err); err != nil {
 		slog.Error("cannot store how a script ended, so it will read as lost", "script", at, "error", err)
 	}
 	c.journal.release(at, e.lock)
@@ -164,7 +165,8 @@ func (c *Console) execute(e *execution, client *surface.Client) {
 	c.watchers.tell(at)
 }
 
-func (c *Console) results(before place) (results []script.Result, _ error) {
+// results gives those of the scripts before one, and notes each that is missing because it has not ended.
+func (c *Console) results(before place, note func(string)) (results []script.Result, _ error) {
 	offsets, err := c.journal.offsets(before.Session)
 	if err != nil {
 		return nil, err
@@ -173,8 +175,12 @@ func (c *Console) results(before place) (results []script.Result, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if e := r.Entry; e.Offset < before.Offset && e.Status == api.ScriptSucceeded {
+		switch e := r.Entry; {
+		case e.Offset >= before.Offset:
+		case e.Status == api.ScriptSucceeded:
 			results = append(results, script.Result{Offset: e.Offset, JSON: string(e.Data), Large: e.Large, Type: r.Type})
+		case e.Status == api.ScriptRunning:
+			note(fmt.Sprintf("#%d is still running, so it is not among the results.", e.Offset))
 		}
 		if len(results) == retainedResults {
 			break
@@ -185,12 +191,14 @@ func (c *Console) results(before place) (results []script.Result, _ error) {
 
 func (c *Console) settle(r record, out script.Outcome, err error) error {
 	e := &r.Entry
-	e.Console, e.ConsoleCut, e.SettledAt = out.Console, out.ConsoleCut, time.Now().UnixMilli()
+	e.ConsoleCut = out.ConsoleCut
+	e.SettledAt = time.Now().UnixMilli()
 	failure, own := errors.AsType[*script.Failure](err)
 	switch {
 	case err == nil:
 		e.Status, e.DataBytes, r.Type = api.ScriptSucceeded, len(out.JSON), out.Type
-		if e.Large = len(out.JSON) > maxInline; !e.Large {
+		e.Large = len(out.JSON) > maxInline
+		if !e.Large {
 			e.Data = out.JSON
 		} else if err := c.journal.writeLarge(r.place(), out.JSON); err != nil {
 			return err

@@ -35,7 +35,18 @@ type checkRequest struct {
 type checked struct {
 	Diagnostics []Diagnostic `json:"diagnostics"`
 	JS          string       `json:"js"`
-	SameLines   bool         `json:"sameLines"`
+	Lines       []int        `json:"lines"`
+}
+
+// scriptLine is the script's line for a line of JS, or 0 if there is none.
+func (c checked) scriptLine(line int) int {
+	switch {
+	case len(c.Lines) == 0:
+		return line
+	case line < 1 || line > len(c.Lines):
+		return 0
+	}
+	return c.Lines[line-1]
 }
 
 // checker takes checks to its process one at a time.
@@ -86,7 +97,8 @@ func (c *checker) keepWarm(ctx context.Context, task *checkTask) {
 	for {
 		process.send(task.request)
 		err := process.receive(&task.answer)
-		if task.err <- err; err != nil {
+		task.err <- err
+		if err != nil {
 			return
 		}
 		select {
@@ -123,7 +135,8 @@ func (c *checker) try(ctx context.Context, request checkRequest) (checked, error
 	case err := <-task.err:
 		switch {
 		case errors.Is(err, errCPU), errors.Is(err, errMemory):
-			return checked{}, overLimit("the type check ran %v, so nothing ran: simplify the script's types or nesting", err)
+			return checked{}, overLimit("the type check ran %v, so nothing ran: simplify the script's types or nesting",
+				err)
 		case err != nil:
 			return checked{}, fmt.Errorf("the type checker failed: %w", err)
 		}

@@ -112,13 +112,16 @@ func (r *running) call(ctx context.Context, req *request) ([]byte, error) {
 
 func (r *running) print(line string) {
 	room := r.Limits.Console - r.printed
-	if r.printed += len(line) + 1; len(line) >= room {
-		r.outcome.ConsoleCut, r.printed = true, r.Limits.Console
-		if line = strings.ToValidUTF8(line[:max(room-1, 0)], ""); line == "" {
+	r.printed += len(line) + 1
+	if len(line) >= room {
+		r.outcome.ConsoleCut = true
+		r.printed = r.Limits.Console
+		line = strings.ToValidUTF8(line[:max(room-1, 0)], "")
+		if line == "" {
 			return
 		}
 	}
-	r.outcome.Console = append(r.outcome.Console, line)
+	r.Print(line)
 }
 
 func (r *running) explain(err error) error {
@@ -134,11 +137,8 @@ func (r *running) explain(err error) error {
 }
 
 func (r *running) thrown(failure *Failure) error {
-	switch failure.Message {
-	case outOfMemory:
+	if failure.Message == outOfMemory || failure.Message == noRoomForError {
 		return r.explain(errMemory)
-	case noRoomForError:
-		return overLimit("%v, or threw null", r.explain(errMemory))
 	}
 	failure.Kind = Threw
 	return failure

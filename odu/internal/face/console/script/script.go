@@ -85,6 +85,8 @@ type Script struct {
 	// Results are the earlier ones, newest first. Load fetches one that is large.
 	Results []Result
 	Load    func(offset int) ([]byte, error)
+	// Print gets each line that the script prints, as it comes, up to the limit.
+	Print func(line string)
 }
 
 // A Result is an earlier script's.
@@ -95,12 +97,11 @@ type Result struct {
 	Type   string `json:"-"` // as in its Outcome
 }
 
-// An Outcome is what a script gave and printed.
+// An Outcome is what a script gave.
 type Outcome struct {
 	JSON       []byte // nil for undefined
 	Type       string // the TypeScript type of JSON
-	Console    []string
-	ConsoleCut bool
+	ConsoleCut bool   // it printed more than the limit
 }
 
 // Kind says why a script failed.
@@ -137,7 +138,6 @@ func overLimit(format string, args ...any) *Failure {
 
 // Run checks a script and runs it. The error is a [*Failure], the cause of
 // ctx's end, the transport error of a call, or else a fault of the engine.
-// Beside an error, the outcome holds what was printed.
 func (e *Engine) Run(ctx context.Context, s Script) (Outcome, error) {
 	m, err := e.members()
 	if err != nil {
@@ -160,15 +160,17 @@ func (e *Engine) Run(ctx context.Context, s Script) (Outcome, error) {
 	}
 	if len(checked.Diagnostics) > 0 {
 		first := checked.Diagnostics[0]
-		return Outcome{}, &Failure{Kind: TypeError, Message: first.Message, Line: first.Line, Diagnostics: checked.Diagnostics}
+		return Outcome{}, &Failure{
+			Kind: TypeError, Message: first.Message, Line: first.Line, Diagnostics: checked.Diagnostics,
+		}
 	}
 	r := &running{Script: s, members: m, child: runner}
 	err = r.serve(ctx, job{
 		JS: checked.JS, CPU: int64(s.Limits.CPU), Memory: s.Limits.Memory,
 		Scope: scope{Global: e.cfg.Global, MaxCalls: s.Limits.Calls, Calls: m.calls, Results: s.Results},
 	})
-	if failure, ok := errors.AsType[*Failure](err); ok && failure.Line > 0 && !checked.SameLines {
-		failure.Line = 0
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		failure.Line = checked.scriptLine(failure.Line)
 	}
 	return r.outcome, err
 }

@@ -76,13 +76,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func run(t *testing.T, code string, change ...func(*script.Script)) (script.Outcome, error) {
+type outcome struct {
+	script.Outcome
+	Console []string
+}
+
+func run(t *testing.T, code string, change ...func(*script.Script)) (outcome, error) {
 	t.Helper()
+	return runUntil(t.Context(), code, change...)
+}
+
+func runUntil(ctx context.Context, code string, change ...func(*script.Script)) (out outcome, err error) {
 	s := script.Script{Code: code, Client: client, Limits: script.DefaultLimits}
+	s.Print = func(line string) { out.Console = append(out.Console, line) }
 	for _, apply := range change {
 		apply(&s)
 	}
-	return engine.Run(t.Context(), s)
+	out.Outcome, err = engine.Run(ctx, s)
+	return out, err
 }
 
 func gives(t *testing.T, cases map[string]string, change ...func(*script.Script)) {
@@ -148,6 +159,22 @@ func TestScriptsCallVerbsAndReaders(t *testing.T) {
 	}
 	fails(t, "await new Promise(() => {})", script.Threw, "nothing can settle")
 	fails(t, "const a: any = {}; a.a = a; a", script.Threw, "circular")
+}
+
+func TestAnErrorHasItsOwnLine(t *testing.T) {
+	for code, message := range map[string]string{
+		"const x: any = undefined\n\nconst { a } = x\na":                         "convert to object",
+		"const x: any = undefined\nif (!x) {\n  const [a] = x\n}":                "iterator",
+		"const text = '\\n{a'\n\nJSON.parse(text)":                               "SyntaxError",
+		"enum E { A,\nB }; class C { constructor(public a = 1) {} }\nBigInt(.5)": "RangeError",
+		"1\n\nthrow null":                     "threw null",
+		"enum E { A }\n\nthrow{ plain: E.A }": `{"plain":0}`,
+	} {
+		if f := fails(t, code, script.Threw, message); f.Line != 3 {
+			t.Errorf("%q failed on line %d, want 3", code, f.Line)
+		}
+	}
+	fails(t, "earlier + 1", script.TypeError, "only its result carries over")
 }
 
 func TestACallThatNobodyAwaitsIsStillMade(t *testing.T) {
@@ -243,7 +270,7 @@ func TestCancellingEndsAScriptWithItsCause(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cause := errors.New("enough")
 	go func() { <-hanging; cancel(cause) }()
-	out, err := engine.Run(ctx, script.Script{Code: "console.log('so far'); await shop.till_hang()", Client: client, Limits: script.DefaultLimits})
+	out, err := runUntil(ctx, "console.log('so far'); await shop.till_hang()")
 	if !errors.Is(err, cause) || len(out.Console) != 1 {
 		t.Errorf("got %+v, %v", out, err)
 	}

@@ -38,9 +38,11 @@ const packed = "../dist/checker.js.gz";
 if (!existsSync(packed) || gunzipSync(readFileSync(packed)).toString() !== checker) {
   writeFileSync(packed, gzipSync(checker, { level: 9 }));
 }
+const codecLicence = readFileSync(resolve("@jridgewell/sourcemap-codec/package.json").replace(/[^/]+$/, "LICENSE"));
 writeFileSync("../dist/runtime.js", bundle("runtime"));
 writeFileSync(
   "../dist/NOTICE",
   `checker.js.gz holds TypeScript ${ts.version} (Copyright Microsoft Corporation) and ts-blank-space (Copyright Bloomberg ` +
-    `Finance L.P.), both under this licence.\n\n${read("typescript/LICENSE.txt").replaceAll("\r", "")}`,
+    `Finance L.P.), both under this licence.\n\n${read("typescript/LICENSE.txt").replaceAll("\r", "")}\n` +
+    `It also holds @jridgewell/sourcemap-codec, under this one.\n\n${codecLicence}`,
 );

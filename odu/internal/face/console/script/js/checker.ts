@@ -1,6 +1,6 @@
 // Checks a script's types and turns it into JavaScript. It runs in QuickJS, in the checker's process.
-import { blankSourceFile } from "ts-blank-space";
 import ts from "typescript";
+import { type Emitted, emit } from "./emit.ts";
 
 /** The declarations of JavaScript's own globals, put here by build.ts. */
 declare const LIBRARY: string;
@@ -11,13 +11,7 @@ interface Diagnostic {
   message: string;
 }
 
-interface Checked {
-  diagnostics: Diagnostic[];
-  /** An expression whose value is an async function. */
-  js?: string;
-  /** Whether the lines of js are the script's. */
-  sameLines?: boolean;
-}
+type Checked = { diagnostics: Diagnostic[] } & Partial<Emitted>;
 
 const options: ts.CompilerOptions = {
   target: ts.ScriptTarget.ES2024,
@@ -33,6 +27,7 @@ const options: ts.CompilerOptions = {
 // Nobody annotates at a prompt. Turning noImplicitAny off instead would make [] an array of never.
 const implicitAny = new Set([7005, 7006, 7008, 7015, 7019, 7022, 7023, 7024, 7031, 7034, 7053]);
 const aboutModules = new Set([1231, 1232, 1233, 1258, 2307, 2792]);
+const aboutUnknownNames = new Set([2304, 2552, 18004]);
 const maxDiagnostics = 20;
 const maxMessage = 600;
 
@@ -106,21 +101,10 @@ function explain(found: ts.Diagnostic, { file, start }: Wrapped, code: string): 
         .flattenDiagnosticMessageText(found.messageText, "\n")
         .replace(/ Do you need to (install|change) .*/, "")
         .slice(0, maxMessage);
-  return { line: line + 1, column: character + 1 - (line === 0 ? start : 0), message };
-}
-
-function toJavaScript(file: ts.SourceFile, body: ts.Block): Checked {
-  const last = body.statements.findLast((statement) => !ts.isEmptyStatement(statement));
-  const at = last && ts.isExpressionStatement(last) ? last.getStart(file) : undefined;
-  const echo = (text: string) => (at === undefined ? text : `${text.slice(0, at)}return ${text.slice(at)}`);
-
-  // Blanking the types out keeps every position. Only enums and their like need the compiler.
-  let sameLines = true;
-  const blanked = blankSourceFile(file, () => {
-    sameLines = false;
-  });
-  const js = sameLines ? echo(blanked) : ts.transpile(echo(file.text), { target: ts.ScriptTarget.ES2024 });
-  return { diagnostics: [], js, sameLines };
+  const hint = aboutUnknownNames.has(found.code)
+    ? " An earlier script's names are gone: only its result carries over, in results."
+    : "";
+  return { line: line + 1, column: character + 1 - (line === 0 ? start : 0), message: message + hint };
 }
 
 function checkScript(code: string, declarations: string[]): Checked {
@@ -132,7 +116,7 @@ function checkScript(code: string, declarations: string[]): Checked {
   const body = bodyOf(file);
   if (found.length === 0 && body) {
     found = whole.getSemanticDiagnostics(file).filter(({ code }) => !implicitAny.has(code));
-    if (found.length === 0) return toJavaScript(file, body);
+    if (found.length === 0) return { diagnostics: [], ...emit(file, body) };
   }
   const diagnostics = found.slice(0, maxDiagnostics).map((each) => explain(each, script, code));
   return { diagnostics: found.length > 0 ? diagnostics : [{ line: 1, column: 1, message: "A '}' closes nothing." }] };

@@ -103,7 +103,9 @@ function results(job: Job): object {
       return Object.defineProperty({ offset, large, data }, "load", { value: async () => data });
     }
     const refuse = () => {
-      throw new Error(`result #${offset} is large: use await results.byOffset(${offset}).load()`);
+      throw new Error(
+        `result #${offset} is large (over 16 KiB), so it has no data: use await results.byOffset(${offset}).load()`,
+      );
     };
     return Object.defineProperties(
       { offset, large },
@@ -120,14 +122,32 @@ function results(job: Job): object {
   return Object.assign(newestFirst, { byOffset });
 }
 
+// The function's frame comes in brackets. JSON.parse adds a bare one, for the place in its text.
+function lineOf(stack = ""): number | undefined {
+  const line = /\(<input>:(\d+)/.exec(stack)?.[1]; // QuickJS's name for what eval was given
+  return line ? Number(line) : undefined;
+}
+
+let lastThrow: { value: unknown; line: number | undefined } | undefined;
+
+/** Each of the script's throw statements passes its value through this. */
+function throwing(value: unknown): unknown {
+  lastThrow = { value, line: lineOf(new Error().stack) };
+  return value;
+}
+
 function describe(error: unknown): object {
-  if (!(error instanceof Error)) return { message: show(error).slice(0, 4000) };
-  const { name, message, stack = "", code } = error as Error & { code?: unknown };
-  const line = /<input>:(\d+)/.exec(stack)?.[1]; // QuickJS's name for what eval was given
+  if (!(error instanceof Error)) {
+    const own = lastThrow && Object.is(lastThrow.value, error) ? lastThrow : undefined;
+    // QuickJS itself throws null when it has no memory left for an error.
+    const message = own && show(error) === "null" ? "the script threw null" : show(error).slice(0, 4000);
+    return { message, line: own?.line };
+  }
+  const { name, message, stack, code } = error as Error & { code?: unknown };
   return {
     message: (name === "Error" ? String(message) : `${name}: ${message}`).slice(0, 4000),
     code: typeof code === "string" ? code.slice(0, 100) : undefined,
-    line: line && Number(line),
+    line: lineOf(stack),
   };
 }
 
@@ -136,6 +156,7 @@ export function start(job: string, js: string) {
   maxCalls = parsed.maxCalls;
   globals[parsed.global] = members(parsed);
   globals.results = results(parsed);
+  Object.defineProperty(globals, "__throwing", { value: throwing });
   globals.console = { log, info: log, warn: log, error: log, debug: log };
   // Compiled inside the chain, where a syntax error that TypeScript lets by is caught like any other.
   Promise.resolve()
