@@ -5,7 +5,7 @@ import { inspect } from "./inspect.ts";
 import { button, expect, test } from "./test.ts";
 
 const editor = (page: Page) => page.getByRole("textbox", { name: "Script" });
-const entry = (page: Page, offset: number) => page.getByRole("article", { name: `Entry ${offset}` });
+const entry = (page: Page, offset: number) => page.getByRole("article", { name: `Entry ${offset}`, exact: true });
 const output = (page: Page, offset: number) => entry(page, offset).locator(".output").last();
 
 // The editor is emptied once the service has taken its script.
@@ -73,4 +73,50 @@ test("the editor completes, examples run, and a script can be cancelled", async 
   await run(page, '"x".repeat(20_000) + "END"');
   await page.getByRole("button", { name: "Show the result" }).click();
   await expect(output(page, 3)).toContainText("xEND");
+});
+
+test("a draft stays, other consoles are listed, and an error's line is marked", async ({ page, world }) => {
+  await page.goto("/repl");
+  await editor(page).pressSequentially("const total: any = null; total");
+  await expect(page.getByRole("option", { name: "total", exact: true })).toBeVisible();
+  await page.keyboard.press("Enter");
+  await editor(page).pressSequentially("const { a } = total");
+  const own = page.url();
+  await world.odu("repl", "--session", "elsewhere", "-e", "1");
+  await page.goto("/");
+  await page.getByRole("link", { name: "Console" }).click();
+  await expect(page).toHaveURL(own);
+  await button(page, "Run").click();
+  await expect(entry(page, 1).locator(".faulty")).toHaveText("const { a } = total");
+  await inspect(page, "thrown");
+
+  await page.getByRole("combobox", { name: "Consoles" }).selectOption("elsewhere");
+  await expect(output(page, 1)).toHaveText("1");
+  await page.goto("/repl/Not%20Valid");
+  await expect(page.getByText("No console has this name")).toBeVisible();
+});
+
+test("output shows as it comes, and outlives the service", async ({ page, world }) => {
+  const runId = await world.start(await world.repo("app", { justfile: "ci:\n sh ~/gate end\n" }));
+  await page.goto("/repl");
+  await run(page, `console.log("so", "far"); await odu.run_wait({ runId: "${runId}", deadlineMs: 200000 })`);
+  await expect(entry(page, 1)).toContainText("so far");
+  await run(page, "results.length");
+  await expect(entry(page, 2)).toContainText("#1 is still running");
+  await world.killService();
+  await world.odu("web");
+  await expect(entry(page, 1)).toContainText(/so far.*The service ended/);
+
+  world.open("end");
+  await page.getByRole("button", { name: "wait for the verdict" }).click();
+  await button(page, "Run").click();
+  await expect(output(page, 3)).toContainText('"outcome": "passed"');
+});
+
+test("entries before the newest hundred can be reached", async ({ page, world }) => {
+  for (let i = 1; i <= 101; i++) await world.call("script_run", { session: "long", code: `${i}`, requestId: `r${i}` });
+  await page.goto("/repl/long");
+  await button(page, "Show earlier entries").click();
+  await expect(output(page, 1)).toHaveText("1");
+  await expect(button(page, "Show earlier entries")).toBeHidden();
 });

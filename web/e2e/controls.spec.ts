@@ -35,7 +35,7 @@ test("the form picks recipes, shows refusals, and offers a busy checkout's run",
   await expect(page.getByText("uncommitted edits", { exact: true })).toBeVisible();
   await page.getByRole("radio", { name: "The commit" }).check();
   await button(page, "Start run").click();
-  await expect(page.getByRole("alert")).toContainText("checkout_refused");
+  await expect(page.getByRole("alert")).toContainText("uncommitted edits");
 
   await page.getByRole("radio", { name: "The working tree" }).check();
   await page.getByRole("checkbox", { name: "a", exact: true }).check();
@@ -109,4 +109,18 @@ test("the graph and the timeline follow the dependencies", async ({ page, world 
   await page.getByRole("link", { name: "Timeline" }).click();
   const critical = page.getByRole("list", { name: "Timeline" }).getByRole("link", { name: "critical path" });
   await expect(critical).toHaveText([/^setup/, /^slow/, /^last/]);
+});
+
+test("the critical path goes through what held a lock, and can be followed", async ({ page, world }) => {
+  const locked = (name: string) => `[metadata("odu:lock=db")]\n${name}:\n touch ~/locked; sh ~/gate db\n`;
+  const justfile = `[metadata("ci")]\nci: a b quick\n${locked("a")}${locked("b")}quick:\n true\n`;
+  await page.goto(`/runs/${await world.start(await world.repo("app", { justfile }))}?view=timeline`);
+  await expect(node(page, "ok quick")).toBeVisible();
+  await expect.poll(() => world.has("locked")).toBe(true);
+  world.open("db");
+  await expect(verdict(page)).toHaveText("Passed");
+  const critical = page.getByRole("list", { name: "Timeline" }).getByRole("link", { name: "critical path" });
+  await expect(critical).toHaveText([/^setup/, /^a/, /^b/]);
+  await button(page, "Follow the path").click();
+  await expect(critical.first()).toBeFocused();
 });

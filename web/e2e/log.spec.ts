@@ -72,7 +72,7 @@ test("odd output is shown, and downloaded byte for byte", async ({ page, world }
   await page.goto(`/runs/${await world.finish(checkout)}`);
   for (const text of ["done", "a\ufffdb", "END"]) await expect(line(page, text)).toBeInViewport();
   const download = page.waitForEvent("download");
-  await button(page, "Download the log").click();
+  await page.getByRole("link", { name: "Download the log" }).click();
   expect(readFileSync(await (await download).path()).equals(odd)).toBe(true);
 });
 

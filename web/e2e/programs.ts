@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-export function chromium(): string {
-  return process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-}
+export const which = (program: string) => execFileSync("which", [program], { encoding: "utf8" }).trim();
+
+export const chromium = () => process.env.CHROMIUM ?? which("chromium");
 
 /** Builds odu with the app in web/dist, unless ODU_TEST_BIN names one. It returns the function that removes it. */
 export default function buildOdu(): () => void {

@@ -31,11 +31,20 @@ ${esc(31, "+ 4320")}
       ${esc(2, "Tests")}  ${esc(31, "1 failed")} | ${esc(32, "100 passed")} (101)
 `;
 
+const cartTest = `${"\n".repeat(53)}describe("cart", () => {
+  test("applies a coupon before tax", () => {
+    const cart = cartWith({ price: 5000, tax: 0.08 });
+    cart.apply("SPRING");
+    expect(cart.total).toBe(4300);
+  });
+});
+`;
+
 /** `unit` fails if `broken`, and `e2e` waits for `gate`. A `pace` of 1 makes the recipes take seconds. */
 export function shop({ broken = false, gate = "", pace = 0 }) {
   const work = (seconds: number) => `@sleep ${(seconds * pace).toFixed(2)}`;
   return {
-    "src/cart.test.ts": "",
+    "src/cart.test.ts": cartTest,
     "unit.txt": broken ? failed : `${passed}\n`,
     justfile: `
 [metadata("ci")]

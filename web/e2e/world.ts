@@ -9,6 +9,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
 import type { ServiceInfo, StartInput, Verbs } from "../src/odu.gen.ts";
 
@@ -24,6 +25,8 @@ export class World {
   readonly origin: string;
   /** The HTTP status with which this world's GitHub answers. */
   githubStatus = 201;
+  /** What has been posted to it. */
+  readonly statuses: object[] = [];
   readonly #github: Server;
   readonly #env: NodeJS.ProcessEnv;
   readonly #binary: string;
@@ -37,9 +40,12 @@ export class World {
   private constructor(binary: string, port: number, github: Server) {
     this.#binary = binary;
     this.origin = `http://127.0.0.1:${port}`;
-    this.#github = github.on("request", (_, answer) => answer.writeHead(this.githubStatus).end("{}"));
+    this.#github = github.on("request", async (request, answer) => {
+      this.statuses.push({ path: request.url, ...((await json(request)) as object) });
+      answer.writeHead(this.githubStatus).end("{}");
+    });
     this.#env = {
-      PATH: process.env.PATH,
+      PATH: `${this.home}/bin:${process.env.PATH}`,
       HOME: this.home,
       ODU_STATE_DIR: this.state,
       ODU_WEB_ORIGIN: this.origin,

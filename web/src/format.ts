@@ -43,13 +43,30 @@ export const runName = (row: Row) => `${shortSha(row.sha)}#${row.seq}`;
 
 export const runPath = (runId: string) => `/runs/${encodeURIComponent(runId)}`;
 
-export const checkoutOf = (row: Row) => (row.dir ? `${row.repoRoot}/${row.dir}` : row.repoRoot);
+/** The folder of a run's or a pipeline's justfile. */
+export const checkoutOf = ({ repoRoot, folder }: { repoRoot: string; folder?: string }) =>
+  folder ? `${repoRoot}/${folder}` : repoRoot;
 
-/** Enough of a checkout's path to tell worktrees apart. */
-export const shortPath = (path: string) => path.split("/").slice(-2).join("/");
+/** The end of a path: two folders, or as many more as tell it from the others. */
+export function shortPath(path: string, others: string[] = []): string {
+  const folders = path.split("/");
+  for (let length = 2; ; length++) {
+    const end = folders.slice(-length).join("/");
+    if (length >= folders.length || !others.some((other) => other !== path && other.endsWith(`/${end}`))) return end;
+  }
+}
 
-// A recipe's arguments may hold "@", so the last one starts the platform. The selector "@PLATFORM" stays whole.
-export const nodeName = (id: string) => id.replace(/(?!^)@[\w-]+$/, "").replace(/(^|::)_ci-setup$/, "$1setup");
+/** A node's id for people: without its platform, and with its arguments as they were written. */
+export function nodeName(id: string): string {
+  // A recipe's arguments may hold "@", so the last one starts the platform. The selector "@PLATFORM" stays whole.
+  const name = id.replace(/(?!^)@[\w-]+$/, "").replace(/(^|::)_ci-setup$/, "$1setup");
+  return name.replace(/(%[0-9A-F]{2})+/g, (escaped) => {
+    const bytes = Uint8Array.from(escaped.slice(1).split("%"), (hex) => Number.parseInt(hex, 16));
+    const text = new TextDecoder().decode(bytes);
+    return /[\p{C}\ufffd]/u.test(text) ? escaped : text;
+  });
+}
+
 export const nodePlatform = (id: string) => id.slice(id.lastIndexOf("@") + 1);
 
 export const shellWords = (argv: string[]) =>

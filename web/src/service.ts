@@ -2,7 +2,7 @@
 
 import { Client, type SurfaceError } from "@odu-ci/surface-client";
 import { useCollection, useLink, useQuery } from "@odu-ci/surface-client/solid";
-import { type Accessor, createMemo, createRoot, createSignal } from "solid-js";
+import { type Accessor, createComputed, createMemo, createRoot, createSignal, on } from "solid-js";
 import type { ListInput, Surface } from "./odu.gen.ts";
 
 export type CallError = SurfaceError<Surface["refusal"]>;
@@ -17,18 +17,39 @@ setInterval(() => online() && !document.hidden && setNow(Date.now()), 1000);
 
 export { now };
 
+export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Makes a call that changes nothing. If the link is down or drops, it calls again when the link is back. */
+export async function whenLive<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (;;) {
+    await odu.live(signal);
+    try {
+      return await call();
+    } catch (thrown) {
+      if ((thrown as CallError).kind !== "transport") throw thrown;
+      await pause(250);
+    }
+  }
+}
+
 /** A page of run_list, kept live: rows change in place, and the page is asked for again when a run comes, goes or ends. */
 export function useListing(input: Accessor<ListInput | undefined>) {
   const recent = useCollection(odu, "runs");
   const membership = createMemo(() =>
-    [...(recent.value()?.values() ?? [])].map((row) => row.runId + row.state + row.outcome).join(),
+    [...(recent.value()?.values() ?? [])]
+      .map((row) => row.runId + row.state + row.outcome + !row.unresolvedFailures)
+      .join(),
   );
   const listing = useQuery(odu, "run.list", () => {
     membership();
     return recent.value() || recent.error() ? input() : undefined;
   });
   const rows = createMemo(() => listing.value()?.rows.map((row) => recent.value()?.get(row.runId) ?? row));
-  return { ...listing, rows };
+  // The last answer stays until the next one comes, and may be to another question.
+  const [answered, setAnswered] = createSignal<string>();
+  createComputed(on(listing.value, () => setAnswered(JSON.stringify(input()))));
+  const current = () => !!listing.value() && answered() === JSON.stringify(input());
+  return { ...listing, rows, current };
 }
 
 /**

@@ -1,9 +1,9 @@
 import { useNavigate, useSearchParams } from "@solidjs/router";
-import { createComputed, For, Show } from "solid-js";
+import { createComputed, createMemo, For, Show } from "solid-js";
 import { createStore, reconcile } from "solid-js/store";
-import { count, nodeName, runPath } from "../format.ts";
+import { checkoutOf, count, nodeName, runPath } from "../format.ts";
 import type { ListInput, Row } from "../odu.gen.ts";
-import { useListing } from "../service.ts";
+import { online, useListing } from "../service.ts";
 import { Button } from "../ui/Button.tsx";
 import { Empty, Loading } from "../ui/Empty.tsx";
 import { Icon } from "../ui/Icon.tsx";
@@ -11,6 +11,7 @@ import { neighbour, useKeys } from "../ui/keys.tsx";
 import { Mark, standing, useTab } from "../ui/Mark.tsx";
 import { Problem } from "../ui/Notice.tsx";
 import { Place, Progress, runTime, runTitle, Tags, When } from "../ui/RunFacts.tsx";
+import { usePlace } from "../ui/remember.ts";
 import { SearchBox } from "../ui/SearchBox.tsx";
 import "./board.css";
 
@@ -19,7 +20,7 @@ const pageSize = 25;
 const filters: { name?: string; label: string; input: ListInput }[] = [
   { label: "All", input: {} },
   { name: "live", label: "Live", input: { live: true } },
-  { name: "failed", label: "Failed", input: { outcome: "failed" } },
+  { name: "failed", label: "Failed", input: { failing: true } },
   { name: "passed", label: "Passed", input: { outcome: "passed" } },
   { name: "incomplete", label: "Incomplete", input: { outcome: "incomplete" } },
   { name: "lost", label: "Lost", input: { state: "owner_lost" } },
@@ -41,7 +42,9 @@ export function Board() {
 
   const narrowed = () => params.q || params.show || params.pages;
   const next = () => listing.value()?.next;
-  const older = () => next() && !listing.stale() && setParams({ pages: [...pages(), next()].join(" ") });
+  const folders = createMemo(() => [...new Set(rows.map(checkoutOf))]);
+  usePlace(listing.current);
+  const older = () => next() && listing.current() && setParams({ pages: [...pages(), next()].join(" ") });
   const newer = () => params.pages && setParams({ pages: pages().slice(0, -1).join(" ") });
   const move = (by: number) =>
     neighbour(
@@ -69,13 +72,13 @@ export function Board() {
           <h1>Runs</h1>
           <SearchBox
             ref={search}
-            label="Search commit, branch or repository"
+            label="Search runs, or branch:NAME"
             shortcut="/"
             value={params.q ?? ""}
             onInput={(q) => setParams({ q, pages: undefined }, { replace: true })}
             onKeyDown={(event) => {
               if (event.key === "ArrowDown") move(1);
-              if (event.key === "Enter" && rows[0] && !listing.stale()) navigate(runPath(rows[0].runId));
+              if (event.key === "Enter" && rows[0] && listing.current()) navigate(runPath(rows[0].runId));
             }}
           />
           <fieldset class="segments" aria-label="Show">
@@ -93,11 +96,14 @@ export function Board() {
           </fieldset>
         </header>
         <Problem error={listing.error()} />
-        <Show when={listing.value()} fallback={listing.error() ? undefined : <Loading />}>
+        <Show
+          when={(online() || listing.current()) && listing.value()}
+          fallback={listing.error() ? undefined : <Awaited />}
+        >
           {(page) => (
             <Show when={rows.length > 0} fallback={<NoMatch />}>
               <ul class="runs card" aria-label="Runs">
-                <For each={rows}>{(row) => <BoardRow row={row} />}</For>
+                <For each={rows}>{(row) => <BoardRow row={row} folders={folders()} />}</For>
               </ul>
               <footer>
                 <span>
@@ -121,7 +127,7 @@ export function Board() {
   }
 
   // Only an answer to the unfiltered question can say that there are no runs at all.
-  const bare = () => listing.value()?.total === 0 && !narrowed() && !listing.stale();
+  const bare = () => listing.value()?.total === 0 && !narrowed() && listing.current();
   return (
     <Show when={!bare()} fallback={<FirstRun />}>
       <Listing />
@@ -129,7 +135,7 @@ export function Board() {
   );
 }
 
-function BoardRow(props: { row: Row }) {
+function BoardRow(props: { row: Row; folders: string[] }) {
   const state = () => standing(props.row);
   return (
     <li>
@@ -140,7 +146,7 @@ function BoardRow(props: { row: Row }) {
           <Tags row={props.row} />
         </span>
         <span class="run-place">
-          <Place row={props.row} />
+          <Place row={props.row} folders={props.folders} />
         </span>
         <span class={`run-state ${state().look}`}>
           {state().label}
@@ -161,6 +167,14 @@ function BoardRow(props: { row: Row }) {
         <When at={props.row.createdAt} />
       </a>
     </li>
+  );
+}
+
+function Awaited() {
+  return (
+    <Show when={online()} fallback={<p class="card nothing">These runs will be listed when the service is back.</p>}>
+      <Loading />
+    </Show>
   );
 }
 

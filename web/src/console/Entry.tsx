@@ -23,6 +23,7 @@ export function Entry(props: { entry: ScriptEntry; onEdit(): void; onCancel(): v
   const load = () =>
     odu.call("script.read", { session: entry.session, offset: entry.offset, full: true }).then(setLoaded, setError);
   const data = () => loaded()?.data ?? unwrap(entry.data);
+  const faultyLines = () => [entry.error?.line, ...(entry.error?.diagnostics ?? []).map(({ line }) => line)];
 
   return (
     <article class="entry card" aria-label={`Entry ${entry.offset}`}>
@@ -44,7 +45,18 @@ export function Entry(props: { entry: ScriptEntry; onEdit(): void; onCancel(): v
           Edit
         </Button>
       </header>
-      <pre class="code">{highlight(entry.code?.trimEnd() ?? "")}</pre>
+      <pre class="code numbered">
+        <For each={highlight(entry.code?.trimEnd() ?? "")}>
+          {(pieces, i) => (
+            <span data-line={i() + 1} classList={{ faulty: faultyLines().includes(i() + 1) }}>
+              <span>
+                {pieces}
+                {"\n"}
+              </span>
+            </span>
+          )}
+        </For>
+      </pre>
       <Show when={entry.console.length > 0}>
         <pre class="output muted" tabindex="0">
           {entry.console.join("\n")}

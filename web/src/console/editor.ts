@@ -4,6 +4,7 @@ import {
   type CompletionSource,
   closeBrackets,
   closeBracketsKeymap,
+  completionKeymap,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { localCompletionSource, typescriptLanguage } from "@codemirror/lang-javascript";
@@ -38,12 +39,15 @@ const theme = EditorView.theme({
 });
 
 interface Options {
+  /** The text to start with. */
+  draft: string;
+  onChange(text: string): void;
   run(): void;
   guide: Accessor<ScriptGuide | undefined>;
   entries: Accessor<ScriptEntry[]>;
 }
 
-export function createEditor({ run, guide, entries }: Options) {
+export function createEditor({ draft, onChange, run, guide, entries }: Options) {
   const complete: CompletionSource = (context) => {
     const from = context.matchBefore(/\w*/)?.from ?? context.pos;
     const before = context.state.sliceDoc(Math.max(0, from - 1000), from);
@@ -65,22 +69,27 @@ export function createEditor({ run, guide, entries }: Options) {
     view = new EditorView({
       root,
       parent: root,
+      doc: draft,
+      selection: { anchor: draft.length },
       extensions: [
         keymap.of([
           { key: "Mod-Enter", run: handled(run) },
           { key: "Tab", run: acceptCompletion },
+          // Enter always starts a new line, also after a name that could be completed.
+          ...completionKeymap.filter(({ key }) => key !== "Enter"),
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
         ]),
         typescriptLanguage,
         syntaxHighlighting(HighlightStyle.define(colours)),
-        autocompletion({ override: [complete, localCompletionSource], icons: false }),
+        autocompletion({ override: [complete, localCompletionSource], icons: false, defaultKeymap: false }),
         history(),
         closeBrackets(),
         bracketMatching(),
         indentOnInput(),
-        placeholder("await odu.run_list({})"),
+        placeholder("await odu.run_list({ limit: 5 })"),
+        EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "Script" }),
         theme,
@@ -105,13 +114,14 @@ export function createEditor({ run, guide, entries }: Options) {
 // The same colours for scripts outside the editor, with each colour standing in for its class.
 const colourOf = HighlightStyle.define(colours.map(({ tag, color }) => ({ tag, class: color })));
 
-export function highlight(code: string): Node[] {
-  const nodes: Node[] = [];
+/** The coloured pieces of each line. */
+export function highlight(code: string): Node[][] {
+  const lines: Node[][] = [[]];
   const put = (text: string, colour = "") => {
     const span = Object.assign(document.createElement("span"), { textContent: text });
     span.style.color = colour;
-    nodes.push(span);
+    lines.at(-1)?.push(span);
   };
-  highlightCode(code, typescriptLanguage.parser.parse(code), colourOf, put, () => put("\n"));
-  return nodes;
+  highlightCode(code, typescriptLanguage.parser.parse(code), colourOf, put, () => lines.push([]));
+  return lines;
 }

@@ -1,11 +1,15 @@
-import { createEffect, createSignal, For, Match, on, Show, Switch } from "solid-js";
+import { createEffect, createMemo, For, Match, on, Show, Switch } from "solid-js";
 import { bytes } from "../format.ts";
+import { online } from "../service.ts";
 import { Button } from "../ui/Button.tsx";
+import { Icon } from "../ui/Icon.tsx";
 import { useKeys } from "../ui/keys.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { type Span, spans } from "./ansi.ts";
+import { marksOf, type Range, withMarks } from "./marks.ts";
 import type { LogRow } from "./rows.ts";
-import type { Search } from "./Search.tsx";
+import { SearchBar, SearchResults } from "./SearchBar.tsx";
+import type { Search } from "./search.ts";
 import { createLogSource } from "./source.ts";
 import { createViewport } from "./viewport.ts";
 import "./log.css";
@@ -26,15 +30,19 @@ export function Log(props: Props) {
   let scroller!: HTMLDivElement;
   let list!: HTMLDivElement;
   const source = createLogSource(props.logKey);
-  const view = createViewport(source, props.line ? { line: props.line } : "end", () => [scroller, list]);
+  const placeOf = (line: number) => ({ line, matcher: props.search.matcher() });
+  const view = createViewport(source, props.line ? placeOf(props.line) : "end", () => [scroller, list]);
+  const marks = createMemo(() => {
+    const matcher = props.search.matcher();
+    return matcher && marksOf(view.rows(), matcher);
+  });
   const open = () => source.state()?.open;
-  const [saving, setSaving] = createSignal(false);
   const empty = () => !source.state()?.size;
 
   createEffect(
     on(
       () => props.line,
-      (line) => line && view.go({ line }),
+      (line) => line && view.go(placeOf(line)),
       { defer: true },
     ),
   );
@@ -42,24 +50,18 @@ export function Log(props: Props) {
 
   const toStart = () => view.go({ offset: 0 });
   const toEnd = () => view.go("end");
-  async function save() {
-    if (saving() || empty()) return;
-    setSaving(true);
-    await source.download(props.fileName);
-    setSaving(false);
-  }
+  let download!: HTMLAnchorElement;
   useKeys("Log", [
     { key: "l", label: "Focus the log, to scroll it", run: () => scroller.focus() },
     { key: "g", label: "Start of the log", run: toStart },
     { key: "G", label: "End of the log, and follow", run: toEnd },
-    { key: "/", label: "Search the whole log", run: () => props.search.focus() },
-    { key: "d", label: "Download", run: save },
+    { key: "d", label: "Download", run: () => download.click() },
   ]);
 
   return (
     <section class="log" aria-label="Log">
       <div class="log-bar">
-        <props.search.Box />
+        <SearchBar search={props.search} />
         <span class="log-state">
           <Show when={open()}>
             <span class="tag" classList={{ info: view.following() }}>
@@ -70,9 +72,20 @@ export function Log(props: Props) {
         </span>
         <Button quiet icon="up" label="Go to the start" disabled={empty()} onPress={toStart} />
         <Button quiet icon="down" label="Go to the end" disabled={empty()} onPress={toEnd} />
-        <Button quiet icon="download" label="Download the log" disabled={saving() || empty()} onPress={save} />
+        <a
+          ref={download}
+          class="button quiet square"
+          href={`/download/log/${encodeURIComponent(props.logKey)}`}
+          download={props.fileName}
+          aria-label="Download the log"
+          aria-disabled={!online()}
+          title="Download the log"
+          onClick={(event) => online() || event.preventDefault()}
+        >
+          <Icon name="download" />
+        </a>
       </div>
-      <props.search.Results />
+      <SearchResults search={props.search} />
       <Switch>
         <Match when={source.error()}>
           {(error) => (
@@ -101,11 +114,10 @@ export function Log(props: Props) {
           if (jump) event.preventDefault();
           jump?.();
         }}
-        onPointerDown={() => props.onEngage()}
       >
         <div style={{ height: `${view.blank().above}px` }} />
         <div ref={list} class="log-rows" style={{ "--digits": String(view.rows().at(-1)?.line ?? 0).length }}>
-          <For each={view.rows()}>{(row) => <Line {...props} row={row} />}</For>
+          <For each={view.rows()}>{(row) => <Line {...props} row={row} marks={marks()?.get(row)} />}</For>
         </div>
         <div style={{ height: `${view.blank().below}px` }} />
         <Show when={view.loaded() && empty()}>
@@ -123,9 +135,12 @@ export function Log(props: Props) {
   );
 }
 
-function Line(props: Props & { row: LogRow }) {
+function Line(props: Props & { row: LogRow; marks: Range[] | undefined }) {
   const { row } = props;
-  const parts = spans(row.style, row.text);
+  const plainParts = spans(row.style, row.text);
+  // Drawing a row again would drop the reader's selection in it.
+  const marks = createMemo(() => props.marks, undefined, { equals: (a, b) => String(a) === String(b) });
+  const parts = () => (marks() ? withMarks(plainParts, marks() ?? []) : plainParts);
   return (
     <div class="line" classList={{ marked: props.line === row.line }}>
       {row.continues ? (
@@ -134,14 +149,13 @@ function Line(props: Props & { row: LogRow }) {
         // biome-ignore lint/a11y/useAnchorContent: CSS draws the number, and aria-label names the link
         <a href={props.lineHref(row.line)} tabindex="-1" data-line={row.line} aria-label={`Line ${row.line}`} replace />
       )}
-      <span>{parts.map((part) => styled(part, props.search.literal()))}</span>
+      <span>{parts().map(styled)}</span>
     </div>
   );
 }
 
-function styled(span: Span, literal: RegExp | undefined) {
-  // Splitting on a pattern with one group puts the matches at the odd places.
-  const text = literal ? span.text.split(literal).map((part, i) => (i % 2 ? <mark>{part}</mark> : part)) : span.text;
+function styled(span: Span & { marked?: boolean }) {
+  const text = span.marked ? <mark>{span.text}</mark> : span.text;
   if (!span.class) return text;
   return (
     <span class={span.class} style={{ "--fg": span.fg, "--bg": span.bg }}>

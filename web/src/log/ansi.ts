@@ -25,15 +25,19 @@ export function carryStyle(style: string, text: string): string {
     .join("");
 }
 
+/** The text as it reads, with no escape code. */
+export const plain = (text: string) => text.replace(noise, "").replace(styles, "");
+
 /** A frame that only sets a style or moves the cursor leaves the frame before it in view. Erasing the line does not. */
 export function drawsNothing(frame: string): boolean {
-  return !/\x1b\[[02]?K/.test(frame) && frame.replace(noise, "").replace(styles, "") === "";
+  return !/\x1b\[[02]?K/.test(frame) && plain(frame) === "";
 }
 
 export function spans(style: string, text: string): Span[] {
   const clean = style + text.replace(noise, "");
   if (!clean.includes("\x1b")) return [{ text: clean }];
-  return Anser.ansiToJson(clean, { use_classes: true, remove_empty: true }).map((part) => {
+  const older = clean.replace(styles, (code) => code.replace(/\d*:[\d:]*/g, withoutColons));
+  return Anser.ansiToJson(older, { use_classes: true, remove_empty: true }).map((part) => {
     const fg = exact(part.fg, part.fg_truecolor);
     const bg = exact(part.bg, part.bg_truecolor);
     const classes = [
@@ -43,6 +47,15 @@ export function spans(style: string, text: string): Span[] {
     ];
     return { text: part.content, class: classes.filter(Boolean).join(" "), fg, bg };
   });
+}
+
+/** Rewrites a parameter in the standard's own form, such as 38:5:196 or 4:3, in the older one that Anser reads. */
+function withoutColons(parameter: string): string {
+  const [kind, mode, ...rest] = parameter.split(":");
+  if (kind === "4") return mode === "0" ? "24" : "4";
+  // A colour space may come before the red, green and blue. 59 stands in for the underline's colour, which is not shown.
+  const colour = mode === "2" ? rest.slice(-3) : rest;
+  return kind === "38" || kind === "48" ? [kind, mode, ...colour].join(";") : "59";
 }
 
 function exact(name: string | null, truecolor: string): string | undefined {

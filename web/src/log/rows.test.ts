@@ -13,6 +13,8 @@ const shown = (rows: LogRow[]) => rows.map((row) => [row.line, row.start, row.en
 
 test.each([
   ["a progress bar shows its last frame", "1%\r50%\r100%\nok\n", ["100%", "ok"]],
+  ["so does one that returns by an escape code", "1%\x1b[1G\x1b[0K50%\x1b[G100%\n", ["100%"]],
+  ["colours with colons leave no junk", "\x1b[38:5:196ma\x1b[4:3;58:2::1:2:3mb\n", ["ab"]],
   ["CRLF is a newline", "a\r\nb\r\n", ["a", "b"]],
   ["a frame that only moves the cursor hides nothing", "done\r\x1b[?25h\n", ["done"]],
   ["an erased line is empty", "working\r\x1b[2K\n", [""]],
@@ -27,6 +29,15 @@ test("a colour lasts over lines until it is reset", () => {
   expect(rows.map((row) => spans(row.style, row.text)[0]?.class)).toEqual(["fg-red", "fg-red", undefined]);
 });
 
+test("a colour outlives the frame that set it, and may be written with colons", () => {
+  const rows = whole(encode("\x1b[31m1%\r2%\r\x1b[0m\nb\n\x1b[38:2::1:2:3;4:3mc\n"));
+  expect(rows.map((row) => spans(row.style, row.text)[0]?.class)).toEqual([
+    "fg-red",
+    undefined,
+    "fg-exact sgr-underline",
+  ]);
+});
+
 test("a long line is cut between characters, and keeps one number", () => {
   const text = `x${"🙂".repeat(6000)}`;
   const rows = whole(encode(`${text}\n`));
@@ -38,7 +49,9 @@ test("a long line is cut between characters, and keeps one number", () => {
   expect(rows.map(visible).join("")).toBe(text);
 });
 
-const pieces = ["a", "bc", "\n", "\n", "\r", "\r\n", "é", "🙂", "\x1b[31m", "\x1b[0m", "\x1b[2K"].map(encode);
+const pieces = ["a", "bc", "\n", "\n", "\r", "\r\n", "é", "🙂", "\x1b[31m", "\x1b[0m", "\x1b[2K", "\x1b[1G"].map(
+  encode,
+);
 const logs = fc
   .array(fc.constantFrom(...pieces, Uint8Array.of(0xff)), { minLength: 1, maxLength: 60, size: "max" })
   .map((parts) => Uint8Array.from(parts.flatMap((part) => [...part])));

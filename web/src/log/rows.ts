@@ -14,7 +14,7 @@ export interface LogRow {
   text: string;
   /** The escape codes of earlier rows whose style is still in force. */
   style: string;
-  /** Its last bytes, from the carriage return before its frame: enough to split it again when more arrives. */
+  /** Its last bytes, from the return before its frame: enough to split it again when more arrives. */
   raw: Uint8Array;
 }
 
@@ -32,6 +32,7 @@ const pieceBytes = 8 * 1024;
 
 const LF = 10;
 const CR = 13;
+const ESC = 27;
 
 /** The rows from the first whole line of a page. `aligned` says that the page starts with one. */
 export function rowsFrom(page: Page, aligned: boolean): LogRow[] {
@@ -52,7 +53,7 @@ export function append(rows: LogRow[], bytes: Uint8Array): LogRow[] {
   let all: LogRow[];
   if (last.raw.at(-1) === LF) {
     const page = { bytes, offset: last.end, line: last.line + 1 };
-    all = [...rows, ...split(page, rowsPerPage, carryStyle(last.style, last.text))];
+    all = [...rows, ...split(page, rowsPerPage, carryStyle(last.style, decode(last.raw, false)))];
   } else {
     const page = { bytes: concat(last.raw, bytes), offset: last.end - last.raw.length, line: last.line };
     const added = split(page, rowsPerPage, last.style);
@@ -78,29 +79,40 @@ function split({ bytes, offset, line }: Page, limit: number, style = ""): LogRow
   for (let at = 0; at < bytes.length && rows.length < limit; line++) {
     const newline = bytes.indexOf(LF, at);
     const end = newline < 0 ? bytes.length : newline + 1;
-    let [from, to] = finalFrame(bytes, at, newline < 0 ? end : newline);
-    if (from > at) style = "";
-    let rawFrom = Math.max(at, from - 1);
+    let { rawFrom, from, to } = finalFrame(bytes, at, newline < 0 ? end : newline);
+    style = carryStyle(style, decode(bytes.subarray(Math.max(at, from - pieceBytes), from), false));
     for (let continues = false; at < end; continues = true) {
       const cut = to - from > pieceBytes ? characterStart(bytes, from + pieceBytes) : to;
       const next = cut === to ? end : cut;
       const text = decode(bytes.subarray(from, cut), newline < 0 && cut === end);
       const raw = bytes.subarray(rawFrom, next);
       rows.push({ line, start: offset + at, end: offset + next, continues, text, style, raw });
-      style = carryStyle(style, text);
+      style = carryStyle(style, cut === to ? text + decode(bytes.subarray(to, end), false) : text);
       at = from = rawFrom = next;
     }
   }
   return rows;
 }
 
-// A progress bar redraws its line after a carriage return. What a reader saw last is what is shown.
-function finalFrame(bytes: Uint8Array, start: number, end: number): [number, number] {
+// A progress bar redraws its line after a return to the first column. What a reader saw last is what is shown.
+function finalFrame(bytes: Uint8Array, start: number, end: number) {
   for (let to = end; ; ) {
-    const from = start + bytes.subarray(start, to).lastIndexOf(CR) + 1;
-    if (from === start || (from < to && !drawsNothing(decode(bytes.subarray(from, to), false)))) return [from, to];
-    to = from - 1;
+    const [rawFrom, from] = lastReturn(bytes, start, to);
+    const drawn = from < to && !drawsNothing(decode(bytes.subarray(from, to), false));
+    if (from === start || drawn) return { rawFrom, from, to };
+    to = rawFrom;
   }
+}
+
+/** The bounds of the last carriage return, or of the escape code that does the same. Without one, both are `start`. */
+function lastReturn(bytes: Uint8Array, start: number, end: number): [number, number] {
+  for (let at = end - 1; at >= start; at--) {
+    if (bytes[at] === CR) return [at, at + 1];
+    if (bytes[at] !== ESC) continue;
+    const code = /^\[[01]?G/.exec(String.fromCharCode(...bytes.subarray(at + 1, Math.min(at + 4, end))));
+    if (code) return [at, at + 1 + code[0].length];
+  }
+  return [start, start];
 }
 
 // A page that is all one line has no whole line to start from, and is shown as it is.

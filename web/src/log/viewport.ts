@@ -3,10 +3,13 @@
 // whole log, while the rows wrap, select and copy as plain text does.
 
 import { batch, createEffect, createSignal, on, onCleanup, onMount } from "solid-js";
+import { pause } from "../service.ts";
+import { type Matcher, marksOf } from "./marks.ts";
 import { append, type LogRow, prepend, rowsFrom, rowsUpTo } from "./rows.ts";
-import { type LogSource, pause } from "./source.ts";
+import type { LogSource } from "./source.ts";
 
-export type Place = { line: number } | { offset: number } | "end";
+/** With a matcher, a line's place is that of its first match. */
+export type Place = { line: number; matcher?: Matcher } | { offset: number } | "end";
 
 const pageBytes = 32 * 1024;
 /** Rows are loaded this far beyond what is in view, in pixels. */
@@ -14,6 +17,11 @@ const margin = 600;
 // Browsers cap an element's height, Firefox at about 17 million pixels.
 const tallest = 4_000_000;
 const shortestBlank = 3000;
+
+function startOf(place: Place) {
+  if (place === "end") return { offset: -pageBytes };
+  return "line" in place ? { line: place.line } : place;
+}
 
 export function createViewport(source: LogSource, first: Place, elements: () => [HTMLElement, HTMLElement]) {
   const [rows, setRows] = createSignal<LogRow[]>([]);
@@ -82,28 +90,41 @@ export function createViewport(source: LogSource, first: Place, elements: () => 
   }
 
   async function seek(place: Place) {
-    const from = place === "end" ? { offset: -pageBytes } : place;
     const wasFollowing = following();
-    const page = await source.read({ ...from, limit: pageBytes, number: true });
+    const page = await source.read({ ...startOf(place), limit: pageBytes, number: true });
     if (place !== "end" && page.bytes.length === 0) return seek("end");
-    const found = place === "end" ? rowsUpTo(page) : rowsFrom(page, "line" in place);
-    const next = place === "end" ? found : await before(found);
+    let found = place === "end" ? rowsUpTo(page) : rowsFrom(page, "line" in place);
+    if (place !== "end" && "line" in place) found = await upToMatch(found, place);
+    const next = place === "end" || found[0]?.continues ? found : await before(found);
     noticeScroll();
     if (place === "end" && wasFollowing && !following()) return;
     setFollowing(place === "end");
     pixelsPerByte ||= (20 * next.length) / ((next.at(-1)?.end ?? 0) - (next[0]?.start ?? 0) || 1);
     show(next);
-    if (place === "end") scrollTo(scroller.scrollHeight);
-    else
-      reveal(
-        next.findIndex((row) => row.end > (found[0]?.start ?? 0)),
-        "line" in place,
-      );
+    if (place === "end") return scrollTo(scroller.scrollHeight);
+    const row = list.children[next.findIndex((row) => row.end > (found[0]?.start ?? 0))];
+    if ("line" in place) reveal(elementOf(place.line) ?? row, scroller.clientHeight / 3);
+    else reveal(row, 8);
   }
 
-  function reveal(index: number, withContext: boolean) {
-    const row = list.children[index];
-    if (row) scrollTo(scroller.scrollTop + topOf(row) - (withContext ? scroller.clientHeight / 3 : 8));
+  /** Reads on through a long line until its match is among the rows. */
+  async function upToMatch(first: LogRow[], { line, matcher }: { line: number; matcher?: Matcher }) {
+    let found = first;
+    for (let last = found.at(-1); matcher && last?.line === line && last.end < size(); last = found.at(-1)) {
+      if (marksOf(found, matcher).size > 0) break;
+      found = append(found, await bytesAt(last.end, 4 * pageBytes));
+    }
+    return found;
+  }
+
+  /** A line's first match on show, or else its first row. */
+  function elementOf(line: number): Element | undefined {
+    const pieces = [...list.children].filter((_, i) => rows()[i]?.line === line);
+    return pieces.map((piece) => piece.querySelector("mark")).find(Boolean) ?? pieces[0];
+  }
+
+  function reveal(element: Element | undefined, fromTop: number) {
+    if (element) scrollTo(scroller.scrollTop + topOf(element) - fromTop);
   }
 
   /** The next thing that has to be read for the view to be whole, if anything. */
@@ -153,11 +174,10 @@ export function createViewport(source: LogSource, first: Place, elements: () => 
   }
 
   function go(place: Place) {
-    const index = place !== "end" && "line" in place ? rows().findIndex((row) => row.line === place.line) : -1;
-    const row = list.children[index];
-    if (row && !working) {
+    const element = place !== "end" && "line" in place && elementOf(place.line);
+    if (element && !working && (!place.matcher || element.matches("mark"))) {
       setFollowing(false);
-      if (topOf(row) < 0 || topOf(row) > scroller.clientHeight - 20) reveal(index, true);
+      if (topOf(element) < 0 || topOf(element) > scroller.clientHeight - 20) reveal(element, scroller.clientHeight / 3);
     } else {
       goal = place;
     }

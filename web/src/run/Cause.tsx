@@ -1,10 +1,33 @@
 import { createSignal, For, onMount, Show } from "solid-js";
-import type { Failure } from "../odu.gen.ts";
+import type { Failure, Snippet } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
+import { EditorChoice, FileLink } from "./editors.tsx";
+
+/** The tested source around the place of a failure. */
+function Source(props: { snippet: Snippet; repoRoot: string }) {
+  const numberOf = (index: number) => props.snippet.firstLine + index;
+  return (
+    <figure class="source">
+      <figcaption>
+        <FileLink repoRoot={props.repoRoot} file={props.snippet.file} line={props.snippet.line} />
+        <EditorChoice />
+      </figcaption>
+      <pre class="numbered">
+        <For each={props.snippet.lines}>
+          {(text, i) => (
+            <span data-line={numberOf(i())} classList={{ faulty: numberOf(i()) === props.snippet.line }}>
+              <span>{`${text}\n`}</span>
+            </span>
+          )}
+        </For>
+      </pre>
+    </figure>
+  );
+}
 
 /** The service's diagnosis of one failure. It folds to make room for a search. */
-export function Cause(props: { failure: Failure; folded: boolean; showLine(line: number): void }) {
+export function Cause(props: { failure: Failure; repoRoot: string; folded: boolean; showLine(line: number): void }) {
   const omitted = () => props.failure.testsTotal - props.failure.tests.length;
   const [copied, setCopied] = createSignal(false);
   async function copy() {
@@ -36,7 +59,7 @@ export function Cause(props: { failure: Failure; folded: boolean; showLine(line:
                   <li>
                     <b>{test.name}</b>
                     <Show when={test.file}>
-                      <code>{test.line ? `${test.file}:${test.line}` : test.file}</code>
+                      {(file) => <FileLink repoRoot={props.repoRoot} file={file()} line={test.line} />}
                     </Show>
                   </li>
                 )}
@@ -46,7 +69,17 @@ export function Cause(props: { failure: Failure; folded: boolean; showLine(line:
               </Show>
             </ul>
           </Show>
-          <pre>{props.failure.excerpt}</pre>
+          <Show when={props.failure.hint}>
+            <p class="hint">
+              <b>Hint:</b> {props.failure.hint}
+            </p>
+          </Show>
+          <div class="evidence">
+            <pre>{props.failure.excerpt}</pre>
+            <Show when={props.failure.snippet}>
+              {(snippet) => <Source snippet={snippet()} repoRoot={props.repoRoot} />}
+            </Show>
+          </div>
         </div>
       </details>
       <div class="actions">

@@ -81,7 +81,7 @@ export function Header(props: { run: Run; controls: Controls }) {
               id="cancel-run"
               icon="stop"
               disabled={!controls.ready()}
-              onPress={() => controls.cancel({ kind: "run" })}
+              onPress={() => controls.cancelRun()}
             >
               Cancel run
             </Button>

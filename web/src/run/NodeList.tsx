@@ -1,9 +1,10 @@
-import { createEffect, createMemo, createSelector, createSignal, For, on, Show } from "solid-js";
+import { createEffect, createMemo, createSelector, For, on, Show } from "solid-js";
 import { nodeName, nodePlatform } from "../format.ts";
 import type { Lane, Node } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Mark } from "../ui/Mark.tsx";
 import { Progress, progress } from "../ui/RunFacts.tsx";
+import { createDraft } from "../ui/remember.ts";
 import { SearchBox } from "../ui/SearchBox.tsx";
 import type { Controls } from "./controls.tsx";
 import { type Arranged, attemptTime, isListed, prepares, queueing, type Run } from "./model.ts";
@@ -17,15 +18,12 @@ interface Props {
 }
 
 export function NodeList(props: Props) {
-  const [filter, setFilter] = createSignal("");
+  const [draft, setDraft] = createDraft(`nodes ${props.run.row.runId}`, { filter: "" });
+  const filter = () => draft.filter;
   const isSelected = createSelector(() => props.selected?.id);
   const matching = (nodes: Node[] = []) => {
     const words = filter().toLowerCase().split(" ").filter(Boolean);
-    return nodes.filter(
-      (node) =>
-        (isListed(node) || isSelected(node.id)) &&
-        words.every((word) => node.id.toLowerCase().includes(word) || node.status === word),
-    );
+    return nodes.filter((node) => (isListed(node) || isSelected(node.id)) && words.every((word) => fits(node, word)));
   };
 
   const spread = createMemo(() => new Set(props.run.lanes.map((lane) => lane.host).filter(Boolean)).size > 1);
@@ -72,6 +70,9 @@ export function NodeList(props: Props) {
               <Show when={node.attempt > 1}>
                 <span class="tag">try {node.attempt}</span>
               </Show>
+              <Show when={node.silentSince || node.overdue}>
+                <span class="tag warn">{node.overdue ? "slow" : "silent"}</span>
+              </Show>
               <span class="node-time">{attemptTime(node)}</span>
             </a>
           </li>
@@ -89,7 +90,7 @@ export function NodeList(props: Props) {
         <Progress row={props.run.row} />
       </div>
       <Show when={props.nodes.all().filter((node) => !prepares(node)).length > 20}>
-        <SearchBox label="Filter by name or status" value={filter()} onInput={setFilter} />
+        <SearchBox label="Filter by name or status" value={filter()} onInput={(filter) => setDraft({ filter })} />
       </Show>
       <div class="nodes-scroll" ref={scroller}>
         <For each={[...props.nodes.platforms().keys()]}>
@@ -109,7 +110,7 @@ export function NodeList(props: Props) {
                       icon="stop"
                       label={`Cancel the ${platform} lane`}
                       disabled={!props.controls.ready()}
-                      onPress={() => props.controls.cancel({ kind: "lane", platform })}
+                      onPress={() => props.controls.cancelLane(platform)}
                     />
                   </Show>
                 </header>
@@ -140,6 +141,13 @@ export function NodeList(props: Props) {
       </div>
     </nav>
   );
+}
+
+/** A word of the filter is a part of the node's name, or the start of its status as either the list or its page says it. */
+function fits(node: Node, word: string): boolean {
+  const statuses = node.status === "ok" ? ["ok", "passed", node.reusedFrom ? "reused" : ""] : [node.status];
+  const names = [node.id, nodeName(node.id)];
+  return names.some((name) => name.toLowerCase().includes(word)) || statuses.some((status) => status.startsWith(word));
 }
 
 function whereabouts(lanes: Lane[]): string {

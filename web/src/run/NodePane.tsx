@@ -1,7 +1,7 @@
-import { For, Match, Show, Switch } from "solid-js";
+import { For, Match, onCleanup, Show, Switch } from "solid-js";
 import { count, duration, nodeName, nodePlatform, shortSha } from "../format.ts";
 import { Log } from "../log/Log.tsx";
-import type { Search } from "../log/Search.tsx";
+import type { Search } from "../log/search.ts";
 import type { Attempt, Node } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
@@ -10,6 +10,8 @@ import { Mark } from "../ui/Mark.tsx";
 import { Cause } from "./Cause.tsx";
 import type { Controls } from "./controls.tsx";
 import { type Arranged, attemptTime, isOver, isRed, prepares, queueing, type Run } from "./model.ts";
+import { awaited, Notes } from "./Notes.tsx";
+import type { Selection } from "./selection.ts";
 
 interface Props {
   run: Run;
@@ -19,7 +21,7 @@ interface Props {
   line: number | undefined;
   href(query: { node: string; attempt?: number; line?: number }): string;
   show(node: Node, attempt?: number, line?: number): void;
-  onEngage(): void;
+  selection: Selection;
   search: Search;
   controls: Controls;
 }
@@ -27,6 +29,7 @@ interface Props {
 /** One attempt at a node: how it ended, why, and its log. */
 export function NodePane(props: Props) {
   const { controls } = props;
+  onCleanup(() => props.selection.setPointing(false));
   const own = () => props.nodes.own().has(props.node.id);
   const shards = () =>
     props.nodes
@@ -40,9 +43,11 @@ export function NodePane(props: Props) {
   };
   const queued = () =>
     inSetup() && props.run.lanes.find((lane) => lane.setup === props.node.id && lane.phase === "queued");
-  const canRetry = () => own() && isOver(props.node) && (props.node.kind !== "setup" || props.node.status !== "ok");
+  const canRetry = () =>
+    (own() || props.run.done) && isOver(props.node) && (props.node.kind !== "setup" || props.node.status !== "ok");
   const retry = () => canRetry() && controls.ready() && controls.retry(props.node);
-  const failure = () => (props.attempt.attempt === props.node.attempt ? props.node.failure : undefined);
+  const failure = () =>
+    [props.node.failure, ...(props.node.earlierFailures ?? [])].find((each) => each?.attempt === props.attempt.attempt);
   const hasLog = () => !shards() && (props.attempt.startedAt !== null || !!props.attempt.logBytes || inSetup());
   const inSetup = () => props.node.kind === "setup" && !isOver(props.attempt);
   const waited = () => (props.attempt.readyAt ? (props.attempt.startedAt ?? 0) - props.attempt.readyAt : 0);
@@ -92,6 +97,7 @@ export function NodePane(props: Props) {
               <Icon name="clock" />
               {attemptTime(props.attempt)}
               {waited() >= 500 && `, after waiting ${duration(waited())}`}
+              {waited() >= 500 && props.attempt.waitedFor && ` for ${awaited(props.attempt.waitedFor)}`}
             </span>
           </Show>
           <Show when={props.nodes.manyPlatforms()}>
@@ -114,7 +120,11 @@ export function NodePane(props: Props) {
             <span class="tag">from an earlier run</span>
           </Show>
         </span>
-        <div class="actions">
+        <div
+          class="actions"
+          onPointerEnter={() => props.selection.setPointing(true)}
+          onPointerLeave={() => props.selection.setPointing(false)}
+        >
           <Show when={props.node.attempts.length > 1}>
             <nav class="segments" aria-label="Attempts">
               <For each={props.node.attempts}>
@@ -143,19 +153,19 @@ export function NodePane(props: Props) {
               Retry node
             </Button>
           </Show>
-          <Show when={own() && !isOver(props.node)}>
-            <Button
-              danger
-              id="cancel-node"
-              icon="stop"
-              disabled={!controls.ready()}
-              onPress={() => {
-                props.onEngage();
-                controls.cancel({ kind: "node", node: props.node.id });
-              }}
-            >
-              Cancel node
-            </Button>
+          {/* Each attempt has a button of its own, so that one with the focus cannot come to mean another. */}
+          <Show when={own() && !isOver(props.node) && props.node.logKey} keyed>
+            {(_) => (
+              <Button
+                danger
+                id="cancel-node"
+                icon="stop"
+                disabled={!controls.ready()}
+                onPress={() => controls.cancelNode(props.node)}
+              >
+                Cancel node
+              </Button>
+            )}
           </Show>
         </div>
       </header>
@@ -165,11 +175,13 @@ export function NodePane(props: Props) {
           Its lane first runs <Links nodes={preparation()} />
         </div>
       </Show>
+      <Notes node={props.node.id} attempt={props.attempt} />
       <Show when={failure()?.excerpt || failure()?.tests.length ? failure() : undefined} keyed>
         {(found) => (
           <Cause
             failure={found}
-            folded={props.search.active()}
+            repoRoot={props.run.row.repoRoot}
+            folded={!!props.search.form.text}
             showLine={(line) => props.show(props.node, found.attempt, line)}
           />
         )}
@@ -187,7 +199,7 @@ export function NodePane(props: Props) {
                 line={props.line}
                 lineHref={(line) => props.href({ node: id, attempt, line })}
                 search={props.search}
-                onEngage={props.onEngage}
+                onEngage={props.selection.pin}
               />
             );
           }}

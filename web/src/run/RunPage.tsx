@@ -1,7 +1,7 @@
 import { useLocation, useParams, useSearchParams } from "@solidjs/router";
-import { createMemo, createSignal, For, Match, Show, Switch } from "solid-js";
+import { createSignal, For, Match, Show, Switch } from "solid-js";
 import { runPath } from "../format.ts";
-import { createSearch } from "../log/Search.tsx";
+import { createSearch } from "../log/search.ts";
 import type { Node } from "../odu.gen.ts";
 import { Loading, Missing } from "../ui/Empty.tsx";
 import { neighbour, useKeys } from "../ui/keys.tsx";
@@ -9,9 +9,10 @@ import { Problem } from "../ui/Notice.tsx";
 import { useControls } from "./controls.tsx";
 import { Graph } from "./Graph.tsx";
 import { Header } from "./Header.tsx";
-import { arrange, isListed, type Run, useRun } from "./model.ts";
+import { arrange, isListed, isOver, type Run, useRun } from "./model.ts";
 import { NodeList } from "./NodeList.tsx";
 import { NodePane } from "./NodePane.tsx";
+import { useSelection } from "./selection.ts";
 import { Timeline } from "./Timeline.tsx";
 import "./run.css";
 
@@ -61,12 +62,8 @@ function Shown(props: { run: Run }) {
   const nodes = arrange(run);
   const controls = useControls(run.row);
 
-  const picked = createMemo(() => nodes.all().find((node) => node.id === params.node));
-  const selected = createMemo(() => picked() ?? nodes.suggested());
-  const attempt = createMemo(() => {
-    const node = selected();
-    return (picked() && node?.attempts.find(({ attempt }) => String(attempt) === params.attempt)) || node;
-  });
+  const selection = useSelection(runId, nodes);
+  const { node: selected, attempt } = selection;
   const view = () => views.find(({ name }) => name === params.view)?.name;
 
   // Asking for the marked line again scrolls back to it, though the address is the same.
@@ -85,14 +82,15 @@ function Shown(props: { run: Run }) {
     return `${runPath(runId)}?${new URLSearchParams(given)}`;
   };
 
-  const search = createSearch(
+  const search = createSearch({
     runId,
-    () => attempt()?.logKey,
-    (match) => {
+    logKey: () => attempt()?.logKey,
+    growing: (everywhere) => !run.done && (everywhere || selected()?.attempts.some((each) => !isOver(each)) === true),
+    open(match) {
       const node = nodes.all().find(({ attempts }) => attempts.some(({ logKey }) => logKey === match.key));
       show(node, node?.attempts.find(({ logKey }) => logKey === match.key)?.attempt, match.line);
     },
-  );
+  });
 
   const move = (by: number) =>
     setParams(
@@ -111,14 +109,23 @@ function Shown(props: { run: Run }) {
     const failures = nodes.failures();
     show(failures[(failures.indexOf(selected() as Node) + 1) % failures.length]);
   };
+  const follow = () => {
+    (document.activeElement as HTMLElement | null)?.blur();
+    getSelection()?.removeAllRanges();
+    setParams({ node: "", attempt: "", line: "" });
+  };
   useKeys("Nodes", [
     { key: "j", label: "Next node", run: () => move(1), repeats: true },
     { key: "k", label: "Previous node", run: () => move(-1), repeats: true },
     { key: "f", label: "Next failure", run: nextFailure },
-    { key: "w", label: "Watch whatever is running", run: () => setParams({ node: "", attempt: "", line: "" }) },
+    { key: "w", label: "Watch whatever is running", run: follow },
     ...views.map(({ name, label }, i) => ({ key: String(i + 1), label, run: () => setParams({ view: name }) })),
   ]);
 
+  const nothing = () => {
+    if (params.node) return "";
+    return run.done ? "This run has no nodes." : "Waiting for the first node.";
+  };
   const location = useLocation();
   const viewHref = (name?: string) => href({ ...Object.fromEntries(new URLSearchParams(location.search)), view: name });
   const nodeHref = (node: Node) => href({ node: node.id });
@@ -126,7 +133,7 @@ function Shown(props: { run: Run }) {
   return (
     <div class="run">
       <Header run={run} controls={controls} />
-      <div class="run-body">
+      <div class="run-body" onFocusIn={selection.pin} onPointerDown={selection.pin} onWheel={selection.pin}>
         <NodeList run={run} nodes={nodes} selected={selected()} href={nodeHref} controls={controls} />
         <div class="run-main">
           <nav class="tabs" aria-label="Views">
@@ -138,14 +145,20 @@ function Shown(props: { run: Run }) {
               )}
             </For>
           </nav>
-          <Switch
-            fallback={<p class="nothing">{run.done ? "This run has no nodes." : "Waiting for the first node."}</p>}
-          >
+          <Switch fallback={<p class="nothing">{nothing()}</p>}>
             <Match when={view() === "graph"}>
               <Graph nodes={nodes} selected={selected()} href={nodeHref} />
             </Match>
             <Match when={view() === "timeline"}>
               <Timeline run={run} nodes={nodes} selected={selected()} href={nodeHref} />
+            </Match>
+            <Match when={selection.missing()}>
+              {(what) => (
+                <p class="nothing" role="alert">
+                  This run has no {what()}
+                  {run.done ? "" : " yet"}. <a href={href({ node: selected()?.id })}>Show what it has</a>
+                </p>
+              )}
             </Match>
             <Match when={selected()}>
               {(node) => (
@@ -157,7 +170,7 @@ function Shown(props: { run: Run }) {
                   line={line()}
                   href={href}
                   show={show}
-                  onEngage={() => params.node || setParams({ node: node().id }, { replace: true })}
+                  selection={selection}
                   search={search}
                   controls={controls}
                 />

@@ -2,8 +2,11 @@ import { createEffect, createMemo, createSelector, For, Index, on, Show } from "
 import { duration, nodeName, nodePlatform } from "../format.ts";
 import type { Attempt, Node } from "../odu.gen.ts";
 import { now } from "../service.ts";
+import { Button } from "../ui/Button.tsx";
+import { useKeys } from "../ui/keys.tsx";
 import { Mark } from "../ui/Mark.tsx";
 import { type Arranged, attemptTime, criticalPath, endOf, isOver, isRed, type Run } from "./model.ts";
+import { awaited } from "./Notes.tsx";
 
 const tickSteps = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 
@@ -12,6 +15,11 @@ interface Props {
   nodes: Arranged;
   selected: Node | undefined;
   href(node: Node): string;
+}
+
+function waiting({ startedAt, waitedFor }: Attempt, readyAt: number): string {
+  if (!startedAt) return "waiting";
+  return `waited ${duration(startedAt - readyAt)}${waitedFor ? ` for ${awaited(waitedFor)}` : ""}`;
 }
 
 export function Timeline(props: Props) {
@@ -23,7 +31,7 @@ export function Timeline(props: Props) {
   const step = () =>
     1000 * (tickSteps.find((seconds) => span() / (seconds * 1000) <= 7) ?? Math.ceil(span() / 7 / 3.6e6) * 3600);
   const ticks = () => Array.from({ length: Math.ceil(span() / step()) }, (_, i) => i * step());
-  const path = createMemo(() => criticalPath(props.nodes.own()));
+  const path = createMemo(() => new Set(criticalPath(props.nodes.own()).map((node) => node.id)));
   const isSelected = createSelector(() => props.selected?.id);
 
   // Bars are placed in milliseconds and scaled by CSS, so the passing of time restyles one element.
@@ -42,7 +50,7 @@ export function Timeline(props: Props) {
             class="waiting"
             from={readyAt()}
             to={attempt.startedAt ?? undefined}
-            title={attempt.startedAt ? `waited ${duration(attempt.startedAt - readyAt())}` : "waiting"}
+            title={waiting(attempt, readyAt())}
           />
         )}
       </Show>
@@ -67,6 +75,16 @@ export function Timeline(props: Props) {
     ),
   );
 
+  function nextCritical() {
+    const links = [...path()].map((id) => scroller.querySelector<HTMLElement>(`[data-node="${CSS.escape(id)}"]`));
+    const next = links[(links.indexOf(visited) + 1) % links.length];
+    visited = next ?? null;
+    next?.scrollIntoView({ block: "center" });
+    next?.focus({ preventScroll: true });
+  }
+  let visited: HTMLElement | null = null;
+  useKeys("Timeline", [{ key: "p", label: "Next on the critical path", run: nextCritical, repeats: true }]);
+
   return (
     <div class="timeline" ref={scroller} style={{ "--span": span(), "--step": step() }}>
       <div class="timeline-axis" aria-hidden="true">
@@ -85,6 +103,7 @@ export function Timeline(props: Props) {
             <li>
               <a
                 href={props.href(node)}
+                data-node={node.id}
                 aria-current={isSelected(node.id)}
                 classList={{ critical: path().has(node.id), part: !!node.shard }}
               >
@@ -120,6 +139,9 @@ export function Timeline(props: Props) {
           <i class="diamond" />
           Critical path: these decide how long the run takes
         </span>
+        <Button quiet icon="down" hint="Go to its next node (p)" onPress={nextCritical}>
+          Follow the path
+        </Button>
       </p>
     </div>
   );

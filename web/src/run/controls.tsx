@@ -3,7 +3,7 @@
 import { useNavigate } from "@solidjs/router";
 import { createSignal, type JSX, Show } from "solid-js";
 import { checkoutOf, count, nodeName, runPath, shortSha, some } from "../format.ts";
-import type { CancelScope, Node, Retried, Row } from "../odu.gen.ts";
+import type { CancelInput, Node, Retried, Row } from "../odu.gen.ts";
 import { odu, useRequests } from "../service.ts";
 import { useStart } from "../start/Busy.tsx";
 import { Notice, Problem } from "../ui/Notice.tsx";
@@ -42,17 +42,26 @@ export function useControls(row: Row) {
     navigate(runPath(answer.effectiveRun) + query, { replace: answer.mode === "live" });
   }
 
-  async function cancel(scope: CancelScope) {
-    const answer = await send(["cancel", scope], (requestId) => odu.call("run.cancel", { runId, scope, requestId }));
+  /** `name` is what the control called the thing that it cancels. */
+  async function cancel(name: string, input: Pick<CancelInput, "scope" | "expectAttempt">) {
+    const answer = await send(["cancel", input], (requestId) => odu.call("run.cancel", { ...input, runId, requestId }));
     if (!answer) return;
-    const body = () => (
-      <>
-        <b>{answer.effective === "nothing" ? "Nothing was cancelled." : `Cancelled the ${answer.effective}.`}</b>{" "}
-        {answer.detail}
-      </>
-    );
+    const body = () =>
+      answer.effective === "nothing" ? (
+        <>
+          <b>Nothing was cancelled:</b> {name} had already ended.
+        </>
+      ) : (
+        <>
+          <b>Cancelled the {answer.effective}.</b> {answer.effective === "node" && `${name} has stopped.`}
+        </>
+      );
     setReceipt({ runId, tone: "info", body });
   }
+  const cancelRun = () => cancel("the run", { scope: { kind: "run" } });
+  const cancelLane = (platform: string) => cancel("the lane", { scope: { kind: "lane", platform } });
+  const cancelNode = ({ id, attempt }: Node) =>
+    cancel(nodeName(id), { scope: { kind: "node", node: id }, expectAttempt: { node: id, attempt } });
 
   async function report() {
     const answer = await send("report", (requestId) => odu.call("run.report", { runId, requestId }));
@@ -72,12 +81,14 @@ export function useControls(row: Row) {
     setReceipt(undefined);
     return start("again", async () => {
       const checkout = checkoutOf(first);
-      const { sha } = await odu.call("pipeline.read", { checkout, root: first.scope.root || undefined });
+      const { ref } = first;
+      const { sha } = await odu.call("pipeline.read", { checkout, ref, root: first.scope.root || undefined });
       const { posts, ...options } = first.options;
       return {
         ...options,
         ...(first.fullScope ? { root: first.scope.root } : first.scope),
         checkout,
+        ref,
         expectedSha: sha,
         hostsFile: first.hostsSource?.startsWith("/") ? first.hostsSource : undefined,
         noStrict: first.mode === "snapshot",
@@ -112,7 +123,7 @@ export function useControls(row: Row) {
     </>
   );
 
-  return { retry, cancel, report, again, ready: requests.ready, Answers };
+  return { retry, cancelRun, cancelLane, cancelNode, report, again, ready: requests.ready, Answers };
 }
 
 function RetryReceipt(props: { answer: Retried }) {

@@ -55,6 +55,7 @@ export const isOver = (attempt: Attempt) => attempt.status !== "pending" && atte
 export const endOf = (attempt: Attempt) => (attempt.startedAt ?? 0) + (attempt.durationMs ?? 0);
 
 export function attemptTime(attempt: Attempt): string {
+  if (attempt.reusedFrom) return "reused";
   if (attempt.status === "running" && attempt.startedAt) return elapsed(now() - attempt.startedAt);
   return attempt.durationMs === null ? "" : duration(attempt.durationMs);
 }
@@ -106,15 +107,16 @@ export function arrange(run: Run) {
   return { own, shards, platforms, manyPlatforms, ordered, earlier, all, failures, suggested };
 }
 
-/** The chain that decided when the run ended: from the last node to end, back through whatever each waited for longest. */
-export function criticalPath(nodes: Map<string, Node>): Set<string> {
+/** The chain that decided when the run ended, in order: from the last node to end, back through what each waited for. */
+export function criticalPath(nodes: Map<string, Node>): Node[] {
   const end = (node: Node) => (node.status === "running" ? Number.MAX_SAFE_INTEGER : endOf(node));
   const last = (candidates: (Node | undefined)[]) =>
     candidates.reduce((best, node) => (node?.startedAt && (!best || end(node) >= end(best)) ? node : best), undefined);
-  const path = new Set<string>();
-  for (let node = last([...nodes.values()]); node && !path.has(node.id); ) {
-    path.add(node.id);
-    node = last(node.needs.map((id) => nodes.get(id)));
+  const path = new Set<Node>();
+  for (let node = last([...nodes.values()]); node && !path.has(node); ) {
+    path.add(node);
+    // Not every attempt records its wait, and then the dependency that ended last stands for it.
+    node = nodes.get(node.waitedFor?.node ?? "") ?? last(node.needs.map((id) => nodes.get(id)));
   }
-  return path;
+  return [...path].reverse();
 }

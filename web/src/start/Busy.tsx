@@ -8,36 +8,37 @@ import { Notice } from "../ui/Notice.tsx";
 
 export type Start = Omit<StartInput, "requestId">;
 
+type Prepare = () => Promise<Start>;
+
 /** Starts a run and goes to its page. `Busy` shows the answer of a checkout that has a live run. */
 export function useStart(requests: Requests) {
   const navigate = useNavigate();
-  const [busy, setBusy] = createSignal<{ input: Start; existing: Existing }>();
+  const [busy, setBusy] = createSignal<{ existing: Existing; prepare: Prepare }>();
 
   /** `intent` names the request, so that it keeps its id when `prepare` has to be repeated. */
-  async function start(intent: unknown, prepare: () => Start | Promise<Start>) {
-    await requests.send(intent, async (requestId) => {
+  async function start(intent: unknown, prepare: Prepare, supersedeRun?: string) {
+    await requests.send([intent, supersedeRun], async (requestId) => {
       setBusy(undefined);
-      const input = await prepare();
-      const started = await odu.call("run.start", { ...input, requestId });
-      if (started.existing && !started.accepted) setBusy({ input, existing: started.existing });
+      const started = await odu.call("run.start", { ...(await prepare()), supersedeRun, requestId });
+      if (started.existing && !started.accepted) setBusy({ existing: started.existing, prepare });
       else navigate(runPath(started.runId));
     });
   }
 
-  const supersede = (input: Start) => start(["supersede", input], () => ({ ...input, supersede: true }));
-
+  // Supersede starts what the page shows by then, in place of the one run that the notice named.
   const Busy = () => (
     <Show when={busy()} keyed>
-      {({ input, existing }) => (
+      {({ existing, prepare }) => (
         <Notice
+          answers
           tone="warn"
-          onDismiss={() => setBusy(undefined)}
+          onDismiss={dismiss}
           actions={
             <>
               <a class="button" href={runPath(existing.runId)}>
                 Observe
               </a>
-              <Button danger disabled={!requests.ready()} onPress={() => supersede(input)}>
+              <Button danger disabled={!requests.ready()} onPress={() => start("supersede", prepare, existing.runId)}>
                 Supersede
               </Button>
             </>
@@ -49,5 +50,6 @@ export function useStart(requests: Requests) {
       )}
     </Show>
   );
-  return { start, Busy };
+  const dismiss = () => setBusy(undefined);
+  return { start, Busy, dismiss };
 }

@@ -1,55 +1,54 @@
 import { useQuery } from "@odu-ci/surface-client/solid";
 import { useSearchParams } from "@solidjs/router";
-import { createComputed, createMemo, createSignal, For, on, onCleanup, Show } from "solid-js";
+import { createComputed, createEffect, createMemo, createSignal, For, on, onCleanup, Show } from "solid-js";
 import { checkoutOf, shortPath } from "../format.ts";
+import type { Pipeline, PipelineInput } from "../odu.gen.ts";
 import { odu, useRequests } from "../service.ts";
 import { Loading } from "../ui/Empty.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { useTab } from "../ui/Mark.tsx";
 import { Problem } from "../ui/Notice.tsx";
-import { type Start, useStart } from "./Busy.tsx";
+import { useStart } from "./Busy.tsx";
+import { contentOf, createForm, type Form, startOf } from "./form.ts";
 import { Options } from "./Options.tsx";
 import "./start.css";
 
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
 export function NewRun() {
   useTab(() => "New run");
+  const [form, setForm] = createForm();
   const [params, setParams] = useSearchParams<{ checkout: string; root: string }>();
+  if (params.checkout) setForm({ checkout: params.checkout, root: params.root ?? "" });
+
   const history = useQuery(odu, "run.list", () => ({ limit: 200 }));
   const recent = createMemo(() => {
     const rows = history.value()?.rows.filter((row) => row.repoRoot) ?? [];
-    return [...new Map(rows.map((row) => [checkoutOf(row), row.repo]))].slice(0, 6);
+    return [...new Set(rows.map(checkoutOf))].slice(0, 6);
   });
-  const checkout = createMemo(() => params.checkout ?? recent()[0]?.[0] ?? "");
+  createComputed(() => form.checkout === undefined && setForm({ checkout: recent()[0] }));
 
-  // Coming back from an editor or a terminal, HEAD may have moved.
-  const [looked, lookAgain] = createSignal(undefined, { equals: false });
-  const onFocus = () => lookAgain();
-  addEventListener("focus", onFocus);
-  onCleanup(() => removeEventListener("focus", onFocus));
-  const pipeline = useQuery(odu, "pipeline.read", () => {
-    looked();
-    return checkout() ? { checkout: checkout(), root: params.root } : undefined;
-  });
-  // The last answer may be about another checkout, and must not be started from.
-  const [answered, setAnswered] = createSignal<string>();
-  const asked = () => JSON.stringify([checkout(), params.root]);
-  createComputed(on(pipeline.value, () => setAnswered(asked())));
-  const current = () => (answered() === asked() ? pipeline.value() : undefined);
+  const named = createMemo(() => pipelineNamed(form), undefined, { equals: same });
+  const pipeline = usePipeline(named);
+  createEffect(on(named, (input) => setParams({ checkout: input.checkout, root: input.root }, { replace: true })));
 
   const requests = useRequests();
-  const { start, Busy } = useStart(requests);
-  let path!: HTMLInputElement;
-  let root!: HTMLInputElement;
-  const read = () => {
-    setParams({ checkout: path.value.trim(), root: root.value.trim() }, { replace: true });
-    requests.dismiss();
-    lookAgain();
-  };
-  const launch = async (options: Omit<Start, "checkout" | "expectedSha">, expectedSha: string) => {
-    const input = { ...options, checkout: checkout(), root: params.root, expectedSha };
-    await start(input, () => input);
-    if (requests.error()) lookAgain();
-  };
+  const { start, Busy, dismiss } = useStart(requests);
+  // An answer about one checkout says nothing of the next.
+  createEffect(
+    on(named, () => {
+      dismiss();
+      requests.dismiss();
+    }),
+  );
+
+  async function launch(shown: Pipeline) {
+    await start(form, async () => {
+      const target = pipeline.current() ?? (await odu.call("pipeline.read", named()));
+      return startOf(form, pipeline.shown() ?? shown, target);
+    });
+    if (requests.error()) pipeline.lookAgain();
+  }
 
   return (
     <div class="page start">
@@ -58,30 +57,28 @@ export function NewRun() {
         class="card"
         onSubmit={(event) => {
           event.preventDefault();
-          read();
+          pipeline.lookAgain();
         }}
       >
         <div class="fields">
           <label class="field wide">
             Checkout
             <input
-              ref={path}
               class="mono"
-              value={checkout()}
-              placeholder="/absolute/path/to/checkout"
+              value={form.checkout ?? ""}
+              placeholder="~/path/to/checkout"
               spellcheck={false}
-              onChange={read}
+              onInput={(event) => setForm({ checkout: event.currentTarget.value })}
             />
           </label>
           <label class="field">
             Root recipe
             <input
-              ref={root}
               class="mono"
-              value={params.root ?? ""}
+              value={form.root}
               placeholder="the one tagged ci"
               spellcheck={false}
-              onChange={read}
+              onInput={(event) => setForm({ root: event.currentTarget.value })}
             />
           </label>
           <button type="submit" class="button">
@@ -92,49 +89,94 @@ export function NewRun() {
           <div class="recent">
             <span>Recent</span>
             <For each={recent()}>
-              {([folder, repo]) => (
+              {(folder) => (
                 <button
                   type="button"
                   class="chip"
-                  title={`${repo}: ${folder}`}
-                  aria-pressed={folder === checkout()}
-                  onClick={() => setParams({ checkout: folder, root: undefined }, { replace: true })}
+                  title={folder}
+                  aria-pressed={folder === form.checkout}
+                  onClick={() => setForm({ checkout: folder, root: "" })}
                 >
                   <Icon name="folder" />
-                  <span class="clip">{shortPath(folder)}</span>
+                  <span class="clip">{shortPath(folder, recent())}</span>
                 </button>
               )}
             </For>
           </div>
         </Show>
         <Problem error={pipeline.error()} />
-        <Show when={current()}>
-          {(found) => (
-            <p class="head">
-              <b class="clip">{found().subject}</b>
-              <span class="fact">
-                <Icon name="branch" />
-                <span class="clip">{found().branch || "detached"}</span>
-              </span>
-              <span class="fact mono">
-                <Icon name="commit" />
-                <span class="clip">{found().sha}</span>
-              </span>
-              <span class={found().dirty ? "tag warn" : "tag good"}>
-                {found().dirty ? "uncommitted edits" : "clean"}
-              </span>
-            </p>
-          )}
+        <Show when={!pipeline.error() && pipeline.shown()}>
+          {(shown) => <Head pipeline={shown()} stale={!pipeline.current()} />}
         </Show>
       </form>
-      <Show when={current()} fallback={checkout() && !pipeline.error() && <Loading />}>
-        {(found) => (
-          <Options onSubmit={(options) => launch(options, found().sha)} ready={requests.ready()} pipeline={found()}>
-            <Problem error={requests.error()} onDismiss={requests.dismiss} />
+      <Show when={pipeline.shown()} fallback={form.checkout && !pipeline.error() && <Loading />}>
+        {(shown) => (
+          <Options
+            form={form}
+            setForm={setForm}
+            pipeline={shown()}
+            ready={requests.ready() && !pipeline.error()}
+            onSubmit={() => launch(shown())}
+          >
+            <Problem error={pipeline.error() ? undefined : requests.error()} onDismiss={requests.dismiss} />
             <Busy />
           </Options>
         )}
       </Show>
     </div>
+  );
+}
+
+function pipelineNamed(form: Form): PipelineInput {
+  const ref = contentOf(form) === "ref" ? form.ref.trim() : "";
+  return { checkout: form.checkout?.trim() ?? "", root: form.root.trim() || undefined, ref: ref || undefined };
+}
+
+/** Reads the pipeline that the form names, when typing pauses. The last one that could be read stays on show. */
+function usePipeline(named: () => PipelineInput) {
+  const [asked, setAsked] = createSignal(named(), { equals: false });
+  const lookAgain = () => setAsked(named());
+  createEffect(
+    on(
+      named,
+      () => {
+        const timer = setTimeout(lookAgain, asked().checkout ? 400 : 0);
+        onCleanup(() => clearTimeout(timer));
+      },
+      { defer: true },
+    ),
+  );
+  // Coming back from an editor or a terminal, HEAD may have moved.
+  addEventListener("focus", lookAgain);
+  onCleanup(() => removeEventListener("focus", lookAgain));
+
+  const query = useQuery(odu, "pipeline.read", () => (asked().checkout ? asked() : undefined));
+  const [answered, setAnswered] = createSignal<PipelineInput>();
+  createComputed(on([query.value, query.error], () => setAnswered(asked())));
+  const fits = () => same(answered(), named());
+  return {
+    shown: createMemo<Pipeline | undefined>((last) => query.value() ?? last),
+    current: () => (fits() ? query.value() : undefined),
+    error: () => (fits() ? query.error() : undefined),
+    lookAgain,
+  };
+}
+
+function Head(props: { pipeline: Pipeline; stale: boolean }) {
+  return (
+    <p class="head" aria-busy={props.stale}>
+      <b class="clip">{props.pipeline.subject}</b>
+      <span class="fact">
+        <Icon name="branch" />
+        <span class="clip">{props.pipeline.branch || "detached"}</span>
+      </span>
+      <span class="fact mono">
+        <Icon name="commit" />
+        <span class="clip">{props.pipeline.sha}</span>
+      </span>
+      <span class={props.pipeline.dirty ? "tag warn" : "tag good"}>
+        {props.pipeline.dirty ? "uncommitted edits" : "clean"}
+      </span>
+    </p>
   );
 }

@@ -1,14 +1,16 @@
-import { createMemo, createSignal, For, type JSX, Show } from "solid-js";
-import { count } from "../format.ts";
+import { createSignal, For, type JSX, Show } from "solid-js";
+import { count, nodeName } from "../format.ts";
 import type { Pipeline } from "../odu.gen.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { SearchBox } from "../ui/SearchBox.tsx";
-import type { Start } from "./Busy.tsx";
+import { contentOf, type Form, rareOptions, recipesOf, type SetForm } from "./form.ts";
 
 interface Props {
+  form: Form;
+  setForm: SetForm;
   pipeline: Pipeline;
   ready: boolean;
-  onSubmit(options: Omit<Start, "checkout" | "expectedSha">): void;
+  onSubmit(): void;
   /** The answer to the last submission. */
   children: JSX.Element;
 }
@@ -16,65 +18,94 @@ interface Props {
 const contents = [
   { name: "commit", label: "The commit", hint: "HEAD, in a clean workspace. It can post GitHub statuses." },
   { name: "edits", label: "The working tree", hint: "A snapshot, with your uncommitted edits." },
+  { name: "ref", label: "Another ref", hint: "A branch, tag or commit, with its own justfile." },
   { name: "place", label: "In place", hint: "The checkout itself, on this machine. It cannot be replayed." },
 ] as const;
 
-/** What to test, which recipes, and where. The browser's form holds the values until they are submitted. */
-export function Options(props: Props) {
-  const [chosen, setChosen] = createSignal<string>();
-  const content = () => chosen() ?? (props.pipeline.dirty ? "edits" : "commit");
-  const [picked, setPicked] = createSignal<string[]>([]);
-  const [filter, setFilter] = createSignal("");
-  const tasks = createMemo(() => props.pipeline.tasks.map((task) => task.id));
-  const selectors = () => picked().filter((id) => tasks().includes(id));
-  const shards = createMemo(() => new Map(props.pipeline.tasks.map((task) => [task.id, task.shards])));
+/** The names of the form's fields that hold a T. */
+type Holding<T> = { [K in keyof Form]: T extends Form[K] ? K : never }[keyof Form];
 
-  function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }) {
-    event.preventDefault();
-    if (!props.ready) return;
-    const form = new FormData(event.currentTarget);
-    const text = (name: string) => String(form.get(name) ?? "").trim();
-    const platforms = form.getAll("platform").map(String);
-    props.onSubmit({
-      selectors: selectors(),
-      platforms,
-      hostPins: text("pins")
-        .split(/[\s,]+/)
-        .filter(Boolean),
-      hostsFile: text("hostsFile") || undefined,
-      jobs: Number(text("jobs")) || undefined,
-      noDeps: form.has("noDeps"),
-      noWait: form.has("noWait"),
-      linger: form.has("linger"),
-      noStrict: content() === "edits",
-      noSnapshot: content() === "place",
-      post: text("statuses") === "post",
-      noPost: text("statuses") === "noPost",
-    });
-  }
+/** What to test, which recipes, and where. */
+export function Options(props: Props) {
+  const { form, setForm } = props;
+  const content = () => contentOf(form, props.pipeline);
+  const picked = () => recipesOf(form, props.pipeline);
+  const [filter, setFilter] = createSignal("");
+  const listed = () =>
+    props.pipeline.tasks.map((task) => task.id).filter((id) => id.toLowerCase().includes(filter().toLowerCase()));
+  const shardsOf = (id: string) => props.pipeline.tasks.find((task) => task.id === id)?.shards;
+  const rareInUse = Object.keys(rareOptions).some((name) => form[name as keyof Form]);
+
+  const text = (name: Holding<string>) => ({
+    get value() {
+      return form[name];
+    },
+    spellcheck: false,
+    onInput: (event: { currentTarget: HTMLInputElement }) => setForm({ [name]: event.currentTarget.value }),
+  });
+  const Flag = (flag: { name: Holding<boolean>; disabled?: boolean; children: JSX.Element }) => (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={form[flag.name]}
+        disabled={flag.disabled}
+        onChange={({ target }) => setForm({ [flag.name]: target.checked })}
+      />
+      {flag.children}
+    </label>
+  );
+  const Pick = (pick: { list: Holding<string[]>; id: string; children: JSX.Element }) => (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={form[pick.list].includes(pick.id)}
+        onChange={({ target }) =>
+          setForm(pick.list, (ids) => (target.checked ? [...ids, pick.id] : ids.filter((id) => id !== pick.id)))
+        }
+      />
+      {pick.children}
+    </label>
+  );
 
   return (
-    <form class="card" onSubmit={submit}>
+    <form
+      class="card"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (props.ready) props.onSubmit();
+      }}
+    >
       <fieldset>
         <legend>What to test</legend>
         <div class="contents">
           <For each={contents}>
             {({ name, label, hint }) => (
               <label>
-                <input type="radio" name="content" checked={content() === name} onChange={() => setChosen(name)} />
+                <input
+                  type="radio"
+                  name="content"
+                  checked={content() === name}
+                  onChange={() => setForm({ content: name })}
+                />
                 <b>{label}</b>
                 <span>{hint}</span>
               </label>
             )}
           </For>
         </div>
+        <Show when={content() === "ref"}>
+          <label class="field">
+            Ref
+            <input class="mono" placeholder="origin/main" required {...text("ref")} />
+          </label>
+        </Show>
       </fieldset>
 
       <fieldset>
         <legend>
           Recipes <span>Pick none to run all of {props.pipeline.name}.</span>
         </legend>
-        <Show when={tasks().length > 20}>
+        <Show when={props.pipeline.tasks.length > 20}>
           <SearchBox
             label="Filter recipes"
             value={filter()}
@@ -83,21 +114,14 @@ export function Options(props: Props) {
           />
         </Show>
         <div class="picks">
-          <For each={tasks().filter((id) => id.toLowerCase().includes(filter().toLowerCase()))}>
+          <For each={listed()}>
             {(id) => (
-              <label class="check">
-                <input
-                  type="checkbox"
-                  checked={picked().includes(id)}
-                  onChange={({ target }) =>
-                    setPicked((ids) => (target.checked ? [...ids, id] : ids.filter((other) => other !== id)))
-                  }
-                />
+              <Pick list="recipes" id={id}>
                 <span class="clip" title={id}>
-                  {id}
+                  {nodeName(id)}
                 </span>
-                <Show when={shards().get(id)}>{(most) => <span class="tag">×{most()}</span>}</Show>
-              </label>
+                <Show when={shardsOf(id)}>{(most) => <span class="tag">×{most()}</span>}</Show>
+              </Pick>
             )}
           </For>
         </div>
@@ -111,17 +135,16 @@ export function Options(props: Props) {
           <div class="picks">
             <For each={props.pipeline.platforms}>
               {(platform) => (
-                <label class="check">
-                  <input type="checkbox" name="platform" value={platform} />
+                <Pick list="platforms" id={platform}>
                   {platform}
-                </label>
+                </Pick>
               )}
             </For>
           </div>
         </fieldset>
       </Show>
 
-      <details>
+      <details open={rareInUse}>
         <summary>
           <Icon name="chevron" />
           More options
@@ -129,47 +152,48 @@ export function Options(props: Props) {
         <div class="fields">
           <label class="field wide">
             Pinned hosts
-            <input name="pins" class="mono" placeholder="x86_64-linux=ci-1" spellcheck={false} />
+            <input class="mono" placeholder="x86_64-linux=ci-1" {...text("pins")} />
           </label>
           <label class="field wide">
             Hosts file
-            <input name="hostsFile" class="mono" placeholder="the usual one" spellcheck={false} />
+            <input class="mono" placeholder="the usual one" {...text("hostsFile")} />
           </label>
         </div>
         <div class="fields">
           <label class="field">
             Recipes at once
-            <input name="jobs" type="number" min="1" max="4096" placeholder="one per CPU, at least 8" />
+            <input type="number" min="1" max="4096" placeholder="one per CPU, at least 8" {...text("jobs")} />
           </label>
           <label class="field">
             GitHub statuses
-            <select name="statuses" disabled={content() !== "commit"}>
+            <select
+              value={form.statuses}
+              disabled={content() === "edits" || content() === "place"}
+              onChange={({ target }) => setForm({ statuses: target.value as Form["statuses"] })}
+            >
               <option value="">If the pipeline is tagged</option>
               <option value="post">Post</option>
               <option value="noPost">Do not post</option>
             </select>
           </label>
         </div>
-        <label class="check">
-          <input type="checkbox" name="noDeps" disabled={selectors().length === 0} />
+        <Flag name="noCache">Run everything: reuse no earlier pass</Flag>
+        <Flag name="failFast">Cancel the rest at the first failure</Flag>
+        <Flag name="noDeps" disabled={picked().length === 0}>
           Leave out the picked recipes' dependencies
-        </label>
-        <label class="check">
-          <input type="checkbox" name="noWait" />
-          Fail instead of queueing when every host is busy
-        </label>
-        <label class="check">
-          <input type="checkbox" name="linger" disabled={content() !== "place"} />
+        </Flag>
+        <Flag name="noWait">Fail instead of queueing when every host is busy</Flag>
+        <Flag name="linger" disabled={content() !== "place"}>
           Keep an in-place run open to retries for 30 minutes
-        </label>
+        </Flag>
       </details>
 
       {props.children}
       <footer>
         <span>
-          {selectors().length
-            ? count(selectors().length, "picked recipe")
-            : `The whole pipeline: ${count(tasks().length, "recipe")}`}
+          {picked().length
+            ? count(picked().length, "picked recipe")
+            : `The whole pipeline: ${count(props.pipeline.tasks.length, "recipe")}`}
         </span>
         <button
           type="submit"

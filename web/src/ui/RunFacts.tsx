@@ -25,7 +25,7 @@ export function When(props: { at: number }) {
 /** What a run goes by: its commit's subject, where that was recorded. */
 export const runTitle = (row: Row) => row.subject || runName(row);
 
-export function Place(props: { row: Row }) {
+export function Place(props: { row: Row; folders?: string[] }) {
   return (
     <>
       <span class="repo clip">{props.row.repo}</span>
@@ -39,7 +39,9 @@ export function Place(props: { row: Row }) {
       </span>
       <span class="fact folder" title={checkoutOf(props.row)}>
         <Icon name="folder" />
-        <span class="clip">{shortPath(checkoutOf(props.row))}</span>
+        <span class="clip start">
+          <bdi>{shortPath(checkoutOf(props.row), props.folders)}</bdi>
+        </span>
       </span>
     </>
   );
@@ -104,6 +106,16 @@ export function Tags(props: { row: Row }) {
       <Show when={props.row.mode === "snapshot" && props.row.dirty}>
         <span class="tag" title={`A snapshot of the working tree, with uncommitted edits: ${props.row.contentSha}`}>
           with edits {shortSha(props.row.contentSha)}
+        </span>
+      </Show>
+      <Show when={props.row.reused}>
+        <span class="tag good" title="Nothing that these recipes depend on had changed, so they did not run.">
+          {props.row.reused} reused, {duration(props.row.savedMs ?? 0)} saved
+        </span>
+      </Show>
+      <Show when={props.row.ref}>
+        <span class="tag" title="It tested this revision, whatever the working tree held.">
+          ref {props.row.ref?.replace(/^([0-9a-f]{7})[0-9a-f]{33,}$/, "$1")}
         </span>
       </Show>
       <Show when={props.row.mode === "in_place"}>

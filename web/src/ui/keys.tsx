@@ -20,12 +20,28 @@ export function useKeys(title: string, shortcuts: Shortcut[]) {
   onCleanup(() => setGroups((all) => all.filter((other) => other !== group)));
 }
 
+export const isTextField = (target: unknown): target is HTMLElement =>
+  target instanceof HTMLElement &&
+  (target.isContentEditable || target.matches("input:not([type=checkbox], [type=radio]), textarea, select"));
+
+// If a field goes away under someone who is typing, the rest of their word must not become shortcuts.
+let typedIn: { field: HTMLElement; at: number } | undefined;
+const typingPause = 1500;
+
 addEventListener("keydown", (event) => {
   const target = event.composedPath()[0];
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!(target instanceof HTMLElement) || target.closest("dialog[open]")) return;
-  if (target.isContentEditable || target.matches("input:not([type=checkbox], [type=radio]), select")) {
-    if (event.key === "Escape") target.blur();
+  if (isTextField(target)) {
+    typedIn = event.key.length === 1 ? { field: target, at: event.timeStamp } : undefined;
+    if (event.key === "Escape") {
+      event.preventDefault(); // a search box would empty itself and tell nobody
+      target.blur();
+    }
+    return;
+  }
+  if (typedIn && !typedIn.field.isConnected && event.timeStamp - typedIn.at < typingPause) {
+    typedIn.at = event.timeStamp;
     return;
   }
   const shortcut = groups()
