@@ -2,6 +2,7 @@ package justfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,8 +15,9 @@ import (
 
 // dotenv is what a module's dotenv settings gave when the lane started.
 type dotenv struct {
-	paths []string // private files that just loads in their place; none if it found nothing
-	texts []string // what it found: the files' contents, or NAME=VALUE from a command
+	unparsed bool     // the files are copies of the originals
+	paths    []string // private files that just loads in their place; none if it found nothing
+	texts    []string // what it found: NAME=VALUE for each variable, or the contents of files that were copied
 }
 
 // DotenvFiles are the files that just would load now. It is safe for concurrent use.
@@ -89,7 +91,7 @@ func (r *Runner) readDotenv(ctx context.Context) error {
 		case len(r.dotenvCommands(m)) > 0:
 			r.dotenv[m], err = r.runDotenvCommands(ctx, m)
 		case loadsDotenvFiles(m.Settings):
-			r.dotenv[m], err = r.keepDotenvFiles(m)
+			r.dotenv[m], err = r.readDotenvFiles(ctx, m)
 		}
 		if err != nil {
 			return err
@@ -98,20 +100,40 @@ func (r *Runner) readDotenv(ctx context.Context) error {
 	return nil
 }
 
-// lacksRequiredDotenv reports whether just may refuse to start, for want of a dotenv file.
-func (r *Runner) lacksRequiredDotenv() bool {
+// dotenvMayFail reports whether just may refuse to start, for a dotenv file that is missing or that it has not parsed.
+func (r *Runner) dotenvMayFail() bool {
 	for m, found := range r.dotenv {
-		if m.Settings.DotenvRequired && len(found.paths) == 0 {
+		if found.unparsed || m.Settings.DotenvRequired && len(found.paths) == 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// keepDotenvFiles copies the files as they are. just still parses them, and fills in each node's own variables.
-func (r *Runner) keepDotenvFiles(m *pipeline.Module) (dotenv, error) {
-	var kept dotenv
-	for _, path := range dotenvFiles(m) {
+// readDotenvFiles has just parse m's files.
+func (r *Runner) readDotenvFiles(ctx context.Context, m *pipeline.Module) (dotenv, error) {
+	files := dotenvFiles(m)
+	if len(files) == 0 {
+		return dotenv{}, nil
+	}
+	if len(namesPerNode(files)) > 0 {
+		return r.copyDotenvFiles(files) // each node's just must fill in its own variables
+	}
+	settings := "set dotenv-path := " + quote(files[0]) + "\n"
+	if len(files) > 1 {
+		settings = "set unstable\nset lists\nset dotenv-path := " + quoteList(files) + "\n"
+	}
+	entries, err := r.dotenvEntries(ctx, m, settings)
+	if err != nil {
+		// Whether a bad file matters is for just to say: before 1.49 it does not read a module's.
+		return r.copyDotenvFiles(files)
+	}
+	return r.carryDotenv(entries)
+}
+
+func (r *Runner) copyDotenvFiles(files []string) (dotenv, error) {
+	kept := dotenv{unparsed: true}
+	for _, path := range files {
 		if !isRegular(path) {
 			kept.paths = append(kept.paths, path) // a password manager's pipe, whose text is not for the disk
 			continue
@@ -130,13 +152,20 @@ func (r *Runner) keepDotenvFiles(m *pipeline.Module) (dotenv, error) {
 	return kept, nil
 }
 
-// runDotenvCommands gives a dotenv file that stands for m's commands. It only refers to carriers, so that what a
-// vault gave is not written to the disk.
 func (r *Runner) runDotenvCommands(ctx context.Context, m *pipeline.Module) (dotenv, error) {
-	entries, err := r.dotenvCommandOutput(ctx, m)
-	if err != nil {
-		return dotenv{}, err
+	settings := "set unstable\nset lists\nset dotenv-command := " + quoteList(r.dotenvCommands(m)) + "\n"
+	if shell := m.Settings.Shell; shell.Command != "" {
+		settings += "set shell := " + quoteList(append([]string{shell.Command}, shell.Arguments...)) + "\n"
 	}
+	entries, err := r.dotenvEntries(ctx, m, settings)
+	if err != nil {
+		return dotenv{}, r.just.refusal(ctx, "just cannot run the justfile's dotenv command", err)
+	}
+	return r.carryDotenv(entries)
+}
+
+// carryDotenv gives a dotenv file that sets the entries. It only refers to carriers, so no secret goes to the disk.
+func (r *Runner) carryDotenv(entries []string) (dotenv, error) {
 	r.Fetched = append(r.Fetched, entries...)
 	var text strings.Builder
 	for _, entry := range entries {
@@ -147,17 +176,13 @@ func (r *Runner) runDotenvCommands(ctx context.Context, m *pipeline.Module) (dot
 	return dotenv{paths: []string{path}, texts: entries}, err
 }
 
-// dotenvCommandOutput has just run m's commands in m's folder, from a justfile that has nothing else. It gives
-// NAME=VALUE for each variable that they set.
-func (r *Runner) dotenvCommandOutput(ctx context.Context, m *pipeline.Module) ([]string, error) {
-	text := "set unstable\nset lists\nset dotenv-command := " + quoteList(r.dotenvCommands(m)) + "\n"
+// dotenvEntries runs just in m's folder, on a justfile that has only the settings. It gives NAME=VALUE for each
+// variable that they set, sorted.
+func (r *Runner) dotenvEntries(ctx context.Context, m *pipeline.Module, settings string) ([]string, error) {
 	if m.Settings.DotenvOverride {
-		text += "set dotenv-override\n"
+		settings += "set dotenv-override\n"
 	}
-	if shell := m.Settings.Shell; shell.Command != "" {
-		text += "set shell := " + quoteList(append([]string{shell.Command}, shell.Arguments...)) + "\n"
-	}
-	path, err := r.store(text)
+	path, err := r.store(settings)
 	if err != nil {
 		return nil, err
 	}
@@ -169,14 +194,15 @@ func (r *Runner) dotenvCommandOutput(ctx context.Context, m *pipeline.Module) ([
 	out, err := j.output(ctx,
 		"--justfile", path, "--working-directory", filepath.Dir(m.Source), "--command", "/usr/bin/env", "-0")
 	if err != nil {
-		return nil, r.just.refusal(ctx, "just cannot run the justfile's dotenv command", err)
+		return nil, err
 	}
 	parts := strings.Split(out, mark)
 	if len(parts) != 4 {
-		return nil, api.Refuse(api.PipelineRefused, "cannot read what the justfile's dotenv command gave")
+		return nil, errors.New("the output was cut short")
 	}
 	before := strings.Split(parts[1], "\x00")
-	return slices.DeleteFunc(strings.Split(parts[2], "\x00"), func(entry string) bool {
+	after := slices.Sorted(strings.SplitSeq(parts[2], "\x00"))
+	return slices.DeleteFunc(after, func(entry string) bool {
 		// Some shells set "_" to the program that they start.
 		return slices.Contains(before, entry) || strings.HasPrefix(entry, "_=")
 	}), nil

@@ -18,7 +18,7 @@ import (
 
 // findPerNode marks the variables that mention one of the node's environment variables.
 func (l *Loaded) findPerNode(vs *variables) {
-	names := slices.Concat(pipeline.NodeVariables, l.dotenvNamesPerNode())
+	names := slices.Concat(pipeline.NodeVariables, namesPerNode(l.DotenvFiles()))
 	for _, v := range vs.all {
 		// The source shows an x"…" string before its expansion, and the dump shows the functions that are called.
 		texts := slices.Concat(v.uses.Texts, l.sources.assignments(v.module, v.name))
@@ -62,10 +62,13 @@ func (vs *variables) perNodeSeenBy(recipes []*pipeline.Recipe) []*variable {
 
 var dotenvLine = regexp.MustCompile(`(?m)^\s*(?:export\s+)?([\w.]+)\s*=(.*\$.*)$`)
 
-// dotenvNamesPerNode lists the dotenv variables that are made from one of the node's.
-func (l *Loaded) dotenvNamesPerNode() []string {
+// namesPerNode lists the variables of dotenv files that are made from one of the node's.
+func namesPerNode(files []string) []string {
 	var names []string
-	for _, path := range l.DotenvFiles() {
+	for _, path := range files {
+		if !isRegular(path) {
+			continue
+		}
 		text, _ := os.ReadFile(path) // the Runner reports a file that cannot be read
 		for _, line := range dotenvLine.FindAllStringSubmatch(string(text), -1) {
 			if (pipeline.Uses{Texts: line[2:]}).Mentions(slices.Concat(pipeline.NodeVariables, names)) {

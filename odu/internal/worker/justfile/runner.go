@@ -69,7 +69,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 	if err := r.vars.checkLazyExports(); err != nil {
 		return err
 	}
-	if r.mustEvaluate() || r.lacksRequiredDotenv() {
+	if r.mustEvaluate() || r.dotenvMayFail() {
 		if err := r.evaluate(ctx); err != nil {
 			return err
 		}

@@ -166,3 +166,21 @@ func TestInputsHoldOnlyTheValuesThatATaskSees(t *testing.T) {
 		t.Errorf("got %q", text)
 	}
 }
+
+func TestADotenvFileGivesWhatItGivesPlainJust(t *testing.T) {
+	const shows = "set dotenv-load\nci:\n  @env | grep -A 1 '^DOT_' | grep '^DOT_\\|^second' | sort\n"
+	asUnderJust(t, "justfile", shows,
+		".env", "DOT_A='a $b \"c\" \\n'\nDOT_B=\"first\nsecond ${DOT_A}\"\nexport DOT_C=\nDOT_D=$HOME/é # why\n")
+
+	j := project(t, "justfile", "set dotenv-load\nv := `echo $PART`\nci:\n  @echo $PART {{v}}\n",
+		".env", "PART=p${ODU_SHARD_INDEX}\n")
+	l := load(t, j)
+	argv, env := command(t, runner(t, l), l.Graph.Tasks[0])
+	if out, err := execute(t.Context(), j, argv, append(env, "ODU_SHARD_INDEX=3")); out != "p3 p3\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+
+	j = project(t, "justfile", shows, ".env", "not a line\n")
+	_, err := load(t, j).Runner(t.Context(), t.TempDir())
+	wantRefusal(t, err, "not a line")
+}
