@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -108,6 +109,7 @@ func (b *builder) addTask(v *invocation) error {
 		}
 	}
 	task.Locks = slices.Compact(slices.Sorted(slices.Values(task.Locks)))
+	task.TimeoutMs = cmp.Or(task.TimeoutMs, b.root.options.task.TimeoutMs)
 	task.Cache = b.cacheOf(v)
 	b.graph.Tasks = append(b.graph.Tasks, task)
 	return nil
@@ -115,7 +117,7 @@ func (b *builder) addTask(v *invocation) error {
 
 // checkNoTaskOptions refuses metadata that would do nothing on v, which is no node.
 func (b *builder) checkNoTaskOptions(v *invocation) error {
-	key := v.options.needingBody()
+	key := v.options.needingBody(v == b.root)
 	if v.options.cache == cacheOff && v != b.root {
 		key = "odu:cache=false"
 	}

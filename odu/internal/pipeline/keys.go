@@ -17,7 +17,7 @@ import (
 // docs/pipelines.md.
 var keys = []*key{
 	{name: "odu:shard", on: onBody, single: true, read: readShards},
-	{name: "odu:timeout", on: onBody, single: true, read: readTimeout},
+	{name: "odu:timeout", on: onBodyOrRoot, single: true, read: readTimeout},
 	{name: "odu:lock", on: onBody, read: readLock},
 	{name: "odu:report", on: onBody, read: func(o *options, value string) error {
 		return addGlob(&o.task.Reports, value, "odu:report=reports/*.xml")
@@ -48,9 +48,10 @@ type key struct {
 type keyPlace int
 
 const (
-	onAnyRecipe keyPlace = iota
-	onBody               // refused on a recipe that is no node
-	onRoot               // ignored elsewhere, since --root can make any recipe the root
+	onAnyRecipe  keyPlace = iota
+	onBody                // refused on a recipe that is no node
+	onBodyOrRoot          // as onBody, but on the root it is the default for every task
+	onRoot                // ignored elsewhere, since --root can make any recipe the root
 )
 
 const maxShards = 1024

@@ -29,9 +29,9 @@ func (o *options) has(k *key) bool {
 }
 
 // needingBody names a key among the options that only a node can honour, or is "".
-func (o *options) needingBody() string {
+func (o *options) needingBody(isRoot bool) string {
 	for _, e := range o.entries {
-		if e.key.on == onBody {
+		if e.key.on == onBody || e.key.on == onBodyOrRoot && !isRoot {
 			return e.key.name
 		}
 	}

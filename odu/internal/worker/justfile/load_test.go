@@ -86,7 +86,7 @@ func TestRefusals(t *testing.T) {
 		{meta(`"odu:copy=/etc/x"`), "", "relative path"},
 		{meta(`"odu:report=["`), "", "relative path or glob"},
 		{meta(`"odu:platforms=linux"`), "", `"linux" is not a platform`},
-		{`[metadata("odu:timeout=1m")]; ci: a.; a:`, "", "has no body"},
+		{`ci: g.; [metadata("odu:timeout=1m")]; g: a.; a:`, "", "has no body"},
 		{`ci: (a env("X")).; [metadata("odu:timeout=1m")]; a v:`, "", `runs inside the one node "ci"`},
 	} {
 		t.Run(c.words, func(t *testing.T) {
@@ -116,6 +116,14 @@ func TestMetadataSurvivesJSON(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheRootsTimeoutIsEveryTasksDefault(t *testing.T) {
+	const headers = `[metadata("odu:timeout=2s")]; ci: a b.; a:; [metadata("odu:timeout=3s")]; b:`
+	tasks := load(t, project(t, "justfile", recipes(headers))).Graph.Tasks
+	if tasks[0].TimeoutMs != 2000 || tasks[1].TimeoutMs != 3000 {
+		t.Errorf("got %+v", tasks)
 	}
 }
 

@@ -184,3 +184,16 @@ func TestADotenvFileGivesWhatItGivesPlainJust(t *testing.T) {
 	_, err := load(t, j).Runner(t.Context(), t.TempDir())
 	wantRefusal(t, err, "not a line")
 }
+
+func TestAProgramRunsInPlaceOfABody(t *testing.T) {
+	j := project(t, "m/in/file", "", ".env", "D=d",
+		"justfile", "set dotenv-load\nmod m\nexport V := `echo v`\nci: (m::a 'p')\n",
+		"m/mod.just", "[script('false'), env('E', 'e')]\n[working-directory: 'in']\n"+
+			"a $P $Q='q': b\n  x\nb:\n  false\n")
+	l := load(t, j)
+	argv, env, err := runner(t, l).CommandInPlaceOf(l.Graph.Tasks[1], []string{"sh", "-c", "echo {{$D$V$E$P$Q}}\nls"})
+	must(t, err)
+	if out, err := execute(t.Context(), j, argv, env); out != "{{dvepq}}\nfile\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+}

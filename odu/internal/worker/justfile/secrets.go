@@ -2,7 +2,6 @@ package justfile
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -41,13 +40,17 @@ type secretEnv struct {
 func (s *sources) secretEnvs(m *pipeline.Module, f *file, i int) []secretEnv {
 	var found []secretEnv
 	for _, attribute := range f.attributes(i) {
-		names, values := attribute.envAttributes()
-		for n, name := range names {
-			uses := f.uses(values[n], nil).Expand(s, m)
+		for _, item := range attribute.items() {
+			if item[0].text != "env" {
+				continue
+			}
+			arguments := item[1:].items()
+			name, value := arguments[0], arguments[1]
+			uses := f.uses(value, nil).Expand(s, m)
 			// A name that is computed is judged when it is reported.
 			computed := len(name) > 1 || !name[0].isString()
 			if computed && !f.uses(name, nil).Changing() || looksSecret(f.textOf(name), uses) {
-				found = append(found, secretEnv{name, values[n], uses})
+				found = append(found, secretEnv{name, value, uses})
 			}
 		}
 	}
@@ -164,7 +167,7 @@ func asText(variable string) string { return "f'{{" + variable + "}}'" }
 // checkHeadersAreFound guards against a copy in which a recipe would keep dependencies that are nodes of their own.
 func (l *Loaded) checkHeadersAreFound(recipes []*pipeline.Recipe) error {
 	for _, r := range recipes {
-		if len(maps.Collect(l.sources.headers(r))) == 0 {
+		if f, _ := l.sources.chosenHeader(r); f == nil {
 			return api.Refuse(api.PipelineRefused,
 				"cannot find where the recipe %q is written: import its file by a plain path", r.Namepath)
 		}

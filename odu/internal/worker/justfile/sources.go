@@ -211,3 +211,13 @@ func (s *sources) headers(r *pipeline.Recipe) iter.Seq2[*file, int] {
 		}
 	}
 }
+
+// chosenHeader is the one of r's headers that just uses: in the nearest file, and the last one there.
+func (s *sources) chosenHeader(r *pipeline.Recipe) (chosen *file, statement int) {
+	for f, i := range s.headers(r) {
+		if chosen == nil || chosen == f {
+			chosen, statement = f, i
+		}
+	}
+	return chosen, statement
+}

@@ -86,23 +86,19 @@ func (s statement) dependencies() []string {
 	return names
 }
 
-// envAttributes gives the tokens of the name and of the value of each env(NAME, VALUE) in an attribute.
-func (s statement) envAttributes() (names, values []statement) {
-	for i := 0; i+1 < len(s); i++ {
-		if s[i].text != "env" || s[i].depth != 1 || s[i+1].text != "(" {
-			continue
+// items gives what the commas directly inside s part, for an attribute or for a list of arguments in its brackets.
+func (s statement) items() []statement {
+	var items []statement
+	start := 1
+	for i, t := range s {
+		if i == len(s)-1 || t.text == "," && t.depth == s[0].depth+1 {
+			if i > start {
+				items = append(items, s[start:i])
+			}
+			start = i + 1
 		}
-		arguments := s[i+2:]
-		arguments = arguments[:slices.IndexFunc(arguments, func(t token) bool { return t.depth == 1 })]
-		isComma := func(t token) bool { return t.text == "," && t.depth == 2 }
-		if isComma(arguments.last()) {
-			arguments = arguments[:len(arguments)-1]
-		}
-		comma := slices.IndexFunc(arguments, isComma)
-		names = append(names, arguments[:comma])
-		values = append(values, arguments[comma+1:])
 	}
-	return names, values
+	return items
 }
 
 func (s statement) sameAs(other statement) bool {
