@@ -28,6 +28,7 @@ var groups = []struct {
 	{"chain", chain},
 	{"log", largeLog},
 	{"warm", warmRun},
+	{"refs", manyRefs},
 	{"wake", wake},
 	{"history", longHistory},
 	{"graph", largeGraph},

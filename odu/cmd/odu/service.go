@@ -23,6 +23,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/odu/internal/sys/build"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/traits"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacedaemon"
 	"github.com/odu-ci/odu/web"
@@ -173,7 +174,7 @@ func embed(ctx context.Context, env environ.Env) (*surface.Client, io.Closer, er
 		return nil, nil, err
 	}
 	h.become(api.Ready)
-	header := surface.ClientHeader(api.EnvHeader, env.Encode())
+	header := surface.ClientHeader(api.EnvHeader, traits.Attach(env).Encode())
 	return h.server.Client(api.Private, surface.Caller{Private: true}, header), closer(func() {
 		h.scripts.Close()
 		end()

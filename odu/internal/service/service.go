@@ -83,6 +83,7 @@ type Service struct {
 	registry *registry.Registry
 	files    *watch.Files
 	envs     sync.Map // the environment last seen for each checkout; never stored
+	ownEnv   environ.Remembered
 	checks   singleflight.Group
 	prunes   chan struct{}
 	pruning  sync.Mutex
@@ -91,6 +92,7 @@ type Service struct {
 // Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
 func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	s := &Service{Config: cfg, ctx: ctx, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
+	s.ownEnv = cfg.Env.Remember()
 	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.askToPrune)
 	api.Runs.ServeItems(srv, s.followRow)
 	api.LogTails.ServeItems(srv, s.followTail)
@@ -171,7 +173,7 @@ func (s *Service) Environment(ctx context.Context, checkout string) environ.Env 
 		}
 	}
 	if env, ok := s.envs.Load(locate.CheckoutRoot(checkout)); ok {
-		return env.(environ.Env)
+		return env.(environ.Remembered).Recall()
 	}
-	return s.Env
+	return s.ownEnv.Recall()
 }

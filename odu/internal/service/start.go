@@ -133,7 +133,7 @@ func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifes
 func (s *Service) launch(
 	ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, gate *history.Gate,
 ) error {
-	s.envs.Store(m.RepoRoot, env)
+	s.envs.Store(m.RepoRoot, env.Remember())
 	m.CreatedAt = time.Now().UnixMilli()
 	spawnErr := s.Launcher.Spawn(ctx, env, m, gate)
 	crashpoint.At("service.spawned")

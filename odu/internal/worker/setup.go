@@ -74,8 +74,13 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 		spec.Store, spec.LocksDir = workspace.NewStore(dirs.Mirrors(), dirs.Workspaces), dirs.Locks()
 		s.host = &spec.Store
 	}
+	s.adoptCaller(l)
 	env := s.procs.Mark(recipeEnv(*spec))
 	scratch, err := s.takePlace(ctx, l, env)
+	if err != nil {
+		return nil, err
+	}
+	env, err = s.leadToWorkspace(ctx, l, env)
 	if err != nil {
 		return nil, err
 	}

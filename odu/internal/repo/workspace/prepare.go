@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,6 +71,9 @@ func (w *Workspace) Tracked(rel string) bool {
 	_, ok := w.stamps.files[rel]
 	return ok
 }
+
+// TrackedPaths yields every path for which Tracked is true, in no order.
+func (w *Workspace) TrackedPaths() iter.Seq[string] { return maps.Keys(w.stamps.files) }
 
 func (w *Workspace) index(module int) string { return w.path("index-" + strconv.Itoa(module)) }
 

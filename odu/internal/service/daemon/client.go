@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/sys/build"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/traits"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
 	"github.com/odu-ci/odu/surfacedaemon/supervisor"
@@ -174,5 +175,5 @@ func Connect(env environ.Env, origin string, notify func(note string)) (*surface
 			return nil, err
 		}
 		return dial(ctx)
-	}, surface.ClientHeader(api.EnvHeader, env.Encode())), nil
+	}, surface.ClientHeader(api.EnvHeader, traits.Attach(env).Encode())), nil
 }

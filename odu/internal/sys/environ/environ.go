@@ -23,7 +23,8 @@ func Current() Env { return os.Environ() }
 // Lookup finds a variable. The last entry for a name wins, as it does in exec.Cmd.
 func (e Env) Lookup(name string) (string, bool) {
 	for _, entry := range slices.Backward(e) {
-		if n, value, ok := strings.Cut(entry, "="); ok && n == name {
+		entryName, value, ok := strings.Cut(entry, "=")
+		if ok && entryName == name {
 			return value, true
 		}
 	}
@@ -41,7 +42,8 @@ func (e Env) Get(name string) string {
 func (e Env) Filter(keep func(name string) bool) Env {
 	out := make(Env, 0, len(e))
 	for _, entry := range e {
-		if name, _, _ := strings.Cut(entry, "="); keep(name) {
+		name, _, _ := strings.Cut(entry, "=")
+		if keep(name) {
 			out = append(out, entry)
 		}
 	}
@@ -82,7 +84,8 @@ func (e Env) LookPath(name string) (string, error) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+		path, err := exec.LookPath(filepath.Join(dir, name))
+		if err == nil {
 			return path, nil
 		}
 	}
@@ -94,7 +97,8 @@ func (e Env) LookPath(name string) (string, error) {
 func (e Env) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	path, err := e.LookPath(name)
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Args[0], cmd.Err = name, err
+	cmd.Args[0] = name
+	cmd.Err = err
 	cmd.Env = append(Env{}, e...)
 	return cmd
 }

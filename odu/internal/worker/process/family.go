@@ -41,31 +41,37 @@ func session(pid int) int {
 // members lists those that are alive and that we may signal.
 func (f *family) members() []entry {
 	self := os.Getpid()
-	own, wanted := session(self), []byte("\x00"+marker+"="+f.marker)
-	offspring := map[int][]entry{}
+	othersByParent := map[int][]entry{}
 	var found []entry
 	for _, p := range list(f.everywhere) {
 		switch {
 		case p.ended || p.pid == self || p.pid == f.spare:
-		case f.sessions[p.session] || f.children && p.parent == self || bytes.Contains(append([]byte{0}, environment(p.pid)...), wanted):
+		case f.sessions[p.session] || f.children && p.parent == self || f.marks(p.pid):
 			found = append(found, p)
 		default:
-			offspring[p.parent] = append(offspring[p.parent], p)
+			othersByParent[p.parent] = append(othersByParent[p.parent], p)
 		}
 	}
+	ownSession := session(self)
 	var alive []entry
 	for i := 0; i < len(found); i++ {
 		p := found[i]
-		found = append(found, offspring[p.pid]...)
+		found = append(found, othersByParent[p.pid]...)
 		// A session that a member leads stays known after its parent has gone.
-		if p.session == p.pid && p.session != own {
+		if p.session == p.pid && p.session != ownSession {
 			f.sessions[p.session] = true
 		}
-		if syscall.Kill(p.pid, 0) == nil {
+		if err := syscall.Kill(p.pid, 0); err == nil {
 			alive = append(alive, p)
 		}
 	}
 	return alive
+}
+
+// marks reports whether a process has the family's marker in its environment.
+func (f *family) marks(pid int) bool {
+	variables := append([]byte{0}, environment(pid)...)
+	return bytes.Contains(variables, []byte("\x00"+marker+"="+f.marker))
 }
 
 // signal sends sig once to each member: by group where the whole group is
@@ -74,12 +80,13 @@ func (f *family) signal(members []entry, sig syscall.Signal) {
 	sent := map[int]bool{}
 	for _, p := range members {
 		target := p.pid
-		if p.group > 1 && (f.sessions[p.session] || p.group == p.pid && p.group != syscall.Getpgrp()) {
+		leadsAnotherGroup := p.group == p.pid && p.group != syscall.Getpgrp()
+		if p.group > 1 && (f.sessions[p.session] || leadsAnotherGroup) {
 			target = -p.group
 		}
 		if !sent[target] && !sent[-p.group] {
 			sent[target] = true
-			_ = syscall.Kill(target, sig) // the next look tells
+			_ = syscall.Kill(target, sig) // end sees whether it worked
 		}
 	}
 }
@@ -90,14 +97,15 @@ func (f *family) end() error {
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		members := f.members()
 		if len(members) == 0 {
-			// A process that changes parents during a look can be missed once.
-			if members = f.members(); len(members) == 0 {
-				return nil
-			}
+			// A process that changes parents during a listing can be missed once.
+			members = f.members()
 		}
-		switch waited := time.Since(start); {
+		waited := time.Since(start)
+		switch {
+		case len(members) == 0:
+			return nil
 		case !asked:
-			// Only once: what a handler then starts is its cleaning up.
+			// Only once, so that what a signal handler starts in order to clean up is not ended too.
 			f.signal(members, syscall.SIGTERM)
 			f.signal(members, syscall.SIGCONT)
 			asked = true

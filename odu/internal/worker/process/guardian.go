@@ -1,16 +1,20 @@
 package process
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 )
 
+// ledgerFD is where the guardian finds the ledger: a file with a line for each
+// session that has started, and one with the negative id when it has ended.
 const ledgerFD = 3
 
 // Guard starts the guardian: a shell that sleeps until this process dies, and
@@ -22,14 +26,21 @@ func (s *Supervisor) Guard(argv []string, scratchDir string, held []*os.File) er
 	if err != nil {
 		return err
 	}
+	if err := os.Remove(ledger.Name()); err != nil {
+		return err
+	}
+	// Nothing is written to this pipe. Its end tells the guardian that we have died.
 	watched, lifeline, err := os.Pipe()
-	if err = errors.Join(err, os.Remove(ledger.Name())); err != nil {
+	if err != nil {
 		return err
 	}
 	defer watched.Close()
-	cmd := exec.Command("/bin/sh", append(append([]string{"-c", `read -r _; exec "$@"`, "odu-guardian"}, argv...), s.token)...)
-	cmd.Dir, cmd.Env = "/", []string{}
-	cmd.Stdin, cmd.Stderr, cmd.ExtraFiles = watched, os.Stderr, append([]*os.File{ledger}, held...)
+	args := slices.Concat([]string{"-c", `read -r _; exec "$@"`, "odu-guardian"}, argv, []string{s.token})
+	cmd := exec.Command("/bin/sh", args...)
+	cmd.Dir = "/"
+	cmd.Env = []string{}
+	cmd.Stdin, cmd.Stderr = watched, os.Stderr
+	cmd.ExtraFiles = append([]*os.File{ledger}, held...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	s.starting.Lock()
@@ -57,11 +68,14 @@ func (s *Supervisor) Dismiss() {
 func EndOrphans(token string) error {
 	f := family{marker: token + "/", sessions: map[int]bool{}, everywhere: true}
 	ledger, err := io.ReadAll(io.NewSectionReader(os.NewFile(ledgerFD, "ledger"), 0, 1<<40))
-	text := string(ledger)
-	// A line cut short would name a stranger.
-	for line := range strings.FieldsSeq(text[:strings.LastIndexByte(text, '\n')+1]) {
-		if id, err := strconv.Atoi(line); err == nil {
-			f.sessions[max(id, -id)] = id > 0
+	// A line that was cut short would be the id of some other process.
+	wholeLines := string(ledger[:bytes.LastIndexByte(ledger, '\n')+1])
+	for line := range strings.FieldsSeq(wholeLines) {
+		id, _ := strconv.Atoi(line)
+		if id > 0 {
+			f.sessions[id] = true
+		} else {
+			delete(f.sessions, -id)
 		}
 	}
 	return errors.Join(err, f.end())

@@ -22,7 +22,7 @@ type Running struct {
 
 // expire ends a command that has run out of time, after it has found out what that was doing.
 func (p *Process) expire() {
-	if !p.blame(Result{TimedOut: true}) {
+	if !p.noteReason(Result{TimedOut: true}) {
 		return
 	}
 	running := tree(p.family().members())

@@ -40,7 +40,9 @@ func TestABusyCommandsOutputKeepsItsOrderAndItsLastFailureEndsIt(t *testing.T) {
 	defer s.Close()
 	for _, then := range []string{"sleep 600", "true"} {
 		out := &filling{room: len(want)}
-		p, err := s.Start(process.Command{Path: "/bin/sh", Args: []string{"sh", "-c", "cat text; " + then}, Dir: dir, Env: environ.Current(), Output: out})
+		p, err := s.Start(process.Command{
+			Path: "/bin/sh", Args: []string{"sh", "-c", "cat text; " + then}, Dir: dir, Env: environ.Current(), Output: out,
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -64,6 +64,7 @@ type Process struct {
 	endErr  error
 }
 
+// copied is how the copying of a command's own output ended.
 type copied struct {
 	leftovers bool
 	err       error
@@ -86,8 +87,9 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	defer out.Close()
 	s.mu.Lock()
 	s.started++
-	p := &Process{s: s, marker: s.token + "/" + strconv.Itoa(s.started) + "/", pipe: pipe, copied: make(chan copied, 1)}
+	number := s.started
 	s.mu.Unlock()
+	p := &Process{s: s, marker: s.token + "/" + strconv.Itoa(number) + "/", pipe: pipe, copied: make(chan copied, 1)}
 	p.leader, err = os.StartProcess(c.Path, c.Args, &os.ProcAttr{
 		Dir: c.Dir, Env: c.Env.With(marker + "=" + p.marker),
 		Files: append([]*os.File{s.null, out, out}, c.ExtraFiles...),
@@ -113,8 +115,8 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	return p, nil
 }
 
-// blame records the first reason for ending a command that is still running.
-func (p *Process) blame(reason Result) bool {
+// noteReason records why a command that is still running is ended, and reports whether that is the first reason.
+func (p *Process) noteReason(reason Result) bool {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
 	first := !p.exited && !p.outcome.TimedOut && !p.outcome.Stopped
@@ -126,7 +128,7 @@ func (p *Process) blame(reason Result) bool {
 
 // Stop ends the command, or what it left in the background, and returns once they are gone.
 func (p *Process) Stop() error {
-	p.blame(Result{Stopped: true})
+	p.noteReason(Result{Stopped: true})
 	return p.end()
 }
 
@@ -164,7 +166,8 @@ func (p *Process) Wait() (Result, error) {
 	p.s.forgetIfEmpty(p.id)
 	if state != nil {
 		status := state.Sys().(syscall.WaitStatus)
-		if result.Code = status.ExitStatus(); status.Signaled() {
+		result.Code = status.ExitStatus()
+		if status.Signaled() {
 			result.Code, result.Signal = 128+int(status.Signal()), unix.SignalName(status.Signal())
 		}
 	}

@@ -44,7 +44,8 @@ func NewSupervisor() (*Supervisor, error) {
 		return nil, err
 	}
 	s := &Supervisor{token: rand.Text(), null: null, sessions: map[int]*Process{}}
-	if adoptOrphans() {
+	adopting := adoptOrphans()
+	if adopting {
 		go s.reap()
 	}
 	return s, nil
@@ -61,14 +62,14 @@ func (s *Supervisor) reap() {
 	ended := make(chan os.Signal, 1)
 	signal.Notify(ended, syscall.SIGCHLD)
 	for range ended {
-		time.Sleep(100 * time.Millisecond) // one look serves many short recipes
+		time.Sleep(100 * time.Millisecond) // one listing then serves many short recipes
 		if !hasZombie() {
 			continue
 		}
 		own := session(os.Getpid())
 		for _, p := range list(false) {
 			if p.ended && p.parent == os.Getpid() && p.session != own && !s.awaited(p.pid) {
-				_, _ = syscall.Wait4(p.pid, nil, syscall.WNOHANG, nil) // the next signal brings another look
+				_, _ = syscall.Wait4(p.pid, nil, syscall.WNOHANG, nil) // the next signal brings another try
 				s.forgetIfEmpty(p.session)
 			}
 		}
@@ -82,15 +83,21 @@ func (s *Supervisor) awaited(pid int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p := s.sessions[pid]
-	return p != nil && !p.exited || s.guardian != nil && s.guardian.Process.Pid == pid
+	isCommand := p != nil && !p.exited
+	isGuardian := s.guardian != nil && s.guardian.Process.Pid == pid
+	return isCommand || isGuardian
 }
 
 // forgetIfEmpty drops a session whose first group is gone, since the system
-// may now give its id to a stranger. Any other member is still known by its marker.
+// may now give its id to another process. Any other member is still known by its marker.
 func (s *Supervisor) forgetIfEmpty(id int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p := s.sessions[id]; p != nil && p.exited && errors.Is(syscall.Kill(-id, 0), syscall.ESRCH) {
+	p := s.sessions[id]
+	if p == nil || !p.exited {
+		return
+	}
+	if err := syscall.Kill(-id, 0); errors.Is(err, syscall.ESRCH) {
 		delete(s.sessions, id)
 		s.note(-id)
 	}

@@ -21,6 +21,7 @@ func awaitExit(int) {}
 func widen(uintptr) {}
 
 // environment is what a process was started with, or nothing if we may not see it.
+// For one of the system's own restricted programs the kernel gives only the arguments.
 func environment(pid int) []byte {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return data
@@ -32,7 +33,10 @@ func list(bool) []entry {
 	entries := make([]entry, len(table))
 	for i, p := range table {
 		pid := int(p.Proc.P_pid)
-		entries[i] = entry{pid, int(p.Eproc.Ppid), int(p.Eproc.Pgid), session(pid), p.Proc.P_stat == zombie}
+		entries[i] = entry{
+			pid: pid, parent: int(p.Eproc.Ppid), group: int(p.Eproc.Pgid), session: session(pid),
+			ended: p.Proc.P_stat == zombie,
+		}
 	}
 	return entries
 }

@@ -14,8 +14,15 @@ const unreadRequest = unix.TIOCINQ
 func adoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
 
 func hasZombie() bool {
+	ended, err := hasEnded(unix.P_ALL, 0)
+	return err == nil && ended
+}
+
+// hasEnded asks after a child, or after any, without waiting for it or collecting it.
+func hasEnded(idType, id int) (bool, error) {
 	var info unix.Siginfo
-	return unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil && info.Signo != 0
+	err := unix.Waitid(idType, id, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
+	return info.Signo != 0, err
 }
 
 // awaitExit waits for a child to end without holding a thread in the kernel,
@@ -29,8 +36,8 @@ func awaitExit(pid int) {
 	defer file.Close()
 	if raw, err := file.SyscallConn(); err == nil {
 		_ = raw.Read(func(uintptr) bool { // the caller's own wait follows either way
-			var info unix.Siginfo
-			return unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) != nil || info.Signo != 0
+			ended, err := hasEnded(unix.P_PID, pid)
+			return ended || err != nil
 		})
 	}
 }
@@ -57,10 +64,13 @@ func list(all bool) []entry {
 	}
 	var entries []entry
 	for i := 0; i < len(pids); i++ {
-		if p, ok := readEntry(pids[i]); ok {
-			if entries = append(entries, p); !all {
-				pids = append(pids, childrenOf(pids[i])...)
-			}
+		p, ok := readEntry(pids[i])
+		if !ok {
+			continue
+		}
+		entries = append(entries, p)
+		if !all {
+			pids = append(pids, childrenOf(pids[i])...)
 		}
 	}
 	return entries
@@ -92,11 +102,17 @@ func readEntry(name string) (entry, bool) {
 		return entry{}, false
 	}
 	data, _ := os.ReadFile("/proc/" + name + "/stat")
-	f := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:])) // see proc_pid_stat(5)
-	if len(f) < 18 {
+	// The fields after the program's name, which may hold anything. See proc_pid_stat(5).
+	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	if len(fields) < 18 {
 		return entry{}, false
 	}
-	number := func(i int) int { n, _ := strconv.Atoi(f[i]); return n }
+	number := func(i int) int {
+		n, _ := strconv.Atoi(fields[i])
+		return n
+	}
+	state, threads := fields[0], number(17)
 	// A process whose first thread has ended looks like a zombie while the others run.
-	return entry{pid, number(1), number(2), number(3), (f[0] == "Z" || f[0] == "X") && number(17) <= 1}, true
+	ended := (state == "Z" || state == "X") && threads <= 1
+	return entry{pid: pid, parent: number(1), group: number(2), session: number(3), ended: ended}, true
 }
