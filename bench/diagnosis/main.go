@@ -26,7 +26,8 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
-var save = flag.String("save", "", "write each log to this `folder`, as a sample for odu/internal/worker/diagnose/testdata")
+var save = flag.String("save", "",
+	"write each log to this `folder`, as a sample for odu/internal/worker/diagnose/testdata")
 
 func main() {
 	site.Main("diagnosis", "run only the projects whose SET/NAME matches this `regexp`", run)
@@ -70,12 +71,14 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 				errs = append(errs, fmt.Errorf("%s: %w", p.name, err))
 				continue
 			}
-			if logs++; p.inTail(log) {
+			logs++
+			if p.inTail(log) {
 				byTail++
 			}
 			if !p.answeredBy(failure) {
 				missed = append(missed, p.name)
-				fmt.Fprintf(os.Stderr, "%s: want %q at %s:%d, got %+v and\n%s\n\n", p.name, p.cause, p.file, p.line, failure.Tests, failure.Excerpt)
+				fmt.Fprintf(os.Stderr, "%s: want %q at %s:%d, got %+v and\n%s\n\n",
+					p.name, p.cause, p.file, p.line, failure.Tests, failure.Excerpt)
 			}
 			if *save != "" {
 				errs = append(errs, os.WriteFile(filepath.Join(*save, p.name+".txt"), p.sample(s, log), 0o644))
@@ -83,14 +86,16 @@ func run(ctx context.Context, binary string, wanted *regexp.Regexp) (err error) 
 		}
 		if logs > 0 {
 			share := func(n int) string { return fmt.Sprintf("%d (%.0f%%)", n, 100*float64(n)/float64(logs)) }
-			fmt.Printf("| %s | %d | %s | %s | %s |\n", set, logs, share(logs-len(missed)), share(byTail), strings.Join(missed, ", "))
+			fmt.Printf("| %s | %d | %s | %s | %s |\n",
+				set, logs, share(logs-len(missed)), share(byTail), strings.Join(missed, ", "))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 // fail runs the project, and gives the first answer's failure and the whole log.
-func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client) (none api.Failure, log string, err error) {
+func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client) (api.Failure, string, error) {
+	var none api.Failure
 	dir, err := s.Repo(p.name, p.files)
 	if err != nil {
 		return none, "", err
@@ -99,7 +104,8 @@ func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client)
 	if err != nil {
 		return none, "", err
 	}
-	first, err := api.RunWait.Call(ctx, client, api.WaitInput{RunID: strings.TrimSpace(id), DeadlineMs: new(int64(600_000))})
+	wait := api.WaitInput{RunID: strings.TrimSpace(id), DeadlineMs: new(int64(600_000))}
+	first, err := api.RunWait.Call(ctx, client, wait)
 	if err != nil || len(first.Failures) == 0 {
 		return none, "", cmp.Or(err, errors.New("it did not fail"))
 	}
@@ -108,7 +114,7 @@ func (p project) fail(ctx context.Context, s *site.Site, client *surface.Client)
 		return none, "", err
 	}
 	// A tool that is missing, or that words things otherwise, is no miss of Odu's.
-	log = *page.Text
+	log := *page.Text
 	if !strings.Contains(ansi.Strip(log)+first.Failures[0].Excerpt, p.cause) {
 		err = fmt.Errorf("it did not fail with %q:\n%.1500s", p.cause, log)
 	}

@@ -58,7 +58,8 @@ func newProject(name, header string) project {
 	if glob := labels["report"]; glob != "" {
 		justfile = "[metadata('odu:report=" + glob + "')]\n" + justfile
 	}
-	p := project{name: name, command: labels["run"], cause: labels["cause"], files: map[string]string{"justfile": justfile}}
+	p := project{name: name, command: labels["run"], cause: labels["cause"]}
+	p.files = map[string]string{"justfile": justfile}
 	p.file = labels["place"] // for a tool that names no line
 	for _, file := range archive("shared") {
 		if folder, name, _ := strings.Cut(file.Name, "/"); folder == labels["with"] {

@@ -55,23 +55,23 @@ func Blocks(ctx context.Context, path string, from Position) iter.Seq2[Block, er
 			}
 			n, err := f.ReadAt(buf[:want], block.Offset)
 			if errors.Is(err, io.EOF) {
-				size, err = block.Offset+int64(n), nil
+				size, err = block.Offset+int64(n), nil // the log has become shorter
 			}
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			if err := errors.Join(err, ctx.Err()); err != nil {
 				yield(Block{}, err)
 				return
 			}
 			block.Data = buf[:n]
 			lines, step := bytes.Count(block.Data, newline), n
 			switch {
-			case block.Offset+int64(n) == size:
-			case lines > 0:
+			case block.Offset+int64(n) == size: // the end needs no newline
+			case lines > 0: // a line that is cut is left for the next block
 				step = bytes.LastIndexByte(block.Data, '\n') + 1
 				block.Data, want = buf[:step], blockSize
-			case want < MaxLine:
+			case want < MaxLine: // not even one line fits
 				want = min(want*4, MaxLine)
 				continue
-			default:
+			default: // a piece of a very long line
 				step -= pieceOverlap
 			}
 			if !yield(block, nil) {
@@ -133,7 +133,10 @@ func Locate(ctx context.Context, path string, line int64) (Position, error) {
 // LineAt returns the line that holds the byte at offset. Past the end it
 // returns the last line.
 func LineAt(ctx context.Context, path string, offset int64) (Position, error) {
-	return find(ctx, path, func(b Block) int { return int(max(0, min(offset-b.Offset, int64(len(b.Data))))) })
+	return find(ctx, path, func(b Block) int {
+		inside := min(offset-b.Offset, int64(len(b.Data)))
+		return int(max(0, inside))
+	})
 }
 
 // find returns the line of the first index that lies inside its block.

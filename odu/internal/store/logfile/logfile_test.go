@@ -58,7 +58,8 @@ func TestWriterKeepsBytesPrivately(t *testing.T) {
 	if got := must(w.Seal()); got != (Sealed{int64(len(want)), true}) || !bytes.Equal(must(os.ReadFile(path)), want) {
 		t.Errorf("sealed as %+v, or the bytes differ", got)
 	}
-	if file, dir := must(os.Stat(path)).Mode().Perm(), must(os.Stat(filepath.Dir(path))).Mode().Perm(); file != 0o600 || dir != 0o700 {
+	file, dir := must(os.Stat(path)).Mode().Perm(), must(os.Stat(filepath.Dir(path))).Mode().Perm()
+	if file != 0o600 || dir != 0o700 {
 		t.Errorf("modes %v and %v", file, dir)
 	}
 	if _, err := w.Write([]byte("late")); !errors.Is(err, ErrSealed) {
@@ -95,7 +96,8 @@ func TestFailedWriteIsNeverComplete(t *testing.T) {
 func TestTextPagesCoverTheLogAndSplitNoCharacter(t *testing.T) {
 	path := logPath(t)
 	rapid.Check(t, func(t *rapid.T) {
-		content := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "é", "€", "😀", "\xff", "\x80", "\xf0\x9f"})).Draw(t, "parts"), "")
+		part := rapid.SampledFrom([]string{"a", "é", "€", "😀", "\xff", "\x80", "\xf0\x9f"})
+		content := strings.Join(rapid.SliceOf(part).Draw(t, "parts"), "")
 		limit := rapid.Int64Range(1, 9).Draw(t, "limit")
 		put(path, content)
 		var runes []rune
@@ -127,7 +129,8 @@ func TestReadEdges(t *testing.T) {
 		{6, true, true, ""},
 		{99, true, false, ""},
 	} {
-		if got := must(Read(path, c.offset, 100, c.text, c.open)); string(got.Data) != c.want || got.NextOffset-got.Offset != int64(len(c.want)) {
+		got := must(Read(path, c.offset, 100, c.text, c.open))
+		if string(got.Data) != c.want || got.NextOffset-got.Offset != int64(len(c.want)) {
 			t.Errorf("%+v gave %+v", c, got)
 		}
 	}
@@ -148,7 +151,9 @@ func TestSearchAgreesWithRegexpLineByLine(t *testing.T) {
 	path := logPath(t)
 	rapid.Check(t, func(r *rapid.T) {
 		lines := rapid.SliceOf(rapid.StringMatching(`(error|ERROR|ok|o\x{212a}|fail|é|É| |1){0,4}`)).Draw(r, "lines")
-		pattern := rapid.SampledFrom([]string{"error", "(?i)error", "^ok$", "(?i)ok", "fail|error", `\d+`, "^$", "(?i)é", "(ok)?fail", "(?:ok){2,}|1 "}).Draw(r, "pattern")
+		pattern := rapid.SampledFrom([]string{
+			"error", "(?i)error", "^ok$", "(?i)ok", "fail|error", `\d+`, "^$", "(?i)é", "(ok)?fail", "(?:ok){2,}|1 ",
+		}).Draw(r, "pattern")
 		colour := rapid.Bool().Draw(r, "colour")
 		var content string
 		var want []Match
@@ -169,7 +174,8 @@ func TestSearchAgreesWithRegexpLineByLine(t *testing.T) {
 }
 
 func TestSearchContextAndFrames(t *testing.T) {
-	got := searchAll(t, put(logPath(t), "one\n\x1b[2mtwo\x1b[0m\n10%\rneedle\xff\r100%\nfour\nfive"), "needle", Query{Context: 3, Limit: 5})
+	path := put(logPath(t), "one\n\x1b[2mtwo\x1b[0m\n10%\rneedle\xff\r100%\nfour\nfive")
+	got := searchAll(t, path, "needle", Query{Context: 3, Limit: 5})
 	want := []Match{{Position{3, 16}, "needle\uFFFD", []string{"one", "two"}, []string{"four", "five"}}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -215,7 +221,8 @@ func TestPositionsAcrossBlocks(t *testing.T) {
 	if len(got) != 10 || got[9].Line != 100_000 {
 		t.Errorf("got %+v", got)
 	}
-	if found := must(Search(t.Context(), path, Query{Pattern: must(Compile("0")), Limit: 100, Bytes: 14})); len(found.Matches) != 2 || found.Next.Line != 3 {
+	found := must(Search(t.Context(), path, Query{Pattern: must(Compile("0")), Limit: 100, Bytes: 14}))
+	if len(found.Matches) != 2 || found.Next.Line != 3 {
 		t.Errorf("a page of 14 bytes is %+v", found)
 	}
 }

@@ -41,7 +41,8 @@ func Compile(pattern string) (*Pattern, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%w; to search for plain text, put \Q before it`, err)
 	}
-	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxProgram {
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil || len(program.Inst) > maxProgram {
 		return nil, errors.New("the pattern repeats too much; use smaller counts in {…}")
 	}
 	re, err := regexp.Compile(pattern)

@@ -42,24 +42,32 @@ func Read(path string, offset, limit int64, text, open bool) (Page, error) {
 	start := min(int(offset-base), len(data))
 	end := min(start+int(limit), len(data))
 	if text && start < end {
-		if from, to := charAt(data, start); from < start {
-			start = to
+		start, end = wholeChars(data, start, end, open)
+	}
+	return Page{Data: data[start:end], Offset: base + int64(start), NextOffset: base + int64(end), Size: size}, nil
+}
+
+// wholeChars moves the bounds of a page within data to those of characters, as Read describes.
+func wholeChars(data []byte, start, end int, open bool) (int, int) {
+	if from, to := charAt(data, start); from < start {
+		start = to
+	}
+	end = max(end, start)
+	if end < len(data) {
+		from, to := charAt(data, end)
+		end = from
+		if end == start {
+			end = to
 		}
-		if end = max(end, start); end < len(data) {
-			from, to := charAt(data, end)
-			if end = from; end == start {
-				end = to
-			}
-		}
-		if open {
-			for i := max(start, len(data)-utf8.UTFMax+1); i < end; i++ {
-				if !utf8.FullRune(data[i:]) {
-					end = i
-				}
+	}
+	if open {
+		for i := max(start, len(data)-utf8.UTFMax+1); i < end; i++ {
+			if !utf8.FullRune(data[i:]) {
+				end = i
 			}
 		}
 	}
-	return Page{Data: data[start:end], Offset: base + int64(start), NextOffset: base + int64(end), Size: size}, nil
+	return start, end
 }
 
 // Send gives send up to limit bytes from offset, in parts that it must not keep.
@@ -69,19 +77,22 @@ func Send(path string, offset, limit int64, send func([]byte) error) error {
 		return err
 	}
 	defer f.Close()
-	part, buffer := io.NewSectionReader(f, offset, max(0, min(limit, size-offset))), make([]byte, 128<<10)
-	for err == nil {
-		var n int
-		if n, err = part.Read(buffer); n > 0 {
+	part := io.NewSectionReader(f, offset, max(0, min(limit, size-offset)))
+	buffer := make([]byte, 128<<10)
+	for {
+		n, err := part.Read(buffer)
+		if n > 0 {
 			if err := send(buffer[:n]); err != nil {
 				return err
 			}
 		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }
 
 // charAt returns the bounds of the character, or the invalid byte, that holds data[i].

@@ -56,48 +56,64 @@ type Found struct {
 func Search(ctx context.Context, path string, q Query) (Found, error) {
 	var found Found
 	var scratch []byte
-	var matched int64 // the last line that did; it may come again as another piece
+	var lastMatched int64 // a very long line comes in pieces, and matches only once
 	for block, err := range Blocks(ctx, path, q.From) {
 		if err != nil {
 			return Found{}, err
 		}
-		if !q.Deadline.IsZero() && block.Offset == block.Start.Offset && block.Offset > q.From.Offset && time.Now().After(q.Deadline) {
+		if q.isLate(block) {
 			found.Next = &block.Start
 			break
 		}
 		text := StripEscapes(&scratch, block.Data)
-		for filter := q.Pattern.filter(text); ; {
+		filter := q.Pattern.filter(text)
+		for {
 			start, shown := q.Pattern.firstLine(text, filter)
 			if start < 0 {
 				break
 			}
-			var end int
-			block, _, end = block.Take(text, start)
-			if block.Start.Line != matched {
-				if len(found.Matches) >= max(1, min(q.Limit, MaxMatches)) || q.Bytes > 0 && found.Bytes >= q.Bytes {
-					found.Next = &block.Start
-					return found, nil
-				}
-				matched = block.Start.Line
-				m := Match{Position: block.Start, Text: shown}
-				if err := m.addContext(path, block.Next().Offset, min(q.Context, MaxContext)); err != nil {
-					return Found{}, err
-				}
-				found.Matches = append(found.Matches, m)
-				for _, line := range slices.Concat(m.Before, []string{m.Text}, m.After) {
-					found.Bytes += len(line)
-				}
+			rest, _, end := block.Take(text, start)
+			block, text = rest.Next(), text[end:]
+			if rest.Start.Line == lastMatched {
+				continue
 			}
-			block, text = block.Next(), text[end:]
+			if q.isFull(found) {
+				found.Next = &rest.Start
+				return found, nil
+			}
+			lastMatched = rest.Start.Line
+			m := Match{Position: rest.Start, Text: shown}
+			if err := m.addContext(path, block.Offset, min(q.Context, MaxContext)); err != nil {
+				return Found{}, err
+			}
+			found.add(m)
 		}
 	}
 	return found, nil
 }
 
+// isLate reports whether the page should end before block. It ends only at a
+// line's start, and only after some progress.
+func (q Query) isLate(block Block) bool {
+	canEnd := block.Offset == block.Start.Offset && block.Offset > q.From.Offset
+	return canEnd && !q.Deadline.IsZero() && time.Now().After(q.Deadline)
+}
+
+func (q Query) isFull(found Found) bool {
+	return len(found.Matches) >= max(1, min(q.Limit, MaxMatches)) || q.Bytes > 0 && found.Bytes >= q.Bytes
+}
+
+func (f *Found) add(m Match) {
+	f.Matches = append(f.Matches, m)
+	for _, line := range slices.Concat(m.Before, []string{m.Text}, m.After) {
+		f.Bytes += len(line)
+	}
+}
+
 // firstLine returns the index of the first line of text that matches and how
 // to show it, or -1.
 func (p *Pattern) firstLine(text []byte, filter *literal.Set) (start int, shown string) {
-	for end := 0; end < len(text); start = end {
+	for start < len(text) {
 		if filter != nil {
 			i, _ := filter.Index(text[start:])
 			if i < 0 {
@@ -105,19 +121,28 @@ func (p *Pattern) firstLine(text []byte, filter *literal.Set) (start int, shown 
 			}
 			start += LineStart(text[start:], i)
 		}
-		end = lineEnd(text, start)
-		for line := bytes.TrimSuffix(text[start:end], newline); ; {
-			line = bytes.TrimRight(line, "\r")
-			frame := LastFrame(line)
-			if at := p.re.FindIndex(frame); at != nil {
-				return start, Clip(frame, at[0], MaxText)
-			}
-			if line = line[:len(line)-len(frame)]; len(line) == 0 {
-				break
-			}
+		end := lineEnd(text, start)
+		if shown, ok := p.matchFrames(bytes.TrimSuffix(text[start:end], newline)); ok {
+			return start, shown
 		}
+		start = end
 	}
 	return -1, ""
+}
+
+// matchFrames tries each frame of a line that redraws itself, the last first.
+func (p *Pattern) matchFrames(line []byte) (shown string, ok bool) {
+	for {
+		line = bytes.TrimRight(line, "\r")
+		frame := LastFrame(line)
+		if at := p.re.FindIndex(frame); at != nil {
+			return Clip(frame, at[0], MaxText), true
+		}
+		line = line[:len(line)-len(frame)]
+		if len(line) == 0 {
+			return "", false
+		}
+	}
 }
 
 // addContext reads n lines on each side of the match, whose line ends at end.
@@ -143,11 +168,13 @@ func (m *Match) addContext(path string, end int64, n int) error {
 		if i == 0 && from > 0 {
 			break
 		}
-		m.Before, data = append(m.Before, show(data[i:])), data[:i]
+		m.Before = append(m.Before, show(data[i:]))
+		data = data[:i]
 	}
 	slices.Reverse(m.Before)
 	for line := range bytes.Lines(after.Data[lineEnd(after.Data, 0):]) {
-		if m.After = append(m.After, show(line)); len(m.After) == n {
+		m.After = append(m.After, show(line))
+		if len(m.After) == n {
 			break
 		}
 	}

@@ -64,35 +64,51 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return 0, ErrSealed
 	}
 	fits := min(int64(len(p)), w.head-w.size)
-	if n := w.append(p[:fits]); w.err != nil {
+	n := w.append(p[:fits])
+	if w.err != nil {
 		return n, w.err
 	}
-	if rest := p[fits:]; len(rest) > 0 {
-		w.beyond += int64(len(rest))
-		w.last = append(w.last, rest...)
-		if extra := int64(len(w.last)) - w.tail; extra > w.tail {
-			w.last = append(w.last[:0], w.last[extra:]...)
-		}
-	}
-	// The disk works while the recipe does, which leaves Seal little to wait for.
-	if from, n := w.flushed, w.size-w.flushed; n >= writebackStep && w.flushing.TryLock() {
-		w.flushed = w.size
-		go func() {
-			defer w.flushing.Unlock()
-			startWriteback(w.file, from, n)
-		}()
-	}
+	w.rememberEnd(p[fits:])
+	w.flushEarly()
 	return len(p), nil
 }
 
+// rememberEnd keeps the newest of the bytes that the head has no room for.
+func (w *Writer) rememberEnd(p []byte) {
+	w.beyond += int64(len(p))
+	w.last = append(w.last, p...)
+	// Dropping old bytes means copying, so it waits until there are many.
+	if extra := int64(len(w.last)) - w.tail; extra > w.tail {
+		w.last = append(w.last[:0], w.last[extra:]...)
+	}
+}
+
+// flushEarly has the disk work while the recipe does, which leaves Seal little to wait for.
+func (w *Writer) flushEarly() {
+	from, n := w.flushed, w.size-w.flushed
+	if n < writebackStep {
+		return
+	}
+	idle := w.flushing.TryLock()
+	if !idle {
+		return
+	}
+	w.flushed = w.size
+	go func() {
+		defer w.flushing.Unlock()
+		startWriteback(w.file, from, n)
+	}()
+}
+
 func (w *Writer) append(p []byte) (n int) {
-	if len(p) == 0 || w.err != nil {
+	if len(p) == 0 {
 		return 0
 	}
-	if w.file == nil {
-		if w.err = w.open(); w.err != nil {
-			return 0
-		}
+	if w.file == nil && w.err == nil {
+		w.err = w.open()
+	}
+	if w.err != nil {
+		return 0
 	}
 	n, w.err = w.file.Write(p)
 	w.size += int64(n)
@@ -102,7 +118,8 @@ func (w *Writer) append(p []byte) (n int) {
 func (w *Writer) open() error {
 	for dir := filepath.Dir(w.path); ; dir = filepath.Dir(dir) {
 		w.folders = append(w.folders, dir)
-		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		_, err := os.Stat(dir)
+		if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 			break
 		}
 	}

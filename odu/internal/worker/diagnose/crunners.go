@@ -8,7 +8,7 @@ import (
 var (
 	googleTestStart = lazy(`^\[ RUN      \] (\S+)`)
 	// innerReport is a failure that another recogniser reads better, with the name of a test inside CTest's.
-	innerReport = lazy(`^(?:\d+: )?(?:\S+:\d+: (?:Failure$|FAILED:|(?:FATAL )?ERROR: )|unknown file: Failure)`)
+	innerReport = lazy(`:\d+: (?:Failure$|FAILED:|(?:FATAL )?ERROR: )|unknown file: Failure$`)
 	ctestLine   = lazy(`^\s*(?:Start +\d+: |\d+/\d+ Test +#|\d+% tests passed)`)
 )
 
@@ -36,7 +36,7 @@ func cRunners() []*recogniser {
 		},
 	}, { // doctest
 		needles: []string{": ERROR: ", ": FATAL ERROR: "},
-		head:    lazy(`^(?P<file>[^\s:][^:]*):(?P<line>\d+): (?:FATAL )?ERROR: `),
+		head:    lazy(`^(?P<file>[^\s:][^:]*\.[ch]\w{0,2}):(?P<line>\d+): (?:FATAL )?ERROR: `),
 		read:    inCheckout(shape{end: emptyLine, title: lazy(`^TEST CASE: +(.+)`)}.read),
 	}, { // Unity and Boost.Test
 		needles: []string{":FAIL", "error: in \""},

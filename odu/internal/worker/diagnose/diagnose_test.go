@@ -146,3 +146,27 @@ func TestAParentTestsMessageAfterItsSubtest(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestWhatRanAtATimeoutIsNeverLeftOut(t *testing.T) {
+	var log strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&log, "--- FAIL: Test%d (0.00s)\n%s", i, strings.Repeat("    a_test.go:1: not so\n", 100))
+	}
+	processes := "odu: stopped after 1s, the limit set by odu:timeout, with these processes:" +
+		strings.Repeat("\n    4711 "+strings.Repeat("x", 95), 17)
+	d := diagnoseText(t, log.String()+processes+"\n", checkout("a_test.go"))
+	if !strings.HasPrefix(d.Excerpt, "--- FAIL: Test0") || !strings.Contains(d.Excerpt, processes) {
+		t.Errorf("got\n%s", d.Excerpt)
+	}
+}
+
+func TestAFormattersListOfFiles(t *testing.T) {
+	const log = "a.tf\nb.tf\nerror: Recipe `x` failed on line 2 with exit code 3\n"
+	for command, want := range map[string]string{"@tofu fmt -check": "a.tf:0", "@ls; exit 3": ""} {
+		opts := checkout("a.tf", "b.tf")
+		opts.Recipe.Body = []string{command}
+		if got := firstPlace(diagnoseText(t, log, opts)); got != want {
+			t.Errorf("%s gave %q", command, got)
+		}
+	}
+}

@@ -39,6 +39,14 @@ func (fs *findings) diagnosis(places *placer, end tail) Diagnosis {
 	room := MaxExcerpt - reserved - len(api.ExcerptTailMark)
 	var parts []string
 	shown := map[int64]bool{}
+	// What was running at a timeout is never left out.
+	timeout := end.timeout()
+	for _, l := range timeout {
+		shown[l.number] = true
+	}
+	if timeout != nil {
+		room -= len(joinLines(timeout)) + len(separator)
+	}
 	for i, f := range fs.kept {
 		d.Tests = append(d.Tests, f.FailedTest)
 		if room < leastShare {
@@ -61,6 +69,9 @@ func (fs *findings) diagnosis(places *placer, end tail) Diagnosis {
 		text := joinLines(lines)
 		parts = append(parts, text)
 		room -= len(text) + len(separator)
+	}
+	if timeout != nil {
+		parts = append(parts, joinLines(timeout))
 	}
 	if rest := end.without(shown, room+reserved); rest != "" {
 		parts = append(parts, api.ExcerptTailMark+rest)

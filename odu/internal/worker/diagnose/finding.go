@@ -28,9 +28,10 @@ type finding struct {
 	listedAfter int64
 	// wraps says that a stack trace goes on from the one before it.
 	wraps bool
-	// complains says that a mention's own line has the complaint.
-	complains bool
-	settled   bool
+	// closeness is set for a mention.
+	closeness closeness
+	// settled says that File is in terms of the checkout. Other findings are only counted.
+	settled bool
 }
 
 // fill takes the groups name, file and line from a match of p.

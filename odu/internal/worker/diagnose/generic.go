@@ -32,8 +32,8 @@ func anyTool() []*recogniser {
 // isWarning reports whether a diagnostic calls itself something less than an error.
 // ShellCheck fails on its notes and warnings.
 func isWarning(text string) bool {
-	mild := strings.Contains(text, ": warning") || strings.Contains(text, ": note: ") ||
-		strings.HasPrefix(text, "[warn") || strings.HasPrefix(text, "w: ")
+	mild := strings.Contains(text, ": warning") || strings.Contains(text, ": Warning") ||
+		strings.Contains(text, ": note: ") || strings.HasPrefix(text, "[warn") || strings.HasPrefix(text, "w: ")
 	return mild && !strings.Contains(text, "[SC")
 }
 

@@ -118,8 +118,16 @@ func readMocha(w *window, f *finding) bool {
 	}
 	w.takeStack(f, 0, end, nodeFrame)
 	f.locateFirst(w.places)
+	for _, l := range f.lines {
+		if m := mochaTimeout.match(l.text); m != nil && f.File == "" {
+			f.File = m[1]
+		}
+	}
 	return true
 }
+
+// mochaTimeout has the test's file, and no line.
+var mochaTimeout = lazy(`Timeout of \d+ms exceeded\..* \((/.+)\)$`)
 
 var playwrightCount = lazy(`^  \d+ (failed|flaky|interrupted|skipped|did not run|passed)\b`)
 

@@ -41,7 +41,11 @@ func javaScriptTools() []*recogniser {
 		read: inCheckout(func(w *window, f *finding) bool {
 			f.Name = "not formatted"
 			verdict := w.until(1, contains("Code style issues"))
-			return w.has(verdict) && oneLine(w, f)
+			w.take(f, 0, 1)
+			if verdict == 1 {
+				w.take(f, 1, 2)
+			}
+			return w.has(verdict)
 		}),
 	}, { // biome format
 		needles: []string{"format ━"},

@@ -14,6 +14,8 @@ var (
 		`)(\d+)`)
 	// lineAndPath has the ways that put the number first.
 	lineAndPath = lazy(`[Ll]ine (\d+)(?:, column \d+)? (?:of|in) (?:file )?["']?([^\s:"',]*[^\s:"',.])`)
+	// dartFrame is also Sass's.
+	dartFrame = lazy(`^\s*(\S+\.\w+) (\d+):\d+  `)
 	// jvmFrame names a file by its package and its bare name.
 	jvmFrame = lazy(`((?:[\w$]+\.)*)[\w$]+\.[^.(]+\((\w+\.(?:java|kt|scala|groovy|clj)):(\d+)\)`)
 	// dottedName is a class or a module, perhaps with a function: CartTest.total:4, shop.cart:total:4.
@@ -73,6 +75,9 @@ func (f *finding) locateAny(places *placer, text string) bool {
 	}
 	if m := lineAndPath.match(short); m != nil && f.locateAt(places, text, m[2], m[1]) {
 		return true
+	}
+	if m := dartFrame.match(short); m != nil {
+		return f.locateAt(places, text, m[1], m[2])
 	}
 	m := dottedName.match(short)
 	return m != nil && f.locateAt(places, text, places.moduleFile(m[1]), m[2])

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,19 @@ var (
 	harmless = lazy(`(?i)\b(?:\w*warn(?:ing)?|info|debug|trace|note|notice|hint|deprecat\w*|skip(?:ped)?|pending|todo)\b`)
 	passed   = lazy(`^\W*(?:PASS|ok)\b|[✓✔]`)
 	severe   = lazy(`(?i)\b(?:error|fatal|failed|failure)\b`)
-	printing = lazy(`^\W*(?:echo|printf) `)
+	// quotedSource is a line of source in a margin, or a mark under it.
+	quotedSource = lazy(`^[\s\d>]*[|│╷╵^]`)
+	printing     = lazy(`^\W*(?:echo|printf) `)
+)
+
+// closeness says how surely a mentioned place is that of the complaint.
+type closeness int
+
+const (
+	// besideComplaint may be only where a test starts.
+	besideComplaint closeness = iota
+	inStack
+	inComplaint
 )
 
 // readMentions is for a tool that no recogniser knows. It finds the lines near
@@ -33,8 +46,8 @@ func (s *scan) readMentions(w *window) (*findings, error) {
 		return nil, err
 	}
 	var mentions []*finding
-	for ; w.has(0); w.head++ {
-		f := w.mention()
+	for ; w.has(0) && !strings.HasPrefix(w.text(0), timeoutRemark); w.head++ {
+		f := cmp.Or(w.mention(), w.unformattedFile())
 		if f == nil {
 			continue
 		}
@@ -48,12 +61,14 @@ func (s *scan) readMentions(w *window) (*findings, error) {
 			w.head++
 		}
 	}
-	// A place in the complaint itself is surer than one beside it, such as where the test starts.
-	if slices.ContainsFunc(mentions, func(f *finding) bool { return f.complains }) {
-		mentions = slices.DeleteFunc(mentions, func(f *finding) bool { return !f.complains })
+	var surest closeness
+	for _, f := range mentions {
+		surest = max(surest, f.closeness)
 	}
 	for _, f := range mentions {
-		found.add(f, s.places)
+		if f.closeness == surest {
+			found.add(f, s.places)
+		}
 	}
 	return found, nil
 }
@@ -74,9 +89,13 @@ func (w *window) mention() *finding {
 	if isHarmless(words) {
 		return nil
 	}
-	f.complains = complaint.is(words)
 	said := 0
-	if !f.complains {
+	if complaint.is(words) {
+		f.closeness = inComplaint
+	} else {
+		if anyFrame.is(text) {
+			f.closeness = inStack
+		}
 		var ok bool
 		said, ok = w.complaintNearby()
 		if !ok {
@@ -85,30 +104,56 @@ func (w *window) mention() *finding {
 	}
 	f.Name = w.text(said)
 	end := max(1, said+1)
-	for end < linesAfter && w.has(end) && !strings.HasPrefix(w.text(end), justFailed) {
-		end++
+	for left := linesAfter; left > 0 && w.has(end); end++ {
+		next := w.text(end)
+		if anyFrame.is(next) {
+			continue
+		}
+		if new(finding).locateAny(w.places, next) || strings.HasPrefix(next, justFailed) {
+			break
+		}
+		left--
 	}
-	w.take(f, min(said, 0), end)
+	w.takeStack(f, min(said, 0), end, anyFrame)
+	return f
+}
+
+var formats = lazy(`fmt\b|format|prettier`)
+
+// unformattedFile reads a formatter's list of bare file names, with which the log ends.
+func (w *window) unformattedFile() *finding {
+	isFile := func(text string) bool { return !w.places.unlisted() && w.places.knows(text) }
+	if !isFile(w.text(0)) || !slices.ContainsFunc(w.places.Recipe.Body, formats.is) {
+		return nil
+	}
+	if !strings.HasPrefix(w.text(w.while(1, isFile)), justFailed) {
+		return nil
+	}
+	f := &finding{rank: mentioned, closeness: inComplaint}
+	f.Name, f.File = "not formatted", w.text(0)
+	w.take(f, 0, 1)
 	return f
 }
 
 // complaintNearby returns the index of the line that says what is wrong at the place in line 0.
 func (w *window) complaintNearby() (int, bool) {
-	const near = 3
-	top := 0 // of the stack trace that line 0 is in, if it is in one
-	for anyFrame.is(w.text(top)) && anyFrame.is(w.text(top-1)) {
-		top--
+	// A message most often follows its place, or stands just above it. A stack trace follows its message.
+	nearby := []int{-1, 1, 2, 3, -2, -3}
+	top := 0
+	if anyFrame.is(w.text(0)) {
+		for anyFrame.is(w.text(top-1)) || quotedSource.is(w.text(top-1)) {
+			top--
+		}
+		nearby = []int{top - 1, top - 2, top - 3, 1}
 	}
-	for distance := 1; distance <= near; distance++ {
-		for _, i := range []int{top - distance, distance} {
-			text := w.text(i)
-			switch {
-			case strings.HasPrefix(text, justFailed) || w.places.isCommand(text):
-			case isHarmless(text) && distance == 1 && i < 0:
-				return 0, false
-			case complaint.is(text) && !isHarmless(text):
-				return i, true
-			}
+	if isHarmless(w.text(top - 1)) {
+		return 0, false
+	}
+	for _, i := range nearby {
+		text := w.text(i)
+		isJusts := strings.HasPrefix(text, justFailed) || w.places.isCommand(text)
+		if !isJusts && complaint.is(text) && !isHarmless(text) {
+			return i, true
 		}
 	}
 	// The last thing that a failing command says is likely why.

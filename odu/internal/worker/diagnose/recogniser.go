@@ -28,7 +28,7 @@ type recogniser struct {
 // recognisers lists them all. Of two that accept a line, the first wins.
 var recognisers = sync.OnceValue(func() []*recogniser {
 	return slices.Concat(goTools(), rustTools(), pythonTools(), javaScriptRunners(), javaScriptTools(), jvmTools(),
-		cTools(), cRunners(), scriptRunners(), tapTools(), configTools(), nixTools(), anyTool())
+		cTools(), cRunners(), scriptRunners(), tapTools(), configTools(), nixTools(), stackDumps(), anyTool())
 })
 
 // afterEachDigit gives the needles for a text that is common, but for the number before it.

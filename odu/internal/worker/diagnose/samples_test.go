@@ -88,8 +88,7 @@ func TestSamples(t *testing.T) {
 func TestSamplesBeforeMoreOutput(t *testing.T) {
 	for _, s := range samples(t) {
 		d := diagnoseText(t, s.log+strings.Repeat("stopping a service\n", 400), s.opts)
-		// Prettier's verdict is a line of its own, after the files.
-		if !s.answeredBy(d) && s.name != "node/prettier-check.txt" {
+		if !s.answeredBy(d) {
 			t.Errorf("%s gave %+v and\n%.600s", s.name, d.Tests, d.Excerpt)
 		}
 	}

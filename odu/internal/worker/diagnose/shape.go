@@ -91,4 +91,6 @@ var anyFrame = anyOf(
 	`^[\s│]*/[^:]+:\d+$`,                      // PHPUnit
 	`^\s+(?:\(.+\) )?\S+\.(?:exs?|erl):\d+: `, // Elixir
 	`^==\d+== +(?:at|by) 0x`,                  // Valgrind
+	`^in (?:function|call from) `,             // Erlang
+	`^\s*\S+\.\w+ \d+:\d+  `,                  // Dart, Sass
 )
