@@ -15,6 +15,8 @@ const (
 	maxLeadIn = 15
 	gap       = "…"
 	separator = "\n\n"
+	// shownAbove stands, among the log's last lines, where a report was.
+	shownAbove = "[shown above]"
 )
 
 // leastTail is how much of the excerpt is kept for the log's last lines. A
@@ -141,7 +143,7 @@ func (t tail) without(shown map[int64]bool, size int) string {
 		}
 		needed := []line{l}
 		if skipped && len(kept) > 0 {
-			needed = []line{{text: gap}, l}
+			needed = []line{{text: shownAbove}, l}
 		}
 		size -= len(joinLines(needed)) + 1
 		if size < 0 {

@@ -42,6 +42,9 @@ func (w *window) settle(f *finding) { w.places.settle(f, w.workingFolder) }
 func (p *placer) settle(f *finding, fromLog func() (folders []string, pkg string)) {
 	files := p.candidates(f.File)
 	if len(files) > 1 {
+		files = best(files, f.inPackage(f.hint))
+	}
+	if len(files) > 1 {
 		folders, pkg := fromLog()
 		files = p.choose(f, files, folders, pkg)
 	}
@@ -58,17 +61,11 @@ func (p *placer) choose(f *finding, files, folders []string, pkg string) []strin
 	// Each file that is read may be a call to another machine.
 	const mostRead = 8
 	printed := path.Clean(f.File)
-	inPackage := func(pkg string) func(string) int {
-		return func(file string) int {
-			return sharedEnding(strings.TrimSuffix("/"+file, "/"+withoutParents(printed)), pkg)
-		}
-	}
-	files = best(files, inPackage(f.hint))
 	if len(files) <= mostRead {
 		files = prefer(files, func(file string) bool { return f.quotes(p.source(file)) })
 	}
 	if folders == nil {
-		files = best(files, inPackage(pkg))
+		files = best(files, f.inPackage(pkg))
 		folders = p.recipeFolders()
 	}
 	files = prefer(files, func(file string) bool {
@@ -79,13 +76,19 @@ func (p *placer) choose(f *finding, files, folders []string, pkg string) []strin
 	})
 	// A workspace's package is named by the last part of its folder.
 	files = prefer(files, func(file string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return inPackage(folder)(file) > 0 })
+		return slices.ContainsFunc(folders, func(folder string) bool { return f.inPackage(folder)(file) > 0 })
 	})
-	files = best(files, inPackage(pkg))
+	files = best(files, f.inPackage(pkg))
 	if len(files) <= mostRead {
 		files = prefer(files, func(file string) bool { return len(p.source(file)) >= f.Line })
 	}
 	return files
+}
+
+// inPackage scores a file by how well the folder that f's path would be relative to matches a package's name.
+func (f *finding) inPackage(pkg string) func(file string) int {
+	ending := "/" + withoutParents(path.Clean(f.File))
+	return func(file string) int { return sharedEnding(strings.TrimSuffix("/"+file, ending), pkg) }
 }
 
 // quotes reports whether f's report repeats the line of source at its place.

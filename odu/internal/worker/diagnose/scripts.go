@@ -59,6 +59,16 @@ func scriptRunners() []*recogniser {
 			f.locateAny(w.places, w.text(0))
 			return shape{indented: true}.read(w, f)
 		}),
+	}, { // an uncaught error in Lua
+		needles: []string{"stack traceback:"},
+		head:    lazy(`^stack traceback:$`),
+		rank:    crash,
+		read: func(w *window, f *finding) bool {
+			f.Name = w.text(-1)
+			w.take(f, -1, w.while(1, indented))
+			f.locateFirst(w.places)
+			return true
+		},
 	}, { // Busted
 		needles: []string{"Failure -> ", "Error -> ", "Failure → ", "Error → "},
 		head:    lazy(`^(?:Failure|Error) (?:->|→) \S+ @ \d+$`),

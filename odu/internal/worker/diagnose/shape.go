@@ -86,7 +86,7 @@ var anyFrame = anyOf(
 	`^\s+at \S`,                               // JavaScript, Java, .NET
 	`^\s+[\w$./<>-]+\(\w+\.\w+:\d+\)$`,        // JUnit's console
 	`^\s*# \S+:\d+(?::in |$)`,                 // RSpec
-	"^\\s+(?:from )?\\S+:\\d+:in [`']",        // Ruby, Lua
+	"^\\s+(?:from )?\\S+:\\d+:in [`']",        // Ruby
 	`^\s*#\d+ `,                               // PHP, sanitizers, Dart
 	`^[\s│]*/[^:]+:\d+$`,                      // PHPUnit
 	`^\s+(?:\(.+\) )?\S+\.(?:exs?|erl):\d+: `, // Elixir
