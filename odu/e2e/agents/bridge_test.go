@@ -36,7 +36,8 @@ func TestRerunningOneOfTwoFailuresNeverReadsAsPassed(t *testing.T) {
 	onlyB := fmt.Sprintf(`{"settled":true,"passed":false,"failed":[%q],"full_scope":true}`, odutest.ID("b"))
 
 	run := call[object](f, "run", object{})["run_id"].(string)
-	has(t, call[object](f, "wait_for_settle", object{}), `{"settled":false,"passed":false,"fail_fast_tripped":true,"seq":1}`)
+	has(t, call[object](f, "wait_for_settle", object{}),
+		`{"settled":false,"passed":false,"fail_fast_tripped":true,"seq":1}`)
 	w.Await(run, "a", api.Failed)
 	w.Write(filepath.Join(w.Dir, "a"), "")
 	has(t, call[object](f, "node_rerun", object{"id": odutest.ID("a")}), fmt.Sprintf(`{"ok":true,"run_id":%q}`, run))
@@ -51,7 +52,8 @@ func TestRerunningOneOfTwoFailuresNeverReadsAsPassed(t *testing.T) {
 
 	w.Write(filepath.Join(w.Dir, "b"), "")
 	repo.Write("edited", "")
-	if rerun := call[object](f, "node_rerun", object{"id": "b"}); rerun["checkout_changed"] != true || rerun["warning"] == nil {
+	rerun := call[object](f, "node_rerun", object{"id": "b"})
+	if rerun["checkout_changed"] != true || rerun["warning"] == nil {
 		t.Errorf("a retry after an edit gave %v", rerun)
 	}
 	has(t, settle(), `{"passed":true,"failed":[],"full_scope":true,"checkout_changed":true}`)
@@ -81,7 +83,8 @@ func TestTheCheckoutsToolsCancelHoldAndReportADeadRun(t *testing.T) {
 
 	for _, status := range []string{"held", "already"} {
 		hold := tool("lease", object{}, `{"ok":true}`)["results"].([]any)[0].(object)
-		has(t, hold, fmt.Sprintf(`{"platform":%q,"status":%q,"host":"localhost","waitingBehind":null}`, odutest.Platform, status))
+		has(t, hold, fmt.Sprintf(`{"platform":%q,"status":%q,"host":"localhost","waitingBehind":null}`,
+			odutest.Platform, status))
 	}
 	tool("release", object{}, fmt.Sprintf(`{"ok":true,"code":0,"platforms":[%q]}`, odutest.Platform))
 
@@ -97,7 +100,8 @@ func TestTheCheckoutsToolsCancelHoldAndReportADeadRun(t *testing.T) {
 	tool("node_cancel", object{"id": "a"}, `{"ok":true}`)
 	tool("node_cancel", object{"id": "a"}, `{"ok":false}`)
 	tool("lane_cancel", object{"platform": odutest.Platform}, `{"ok":true}`)
-	tool("wait_for_settle", object{}, fmt.Sprintf(`{"settled":true,"passed":false,"cancelled_nodes":[%q,%q]}`, odutest.ID("a"), odutest.ID("b")))
+	tool("wait_for_settle", object{}, fmt.Sprintf(`{"settled":true,"passed":false,"cancelled_nodes":[%q,%q]}`,
+		odutest.ID("a"), odutest.ID("b")))
 
 	tool("run", object{"no_strict": true, "selectors": []string{"a"}}, `{"ok":true}`)
 	tool("cancel", object{}, `{"ok":true,"cancelled":true,"confirmed":true}`)
@@ -146,7 +150,8 @@ func TestTheCheckoutsResourcesMoveOnToEachNewRun(t *testing.T) {
 		}
 	}
 	for _, uri := range []string{
-		nodes + "?checkout=" + repo.Dir, log + "?checkout=" + repo.Dir, nodes + "/" + run, "surface://collections/runs/" + run,
+		nodes + "?checkout=" + repo.Dir, log + "?checkout=" + repo.Dir, nodes + "/" + run,
+		"surface://collections/runs/" + run,
 		"surface://collections/logTails/" + w.Settle(run).Failures[0].LogKey,
 	} {
 		if got := read(elsewhere, uri); !strings.HasPrefix(got, "{") || !strings.Contains(got, run) {
@@ -177,7 +182,8 @@ func TestALostStartIsLeftToItsCallerAndRunsOnce(t *testing.T) {
 	repo := w.Justfile("ci:\n    mark ran")
 	f, input := bridge(w, repo.Dir).face, repo.Input(api.StartInput{})
 	w.CrashAt("receipt.begun")
-	if text, refused := f.send("run_start", encode(input)); !refused || !strings.Contains(text, "may or may not have taken effect") {
+	text, refused := f.send("run_start", encode(input))
+	if !refused || !strings.Contains(text, "may or may not have taken effect") {
 		t.Fatalf("a lost reply gave %s", text)
 	}
 	has(t, call[object](f, "run_list", object{}), `{"total":0}`)
@@ -195,7 +201,8 @@ func TestALostStartIsLeftToItsCallerAndRunsOnce(t *testing.T) {
 func TestTheBridgeWorksWithoutTheService(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	f := connect(w, &mcp.CommandTransport{Command: w.Command(w.Justfile("ci:\n    true").Dir, "odu", "mcp", "--no-service")}, withSessions).face
+	f := connect(w, &mcp.CommandTransport{Command: w.Command(w.Justfile("ci:\n    true").Dir, "odu", "mcp",
+		"--no-service")}, withSessions).face
 	call[object](f, "run", object{})
 	has(t, call[object](f, "wait_for_settle", object{}), `{"passed":true}`)
 	if found := w.Processes("__service"); len(found) > 0 {
@@ -206,14 +213,16 @@ func TestTheBridgeWorksWithoutTheService(t *testing.T) {
 func TestWithNoServiceToReachTheErrorSaysSo(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	if r := w.Exits(3, w.Dir, "surface", "run_list", "--origin", w.Origin); r.Stdout != "" || !strings.Contains(r.Stderr, w.Origin) {
+	r := w.Exits(3, w.Dir, "surface", "run_list", "--origin", w.Origin)
+	if r.Stdout != "" || !strings.Contains(r.Stderr, w.Origin) {
 		t.Errorf("got %v", r)
 	}
 	w.Exits(2, w.Dir, "surface", "run_list", "--origin", w.Origin, "--no-service")
 	has(t, decode[object](t, w.Exits(0, w.Dir, "surface", "run_list", "--no-service").Stdout), `{"total":0}`)
 
 	s := connect(w, &mcp.CommandTransport{Command: w.Command(w.Dir, "odu", "mcp", "--origin", w.Origin)}, sessionless)
-	if text, refused := s.send("run_list", "{}"); !refused || !strings.Contains(text, `"unreachable"`) || len(w.Processes("__service")) > 0 {
+	text, refused := s.send("run_list", "{}")
+	if !refused || !strings.Contains(text, `"unreachable"`) || len(w.Processes("__service")) > 0 {
 		t.Errorf("got %s, beside %v", text, w.Processes())
 	}
 	w.Exits(0, w.Dir, "web")
@@ -236,10 +245,13 @@ func TestSecretsReachNoAnswerAndNoFile(t *testing.T) {
 	call[object](f, "run", object{})
 	failure := call[struct{ Failures []api.Failure }](f, "wait_for_settle", object{"fail_fast": false}).Failures[0]
 	const want = "***\ndb.go:3:1: cannot log in as tester with ***\n"
-	if log := w.Log(failure.LogKey); !strings.HasPrefix(log, want) || !strings.Contains(failure.Excerpt, "with ***") || strings.Contains(encode(failure), "s3cr3t") {
+	log := w.Log(failure.LogKey)
+	if !strings.HasPrefix(log, want) || !strings.Contains(failure.Excerpt, "with ***") ||
+		strings.Contains(encode(failure), "s3cr3t") {
 		t.Errorf("the log is %q and the failure %+v", log, failure)
 	}
-	if found := call[api.Matches](f, "log_search", api.SearchInput{Key: failure.LogKey, Pattern: "s3cr3t"}); len(found.Matches) > 0 {
+	found := call[api.Matches](f, "log_search", api.SearchInput{Key: failure.LogKey, Pattern: "s3cr3t"})
+	if len(found.Matches) > 0 {
 		t.Errorf("a search found %+v", found)
 	}
 	awaitNoRuns(w)
@@ -283,7 +295,8 @@ func TestSearchPagesThroughAllOfARunsLogs(t *testing.T) {
 		}
 		in.After = *page.Next
 	}
-	if want := "[a:100:100 a:200:200 a:300:300 a:400:400 a:500:500 a:600:600 a:700:700 b:2:700]"; fmt.Sprint(got) != want {
+	want := "[a:100:100 a:200:200 a:300:300 a:400:400 a:500:500 a:600:600 a:700:700 b:2:700]"
+	if fmt.Sprint(got) != want {
 		t.Errorf("found %v, want %s", got, want)
 	}
 }

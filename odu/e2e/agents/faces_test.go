@@ -111,7 +111,10 @@ func connect(w *odutest.World, transport mcp.Transport, version string) *session
 	s := &session{updated: make(chan string, 1000)}
 	var err error
 	s.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
-		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { s.updated <- req.Params.URI },
+		ResourceUpdatedHandler: func(_ context.Context,
+			req *mcp.ResourceUpdatedNotificationRequest) {
+			s.updated <- req.Params.URI
+		},
 	}).Connect(w.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	odutest.Check(w.T, err)
 	w.T.Cleanup(func() { _ = s.Close() })
@@ -155,7 +158,8 @@ var node22 = sync.OnceValue(func() string {
 
 // node prepares a script, by its path in the repository.
 func node(w *odutest.World, script string, args ...string) *exec.Cmd {
-	if _, err := os.Stat(filepath.Join(odutest.Root(), "node_modules", "@modelcontextprotocol")); err != nil || node22() == "" {
+	if _, err := os.Stat(filepath.Join(odutest.Root(), "node_modules", "@modelcontextprotocol")); err != nil ||
+		node22() == "" {
 		odutest.Skip(w.T, "Node.js 22.18 or the npm packages are missing; scripts/test installs them")
 	}
 	return w.Command(w.Dir, node22(), append([]string{filepath.Join(odutest.Root(), script)}, args...)...)

@@ -28,7 +28,8 @@ func TestTheConformanceScenariosForAnyServerPass(t *testing.T) {
 	t.Parallel()
 	w := serving(t)
 	// One start of the suite runs them all. The others want a server with the suite's own fixtures.
-	out := w.Run(node(w, "node_modules/@modelcontextprotocol/conformance/dist/index.js", "server", "--url", w.Origin+"/mcp"))
+	out := w.Run(node(w, "node_modules/@modelcontextprotocol/conformance/dist/index.js", "server", "--url",
+		w.Origin+"/mcp"))
 	for _, scenario := range []string{
 		"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "logging-set-level",
 		"server-sse-multiple-streams", "dns-rebinding-protection",
@@ -71,12 +72,14 @@ func TestToolSchemasSuitEveryProvider(t *testing.T) {
 		if tool.InputSchema.(object)["type"] != "object" || tool.OutputSchema.(object)["type"] != "object" {
 			t.Errorf("%s does not take and give objects", tool.Name)
 		}
-		if (tool.Name == "run_retry" || tool.Name == "node_rerun") && !strings.Contains(tool.Description, "same content as before, not new edits") {
+		if (tool.Name == "run_retry" || tool.Name == "node_rerun") &&
+			!strings.Contains(tool.Description, "same content as before, not new edits") {
 			t.Errorf("%s does not say what a retry tests: %s", tool.Name, tool.Description)
 		}
 	}
 	for _, m := range api.Private.Members() {
-		if public := slices.Contains(api.Public.Members(), m); m.Kind == "procedure" && slices.Contains(names, m.Verb()) != public {
+		public := slices.Contains(api.Public.Members(), m)
+		if m.Kind == "procedure" && slices.Contains(names, m.Verb()) != public {
 			t.Errorf("%s is public: %v, but the tools are %v", m.Verb(), public, names)
 		}
 	}
@@ -92,13 +95,15 @@ func TestClientsOutlastARestartOfTheService(t *testing.T) {
 	call[api.Attention](web, "run_read", api.ReadInput{RunID: run})
 
 	results := make(chan *mcp.CallToolResult, 2)
-	for tool, input := range map[string]object{"run_wait": {"runId": run, "deadlineMs": 120_000}, "wait_for_settle": {"timeout_ms": 120_000}} {
+	for tool, input := range map[string]object{"run_wait": {"runId": run, "deadlineMs": 120_000},
+		"wait_for_settle": {"timeout_ms": 120_000}} {
 		go func() {
 			result, _ := stdio.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: input})
 			results <- result
 		}()
 	}
-	for _, restart := range []func(){func() { w.Exits(0, w.Dir, "web", "--upgrade") }, func() { w.Signal(syscall.SIGKILL, "__service") }} {
+	for _, restart := range []func(){func() { w.Exits(0, w.Dir, "web", "--upgrade") },
+		func() { w.Signal(syscall.SIGKILL, "__service") }} {
 		awaitGoroutines(w, "both waits have reached the service", func(stacks string) bool {
 			return strings.Contains(stacks, waiting) && strings.Contains(stacks, "(*Service).followNodes(")
 		})
@@ -141,7 +146,8 @@ func awaitGoroutines(w *odutest.World, what string, done func(stacks string) boo
 func post(ctx context.Context, w *odutest.World, body string, headers ...string) int {
 	r, _ := http.NewRequestWithContext(ctx, http.MethodPost, w.Origin+"/mcp", strings.NewReader(body))
 	r.Close = true
-	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {"mine"}}
+	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+		"Mcp-Session-Id": {"mine"}}
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
@@ -172,12 +178,15 @@ func TestAThousandAbandonedWaitsLeaveNoGoroutine(t *testing.T) {
 	}
 	post(t.Context(), w, ping)
 	disconnecting := func(ctx context.Context, n int) {
-		post(ctx, w, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"run_wait","arguments":%s}}`, n, input))
+		post(ctx, w, fmt.Sprintf(
+			`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"run_wait","arguments":%s}}`, n, input))
 	}
-	ways := []func(context.Context, int){disconnecting, through(overHTTP(w, withSessions)), through(overHTTP(w, sessionless))}
+	ways := []func(context.Context, int){disconnecting, through(overHTTP(w, withSessions)),
+		through(overHTTP(w, sessionless))}
 	// The goroutine of a connection that a client keeps for its next request is no leak.
 	count := func(stacks string) int {
-		return strings.Count(stacks, "\n\ngoroutine ") - strings.Count(stacks, "net/http.(*conn).serve(") - strings.Count(stacks, "backgroundRead(")
+		return strings.Count(stacks, "\n\ngoroutine ") - strings.Count(stacks,
+			"net/http.(*conn).serve(") - strings.Count(stacks, "backgroundRead(")
 	}
 	before := count(awaitGoroutines(w, "the service is at rest", func(string) bool { return true }))
 	stdio := bridge(w, w.Dir)
@@ -189,18 +198,21 @@ func TestAThousandAbandonedWaitsLeaveNoGoroutine(t *testing.T) {
 		for n := range each {
 			waits.Go(func() { wait(ctx, n) })
 		}
-		awaitGoroutines(w, "the waits have arrived", func(stacks string) bool { return strings.Count(stacks, waiting) == each })
+		awaitGoroutines(w, "the waits have arrived",
+			func(stacks string) bool { return strings.Count(stacks, waiting) == each })
 		abandon()
 		waits.Wait()
-		awaitGoroutines(w, "the waits are freed", func(stacks string) bool { return !strings.Contains(stacks, waiting) })
+		awaitGoroutines(w, "the waits are freed",
+			func(stacks string) bool { return !strings.Contains(stacks, waiting) })
 		if time.Since(began) >= longestWait {
 			t.Fatal("the waits may only have run out")
 		}
 	}
 	odutest.Check(t, stdio.Close()) // a link keeps a few idle workers
-	awaitGoroutines(w, "only the listening session's request and the goroutines from before are left", func(stacks string) bool {
-		return strings.Count(stacks, "surfacemcp.(*handler).ServeHTTP(") <= 1 && count(stacks) <= before
-	})
+	awaitGoroutines(w, "only the listening session's request and the goroutines from before are left",
+		func(stacks string) bool {
+			return strings.Count(stacks, "surfacemcp.(*handler).ServeHTTP(") <= 1 && count(stacks) <= before
+		})
 	held.Open()
 	if end := w.Settle(run); !end.Passed {
 		t.Errorf("the run ended as %+v", end)
@@ -234,7 +246,8 @@ func TestABodyAPatternAndAPageHaveCaps(t *testing.T) {
 		}
 	}
 	f := overHTTP(w, withSessions).face
-	if page := call[api.LogPage](f, "log_read", api.LogInput{Key: key, Limit: api.MaxLogPage}); len(*page.Text) != api.MaxLogPage {
+	page := call[api.LogPage](f, "log_read", api.LogInput{Key: key, Limit: api.MaxLogPage})
+	if len(*page.Text) != api.MaxLogPage {
 		t.Errorf("the largest page has %d bytes", len(*page.Text))
 	}
 	for _, c := range []struct {
@@ -249,7 +262,8 @@ func TestABodyAPatternAndAPageHaveCaps(t *testing.T) {
 		{"log_search", api.SearchInput{Key: key, Pattern: "(unclosed"}, "regexp"},
 		{"run_list", api.ListInput{Limit: 1001}, "limit"},
 	} {
-		if message := f.refuses(api.BadInput, c.verb, c.input); !strings.Contains(message, c.names) || len(message) > 400 {
+		message := f.refuses(api.BadInput, c.verb, c.input)
+		if !strings.Contains(message, c.names) || len(message) > 400 {
 			t.Errorf("%s: the refusal should be short and name the %s: %s", c.verb, c.names, message)
 		}
 	}

@@ -55,7 +55,8 @@ func TestOneScenarioGivesTheSameResultsOnEveryFace(t *testing.T) {
 }
 
 // varying matches what differs between any two runs: ids with their cursors, commits, times and ports.
-var varying = regexp.MustCompile(`\b[0-9a-z]{9}-[0-9a-z]{8}(\.\d+)?\b|\b[0-9a-f]{40}\b|\b[0-9a-f]{7}\b|\b\d{13}\b|127\.0\.0\.1:\d+|"seq":\d+`)
+var varying = regexp.MustCompile(
+	`\b[0-9a-z]{9}-[0-9a-z]{8}(\.\d+)?\b|\b[0-9a-f]{40}\b|\b[0-9a-f]{7}\b|\b\d{13}\b|127\.0\.0\.1:\d+|"seq":\d+`)
 
 func normalised(w *odutest.World, text string) string {
 	return varying.ReplaceAllString(strings.ReplaceAll(encode(decode[object](w.T, text)), w.Dir, ""), "_")
@@ -86,7 +87,8 @@ func scenario(w *odutest.World, f face) history {
 	if again := call[api.Started](f, "run_start", input); !again.Replayed || again.RunID != run {
 		t.Errorf("the same request gave %+v", again)
 	}
-	if busy := call[api.Started](f, "run_start", repo.Input(api.StartInput{Request: request("busy")})); busy.Accepted || busy.Existing.RunID != run {
+	busy := call[api.Started](f, "run_start", repo.Input(api.StartInput{Request: request("busy")}))
+	if busy.Accepted || busy.Existing.RunID != run {
 		t.Errorf("a busy checkout gave %+v", busy)
 	}
 
@@ -97,33 +99,43 @@ func scenario(w *odutest.World, f face) history {
 		t.Fatalf("want one failure beside a running node, got %+v", early)
 	}
 	failure := early.Failures[0]
-	if *failure.ExitCode != 3 || !strings.Contains(failure.Excerpt, "no such <thing>") || failure.Tests[0].File != "src/a.c" || failure.Tests[0].Line != 7 {
+	if *failure.ExitCode != 3 || !strings.Contains(failure.Excerpt, "no such <thing>") ||
+		failure.Tests[0].File != "src/a.c" || failure.Tests[0].Line != 7 {
 		t.Errorf("the failure is %+v", failure)
 	}
-	if quiet := call[api.Attention](f, "run_wait", api.WaitInput{RunID: run, After: early.Cursor, DeadlineMs: new(int64(1))}); quiet.Reason != api.ReasonStillRunning {
+	quiet := call[api.Attention](f, "run_wait",
+		api.WaitInput{RunID: run, After: early.Cursor, DeadlineMs: new(int64(1))})
+	if quiet.Reason != api.ReasonStillRunning {
 		t.Errorf("a failure that was seen gave %+v", quiet)
 	}
-	if page := call[api.LogPage](f, "log_read", api.LogInput{Key: failure.LogKey, Limit: 4}); *page.Text != "one\n" || !page.Complete {
+	page := call[api.LogPage](f, "log_read", api.LogInput{Key: failure.LogKey, Limit: 4})
+	if *page.Text != "one\n" || !page.Complete {
 		t.Errorf("the log starts with %+v", page)
 	}
-	if found := call[api.Matches](f, "log_search", api.SearchInput{Key: failure.LogKey, Pattern: "^thr"}); len(found.Matches) != 1 || found.Matches[0].Line != 3 {
+	found := call[api.Matches](f, "log_search", api.SearchInput{Key: failure.LogKey, Pattern: "^thr"})
+	if len(found.Matches) != 1 || found.Matches[0].Line != 3 {
 		t.Errorf("the search found %+v", found)
 	}
 
 	live := call[api.Retried](f, "run_retry", api.RetryInput{RunID: run, Request: request("retry")})
-	if second := call[api.Attention](f, "run_wait", api.WaitInput{RunID: run, After: live.Cursor}); live.Mode != api.RetryLive || second.Failures[0].Attempt != 2 {
+	second := call[api.Attention](f, "run_wait", api.WaitInput{RunID: run, After: live.Cursor})
+	if live.Mode != api.RetryLive || second.Failures[0].Attempt != 2 {
 		t.Errorf("the retry %+v gave %+v", live, second)
 	}
 	f.refuses(api.StaleAttempt, "run_retry", api.RetryInput{RunID: run, Request: request("stale"), Selector: "broken",
 		ExpectAttempt: &api.NodeAttempt{Node: failure.Node, Attempt: 1}})
-	call[api.Cancellation](f, "run_cancel", api.CancelInput{RunID: run, Request: request("cancel"), Scope: api.CancelScope{Kind: api.CancelRun}})
-	if end := call[api.Attention](f, "run_wait", api.WaitInput{RunID: run, Settle: true}); !end.Settled || end.Passed || end.Counts.Cancelled != 1 {
+	call[api.Cancellation](f, "run_cancel", api.CancelInput{RunID: run, Request: request("cancel"),
+		Scope: api.CancelScope{Kind: api.CancelRun}})
+	end := call[api.Attention](f, "run_wait", api.WaitInput{RunID: run, Settle: true})
+	if !end.Settled || end.Passed || end.Counts.Cancelled != 1 {
 		t.Errorf("the cancelled run ended as %+v", end)
 	}
 
 	slow.Open()
-	linked := call[api.Retried](f, "run_retry", api.RetryInput{RunID: run, Request: request("relaunch"), Selector: "slow"})
-	if end := call[api.Attention](f, "run_wait", api.WaitInput{RunID: linked.EffectiveRun}); !end.Passed || end.FullScope || end.Combined.Passed {
+	linked := call[api.Retried](f, "run_retry",
+		api.RetryInput{RunID: run, Request: request("relaunch"), Selector: "slow"})
+	if end := call[api.Attention](f, "run_wait", api.WaitInput{RunID: linked.EffectiveRun}); !end.Passed ||
+		end.FullScope || end.Combined.Passed {
 		t.Errorf("the relaunch ended as %+v", end)
 	}
 	call[api.Listing](f, "run_list", api.ListInput{Checkout: repo.Dir})

@@ -20,7 +20,8 @@ var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 func follow(t *testing.T, w *odutest.World, page string) (verbs []string) {
 	w.Gate("held")
 	w.Setenv("NAME", "k3f9")
-	repo := w.Justfile("[metadata(\"ci\")]\nci: broken held\nbroken:\n    @echo 'error: no'; exit 1\nheld:\n    gate held")
+	repo := w.Justfile("[metadata(\"ci\")]\nci: broken held\n" +
+		"broken:\n    @echo 'error: no'; exit 1\nheld:\n    gate held")
 	// These stand in for the agents' harnesses: they only note the server that they are given.
 	for _, harness := range []string{"claude", "codex", "gemini"} {
 		w.Script(harness, `[ "$1 $2" = "mcp add" ] && shift 2 && mark "$@"`)
@@ -66,7 +67,8 @@ func TestEveryCommandInTheSkillRuns(t *testing.T) {
 	w := odutest.New(t)
 	skill := w.Exits(0, w.Dir, "skill").Stdout
 	verbs := follow(t, w, skill)
-	for _, verb := range []string{"run_start", "run_wait", "run_read", "log_search", "log_read", "run_retry", "run_cancel"} {
+	for _, verb := range []string{"run_start", "run_wait", "run_read", "log_search", "log_read", "run_retry",
+		"run_cancel"} {
 		if !slices.Contains(verbs, verb) {
 			t.Errorf("the skill does not show %s", verb)
 		}
@@ -92,7 +94,8 @@ func TestTheInstalledLauncherServesFromPathOrFromAFlake(t *testing.T) {
 	w.Script("nix", `mark "$@"; shift 3; exec odu "$@"`)
 	for _, flake := range []string{"", "path:/my flake#odu"} {
 		w.Setenv("ODU_FLAKE", flake)
-		s := connect(w, &mcp.CommandTransport{Command: w.Command(w.Dir, filepath.Join(w.Dir, ".agents/skills/odu/bin/serve"))}, withSessions)
+		s := connect(w, &mcp.CommandTransport{Command: w.Command(w.Dir,
+			filepath.Join(w.Dir, ".agents/skills/odu/bin/serve"))}, withSessions)
 		has(t, call[object](s.face, "run_list", object{}), `{"total":0}`)
 	}
 	if got := w.Marks(); !slices.Equal(got, []string{"run path:/my flake#odu -- mcp"}) {

@@ -8,7 +8,9 @@ import (
 )
 
 func TestARefIsTestedWithItsOwnJustfile(t *testing.T) {
-	w, repo := newRepo(t, map[string]string{"justfile": "ci: old\nold:\n    mark old on $(git branch --show-current)\n"})
+	w, repo := newRepo(t, map[string]string{
+		"justfile": "ci: old\nold:\n    mark old on $(git branch --show-current)\n",
+	})
 	repo.Git("branch", "first")
 	repo.Git("tag", "-am", "One", "v1")
 	first := repo.SHA()

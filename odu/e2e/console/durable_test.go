@@ -41,7 +41,8 @@ func TestResultsSurviveARestartAndAKillGivesLost(t *testing.T) {
 	if e := odutest.Call(s.World, api.ScriptRun, request); e.Status != api.ScriptLost || !e.Replayed || e.Offset != 3 {
 		t.Errorf("its repeat gave %+v", e)
 	}
-	s.gives("[results[1].data.small, (await results[0].load()).length, results.byOffset(1).data, (await odu.run_list({})).total]",
+	s.gives("[results[1].data.small, (await results[0].load()).length, "+
+		"results.byOffset(1).data, (await odu.run_list({})).total]",
 		`[1,100000,{"small":1},1]`)
 
 	// An orderly stop loses a script too, and keeps what it printed.
@@ -86,7 +87,8 @@ func TestASessionIsSharedAndPruned(t *testing.T) {
 	sees := func(offset int, status api.ScriptStatus) {
 		t.Helper()
 		until(func(f api.ScriptsFrame) bool {
-			return len(f.Entries) > 0 && f.Entries[len(f.Entries)-1].Offset == offset && f.Entries[len(f.Entries)-1].Status == status
+			return len(f.Entries) > 0 && f.Entries[len(f.Entries)-1].Offset == offset &&
+				f.Entries[len(f.Entries)-1].Status == status
 		})
 	}
 	until(func(f api.ScriptsFrame) bool { return f.Snapshot })
@@ -129,7 +131,8 @@ func TestASessionIsSharedAndPruned(t *testing.T) {
 	until(func(f api.ScriptsFrame) bool { return f.Snapshot && len(f.Entries) == 1 })
 	odutest.Refused(s.World, api.Expired, api.ScriptRun, first)
 
-	if e := odutest.Call(s.World, api.ScriptCancel, api.ScriptCancelInput{Session: s.name, Offset: held.Offset}); e.Status != api.ScriptCancelled {
+	e := odutest.Call(s.World, api.ScriptCancel, api.ScriptCancelInput{Session: s.name, Offset: held.Offset})
+	if e.Status != api.ScriptCancelled {
 		t.Errorf("the cancelled script is %+v", e)
 	}
 	sees(held.Offset, api.ScriptCancelled)
@@ -143,7 +146,8 @@ func TestASessionIsSharedAndPruned(t *testing.T) {
 	for range 8 {
 		odutest.Call(s.World, api.ScriptRun, s.input(wait, 0))
 	}
-	if _, err := api.ScriptRun.Call(s.Context(), s.Client(), s.input(wait, 0)); err == nil || surface.Classify(err).Code != surface.CodeLimit {
+	if _, err := api.ScriptRun.Call(s.Context(), s.Client(), s.input(wait, 0)); err == nil ||
+		surface.Classify(err).Code != surface.CodeLimit {
 		t.Errorf("a ninth script at once gave %v", err)
 	}
 	gate.Open()

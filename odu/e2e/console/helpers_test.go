@@ -37,7 +37,8 @@ func (s session) gives(code, want string) {
 
 func (s session) fails(code string, kind api.ScriptErrorKind, message string) {
 	s.T.Helper()
-	if e := s.run(code); e.Status != api.ScriptFailed || e.Error.Kind != kind || !strings.Contains(e.Error.Message, message) {
+	e := s.run(code)
+	if e.Status != api.ScriptFailed || e.Error.Kind != kind || !strings.Contains(e.Error.Message, message) {
 		s.T.Errorf("%q: %s, %+v; want a failure of kind %s with %q", code, e.Status, e.Error, kind, message)
 	}
 }
@@ -52,6 +53,7 @@ func (s session) held() (code string, gate *odutest.Gate) {
 	gate = s.Gate("held")
 	repo := s.Justfile("ci:\n    gate held\n")
 	return fmt.Sprintf(`console.log("started");
-const { runId } = await odu.run_start({ checkout: %q, expectedSha: %q, requestId: "r" + Math.random(), supersede: true });
+const { runId } = await odu.run_start({ checkout: %q, expectedSha: %q,
+  requestId: "r" + Math.random(), supersede: true });
 (await odu.run_wait({ runId, settle: true, deadlineMs: 600000 })).passed`, repo.Dir, repo.SHA()), gate
 }

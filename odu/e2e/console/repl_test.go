@@ -31,7 +31,8 @@ func TestRepl(t *testing.T) {
 	// A script's runs get the environment of whoever sent it.
 	repo := s.Justfile("ci:\n    test $FLAVOUR = mint\n")
 	s.Setenv("FLAVOUR", "mint")
-	repl("const { runId } = await odu.run_start({ checkout: '"+repo.Dir+"', expectedSha: '"+repo.SHA()+"', requestId: 'mint' });"+
+	repl("const { runId } = await odu.run_start({ checkout: '"+repo.Dir+"', "+
+		"expectedSha: '"+repo.SHA()+"', requestId: 'mint' });"+
 		"(await odu.run_wait({ runId, settle: true, deadlineMs: 600000 })).passed", 0, "true\n", "")
 
 	code, gate := s.held()
@@ -46,12 +47,15 @@ func TestRepl(t *testing.T) {
 	t.Run("prompt", func(t *testing.T) {
 		odutest.Need(t, "tmux")
 		tmux := func(args ...string) string {
-			return s.Run(s.Command(s.Dir, "tmux", append([]string{"-u", "-S", filepath.Join(s.Dir, "tmux")}, args...)...)).Stdout
+			args = append([]string{"-u", "-S", filepath.Join(s.Dir, "tmux")}, args...)
+			return s.Run(s.Command(s.Dir, "tmux", args...)).Stdout
 		}
 		see := func(text string, keys ...string) {
 			t.Helper()
 			tmux(append([]string{"send-keys"}, keys...)...)
-			odutest.Eventually(t, "the screen shows "+text, func() bool { return strings.Contains(tmux("capture-pane", "-p"), text) })
+			odutest.Eventually(t, "the screen shows "+text, func() bool {
+				return strings.Contains(tmux("capture-pane", "-p"), text)
+			})
 		}
 		tmux("new-session", "-d", "-x", "150", "-y", "50", "odu repl; echo left $?; read end")
 		defer tmux("kill-server")
@@ -64,7 +68,8 @@ func TestRepl(t *testing.T) {
 		tmux("paste-buffer", "-p")
 		see("n + 1")
 		see("43\n#9", "Enter")
-		see("600000", "await odu.run_wait({ runId: (await odu.run_list({})).rows[0].runId, deadlineMs: 600000 })", "Enter")
+		see("600000",
+			"await odu.run_wait({ runId: (await odu.run_list({})).rows[0].runId, deadlineMs: 600000 })", "Enter")
 		odutest.Eventually(t, "the script runs", func() bool { return len(s.Processes("__console-script")) > 0 })
 		see("Cancelled", "C-c")
 		see("left 0", "C-d")

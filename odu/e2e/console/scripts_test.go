@@ -55,7 +55,8 @@ func TestExamples(t *testing.T) {
 	}
 
 	luck := filepath.Join(s.Dir, "luck")
-	shaky := s.Justfile(fmt.Sprintf("[metadata('ci')]\nci: steady shaky\nsteady:\n    true\nshaky:\n    test -e %s\n", luck))
+	shaky := s.Justfile(fmt.Sprintf("[metadata('ci')]\nci: steady shaky\nsteady:\n    true\nshaky:\n    test -e %s\n",
+		luck))
 	red := shaky.Run(api.StartInput{})
 	if e := s.run(example("Why did the last red run fail?")); !strings.Contains(string(e.Data), "test -e") {
 		t.Errorf("the last failure is %s, %+v", e.Data, e.Error)
@@ -93,7 +94,8 @@ func TestExamples(t *testing.T) {
 		}
 	}
 	if !slices.Equal(parents, []string{orphan, cut}) {
-		t.Errorf("retries passed for %q; the script gave %s, %+v; the cut run had %+v", parents, e.Data, e.Error, lost.Failures)
+		t.Errorf("retries passed for %q; the script gave %s, %+v; the cut run had %+v", parents, e.Data, e.Error,
+			lost.Failures)
 	}
 	s.gives(example("Retry every run that lost its host"), "[]")
 

@@ -44,7 +44,8 @@ func TestAFullDiskIsAnErrorAndNeverAPass(t *testing.T) {
 
 	free := fill(t, disk)
 	in := idle.Input(api.StartInput{})
-	if refusal := odutest.Refused(w, api.LaunchFailed, api.RunStart, in); !strings.Contains(strings.ToLower(refusal.Message), "no space left") {
+	refusal := odutest.Refused(w, api.LaunchFailed, api.RunStart, in)
+	if !strings.Contains(strings.ToLower(refusal.Message), "no space left") {
 		t.Error(refusal.Message)
 	}
 	hold.Open()
@@ -84,7 +85,8 @@ func TestAStateFolderThatCannotBeWrittenIsNamed(t *testing.T) {
 	w, _ := onSmallDisk(t, "size=1m,ro")
 	repo := w.Justfile("ci:\n    mark ran")
 	for _, args := range [][]string{{"run"}, {"run", "--no-service"}} {
-		if out := w.Exits(3, repo.Dir, args...); !strings.Contains(out.Stderr, "read-only") || !strings.Contains(out.Stderr, "ODU_STATE_DIR") {
+		out := w.Exits(3, repo.Dir, args...)
+		if !strings.Contains(out.Stderr, "read-only") || !strings.Contains(out.Stderr, "ODU_STATE_DIR") {
 			t.Error(out)
 		}
 	}

@@ -80,7 +80,8 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 			w.Gate("hold").Open()
 			w.Write(filepath.Join(w.Home, "mended"), "")
 			w.Exits(0, w.Dir, "--no-service", "rerun", "--run", want.Retry)
-			w.Exits(0, w.Dir, "--no-service", "wait", "--settle", "--run", ask(w, "run_list").JSON.(map[string]any)["rows"].([]any)[0].(map[string]any)["runId"].(string))
+			w.Exits(0, w.Dir, "--no-service", "wait", "--settle", "--run",
+				ask(w, "run_list").JSON.(map[string]any)["rows"].([]any)[0].(map[string]any)["runId"].(string))
 		}
 	}
 }
@@ -109,21 +110,25 @@ func recordFixture(t *testing.T, fixture string) {
 	w.Wait(failed, "")
 	retry := api.RetryInput{RunID: failed, Request: odutest.Request()}
 	w.Wait(failed, odutest.Call(w, api.RunRetry, retry).Cursor)
-	cancel := api.CancelInput{RunID: failed, Request: odutest.Request(), Scope: api.CancelScope{Kind: api.CancelNode, Node: "slow"}}
+	cancel := api.CancelInput{RunID: failed, Request: odutest.Request(),
+		Scope: api.CancelScope{Kind: api.CancelNode, Node: "slow"}}
 	odutest.Call(w, api.RunCancel, cancel)
 	w.Settle(failed)
 	hold.Open()
 	w.Write(filepath.Join(w.Home, "mended"), "")
 	passed := w.Settle(w.Retry(failed).EffectiveRun).RunID
-	script := []string{"script_run", "--request-id", "script", "--session", "kept", "--code", "(await odu.run_list({})).total"}
+	script := []string{"script_run", "--request-id", "script", "--session", "kept", "--code",
+		"(await odu.run_list({})).total"}
 	w.Exits(0, w.Dir, append([]string{"surface"}, script...)...)
 	odutest.Check(t, os.RemoveAll(repo.Dir))
 
 	input := func(in any) string { text, _ := json.Marshal(in); return string(text) }
 	questions := [][]string{{"run_list"}, {"run_list", "--state", "expired"}, {"run_read", "--run-id", expired}, script,
-		{"script_list", "--session", "kept"}, {"run_start", "--input", input(start)}, {"run_retry", "--input", input(retry)}, {"run_cancel", "--input", input(cancel)}}
+		{"script_list", "--session", "kept"}, {"run_start", "--input", input(start)},
+		{"run_retry", "--input", input(retry)}, {"run_cancel", "--input", input(cancel)}}
 	for _, run := range []string{lost, failed, passed} {
-		questions = append(questions, []string{"run_read", "--run-id", run}, []string{"get", "nodes", input(api.NodesInput{RunID: run})})
+		questions = append(questions, []string{"run_read", "--run-id", run},
+			[]string{"get", "nodes", input(api.NodesInput{RunID: run})})
 		for _, attempt := range w.Node(run, "flaky").Attempts {
 			questions = append(questions, []string{"log_read", "--base64", "--key", attempt.LogKey})
 		}

@@ -38,7 +38,8 @@ func TestAKilledCoordinatorsRunIsLostAndCanBeRetried(t *testing.T) {
 		t.Fatalf("%+v", end)
 	}
 	odutest.Same(t, "statuses", w.Statuses(run), statuses{"done": api.OK, "held": api.Lost, "after": api.Lost})
-	if log := odutest.Call(w, api.LogRead, api.LogInput{Key: held.LogKey}); !strings.HasPrefix(*log.Text, "so far") || log.Open || log.Complete {
+	log := odutest.Call(w, api.LogRead, api.LogInput{Key: held.LogKey})
+	if !strings.HasPrefix(*log.Text, "so far") || log.Open || log.Complete {
 		t.Fatalf("%+v", log)
 	}
 	w.Exits(3, repo.Dir, "wait")
@@ -115,8 +116,10 @@ func TestARetryThatRacesSettlementIsNeverLost(t *testing.T) {
 
 				w.Settle(retried.EffectiveRun)
 				odutest.Same(t, "executions", len(w.Marks()), 2*round)
-				odutest.Same(t, "runs", odutest.Call(w, api.RunList, api.ListInput{}).Total, round+modes[api.RetryRelaunched])
-				odutest.Same(t, "the first run has a second attempt", w.Node(run, "broken").Attempt.Attempt == 2, retried.Mode == api.RetryLive)
+				odutest.Same(t, "runs", odutest.Call(w, api.RunList, api.ListInput{}).Total,
+					round+modes[api.RetryRelaunched])
+				odutest.Same(t, "the first run has a second attempt", w.Node(run, "broken").Attempt.Attempt == 2,
+					retried.Mode == api.RetryLive)
 			}
 			if t.Log(modes); len(modes) != 2 {
 				t.Fatal("the retry never came near the settlement")

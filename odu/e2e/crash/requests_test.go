@@ -18,8 +18,10 @@ import (
 
 // The steps from a request's receipt to its answer, in the service and in the coordinator.
 var (
-	launchSteps = []string{"receipt.begun", "service.spawned", "receipt.acted", "receipt.answered", "coordinator.told", "coordinator.claimed"}
-	liveSteps   = []string{"receipt.begun", "service.dispatched", "receipt.acted", "receipt.answered", "coordinator.asked", "coordinator.journalled"}
+	launchSteps = []string{"receipt.begun", "service.spawned", "receipt.acted", "receipt.answered", "coordinator.told",
+		"coordinator.claimed"}
+	liveSteps = []string{"receipt.begun", "service.dispatched", "receipt.acted", "receipt.answered",
+		"coordinator.asked", "coordinator.journalled"}
 )
 
 func atEach(t *testing.T, steps []string, test func(t *testing.T, w *odutest.World, step string)) {
@@ -36,7 +38,8 @@ func inCoordinator(step string) bool { return strings.HasPrefix(step, "coordinat
 
 // crashAndRepeat makes a request that meets a crash. It repeats it, then again after the service
 // has been killed once more, and checks that the answer never changes. other is different input.
-func crashAndRepeat[In, Out any](w *odutest.World, step string, verb *surface.Procedure[In, Out], in, other In) (Out, *api.Refusal) {
+func crashAndRepeat[In, Out any](w *odutest.World, step string, verb *surface.Procedure[In, Out], in, other In) (Out,
+	*api.Refusal) {
 	t := w.T
 	crashed := w.CrashAt(step)
 	out, err := verb.Call(w.Context(), w.Client(), in)
@@ -108,7 +111,8 @@ func TestARelaunchThatMeetsACrashRunsOnce(t *testing.T) {
 		parent := w.Justfile("ci:\n    mark ran").Run(api.StartInput{}).RunID
 		w.Quiet()
 		in := api.RetryInput{RunID: parent, Request: odutest.Request(), Selector: "ci"}
-		retried, refusal := crashAndRepeat(w, step, api.RunRetry, in, api.RetryInput{RunID: parent, Request: in.Request})
+		retried, refusal := crashAndRepeat(w, step, api.RunRetry, in,
+			api.RetryInput{RunID: parent, Request: in.Request})
 		checkLaunch(w, step, retried.EffectiveRun, refusal, 1)
 	})
 }
@@ -178,7 +182,8 @@ func TestAStartThatACrashLeftUnlaunchedGetsTheEnvironmentOfItsRepeat(t *testing.
 	w.CrashAt("receipt.begun")
 	_, err := api.RunStart.Call(w.Context(), w.Client(), in)
 	odutest.Same(t, "the caller lost its answer", surface.IsTransport(err), true)
-	odutest.Same(t, "runs that the next service started by itself", odutest.Call(w, api.RunList, api.ListInput{}).Total, 0)
+	odutest.Same(t, "runs that the next service started by itself", odutest.Call(w, api.RunList, api.ListInput{}).Total,
+		0)
 	w.Setenv("WHO", "second")
 	w.Settle(odutest.Call(w, api.RunStart, in).RunID)
 	odutest.Same(t, "marks", w.Marks(), []string{"second"})

@@ -128,12 +128,17 @@ func (s *witness) use(ctx context.Context, start api.StartInput, random *rand.Ra
 				return map[bool]string{true: out.RunID}[out.Accepted]
 			})
 		case ended || choice < 20:
-			in := api.RetryInput{RunID: run, Request: odutest.Request(), Selector: []string{"", "flaky", "build"}[random.IntN(3)]}
-			next, _, _ = strings.Cut(request(s, api.RunRetry, in, func(out api.Retried) string { return out.Cursor }), ".")
+			in := api.RetryInput{RunID: run, Request: odutest.Request(),
+				Selector: []string{"", "flaky", "build"}[random.IntN(3)]}
+			next, _, _ = strings.Cut(request(s, api.RunRetry, in, func(out api.Retried) string { return out.Cursor }),
+				".")
 		case choice < 28:
-			scopes := []api.CancelScope{{Kind: api.CancelRun}, {Kind: api.CancelNode, Node: "slow"}, {Kind: api.CancelLane, Platform: odutest.Platform}}
+			scopes := []api.CancelScope{{Kind: api.CancelRun}, {Kind: api.CancelNode, Node: "slow"},
+				{Kind: api.CancelLane, Platform: odutest.Platform}}
 			in := api.CancelInput{RunID: run, Request: odutest.Request(), Scope: scopes[random.IntN(3)]}
-			request(s, api.RunCancel, in, func(out api.Cancellation) string { return string(out.Effective) + out.Detail })
+			request(s, api.RunCancel, in, func(out api.Cancellation) string {
+				return string(out.Effective) + out.Detail
+			})
 		}
 		if next != "" && next != run {
 			run, cursor = next, ""
@@ -144,8 +149,10 @@ func (s *witness) use(ctx context.Context, start api.StartInput, random *rand.Ra
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	w.Script("step", `id="$ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT"; mark began $id; echo $id; sleep $1; seq 300; [ "${2:-0}" = 0 ] && mark passed $id`)
-	s := &witness{w: w, events: map[string][]api.Event{}, logs: map[string]string{}, passed: map[string]bool{}, counts: map[string]int{}}
+	w.Script("step", `id="$ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT"; mark began $id; echo $id; `+
+		`sleep $1; seq 300; [ "${2:-0}" = 0 ] && mark passed $id`)
+	s := &witness{w: w, events: map[string][]api.Event{}, logs: map[string]string{}, passed: map[string]bool{},
+		counts: map[string]int{}}
 	ctx, stop := context.WithCancel(t.Context())
 	var users sync.WaitGroup
 	for user := range uint64(3) {
@@ -213,8 +220,10 @@ func (s *witness) audit() {
 		for _, n := range frame.Nodes {
 			for _, a := range n.Attempts {
 				passed := marks[fmt.Sprint("passed ", run, " ", n.ID, " ", a.Attempt)]
-				if n.Kind == api.RecipeNode && ((a.Status == api.OK && !passed) || (a.Status == api.Failed && (passed || !strings.HasPrefix(n.ID, "flaky")))) {
-					t.Errorf("%s attempt %d of run %s is %s, which is not what its recipe did", n.ID, a.Attempt, run, a.Status)
+				if n.Kind == api.RecipeNode && ((a.Status == api.OK && !passed) ||
+					(a.Status == api.Failed && (passed || !strings.HasPrefix(n.ID, "flaky")))) {
+					t.Errorf("%s attempt %d of run %s is %s, which is not what its recipe did", n.ID, a.Attempt, run,
+						a.Status)
 				}
 				s.counts["attempts"]++
 			}

@@ -30,7 +30,8 @@ func TestANewerFormatIsRefusedAndLeftUntouched(t *testing.T) {
 	w.Write(filepath.Join(w.State, "runs", "0aaaaaaaa-bbbbbbbb", "run.json"), `{"format":2}`)
 	before := contents(t, w.State)
 	for _, args := range [][]string{{"run"}, {"run", "--no-service"}, {"web"}, {"history", "prune"}} {
-		if out := w.Odu(repo.Dir, args...); out.Code == 0 || !strings.Contains(out.Stderr, "format 2") || !strings.Contains(out.Stderr, "upgrade Odu") {
+		out := w.Odu(repo.Dir, args...)
+		if out.Code == 0 || !strings.Contains(out.Stderr, "format 2") || !strings.Contains(out.Stderr, "upgrade Odu") {
 			t.Errorf("%q: %v", args, out)
 		}
 	}
@@ -79,7 +80,8 @@ func TestADamagedRunSpoilsOnlyItsOwnRow(t *testing.T) {
 		odutest.Same(t, "passed, of "+row.RunID, row.Passed, row.RunID == whole)
 	}
 	odutest.Same(t, "a new run passes", repo.Run(api.StartInput{}).Passed, true)
-	odutest.Same(t, "runs kept by pruning", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0)}).Kept, 1) // the newer format
+	odutest.Same(t, "runs kept by pruning", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0)}).Kept,
+		1) // the newer format
 	odutest.Same(t, "another program's folder", len(contents(t, filepath.Dir(foreign))), 2)
 }
 
@@ -106,7 +108,8 @@ func TestTheStateFolderIsPrivate(t *testing.T) {
 func TestARetryIsRefusedWhenAnEarlierOneOfItsChainIsDamaged(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	parent := w.Justfile("[metadata(\"ci\")]\nci: one two\none:\n    test ! -e $HOME/flip\ntwo:\n    test -e $HOME/flip").Run(api.StartInput{}).RunID
+	parent := w.Justfile("[metadata(\"ci\")]\nci: one two\n" +
+		"one:\n    test ! -e $HOME/flip\ntwo:\n    test -e $HOME/flip").Run(api.StartInput{}).RunID
 	w.Write(filepath.Join(w.Home, "flip"), "")
 	sibling := w.Settle(w.Retry(parent, "one").EffectiveRun)
 	odutest.Same(t, "the sibling passed", sibling.Passed, false)
@@ -114,6 +117,7 @@ func TestARetryIsRefusedWhenAnEarlierOneOfItsChainIsDamaged(t *testing.T) {
 	w.Exits(0, w.Dir, "web", "--stop")
 	w.Write(filepath.Join(w.State, "runs", sibling.RunID, "events"), "nonsense\n")
 
-	refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry, api.RetryInput{RunID: parent, Request: odutest.Request(), Selector: "two"})
+	refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry,
+		api.RetryInput{RunID: parent, Request: odutest.Request(), Selector: "two"})
 	odutest.Same(t, "the refusal names the damaged run", strings.Contains(refusal.Message, sibling.RunID), true)
 }

@@ -27,7 +27,8 @@ func TestTwoObserversEachSeeAllOfThirtyNoisyFailures(t *testing.T) {
 		recipes += fmt.Sprintf("f%d:\n    @%s; yes '\"<é>\" noise %d' | head -n 2000; exit 1\n", i, hold, i)
 		want = append(want, odutest.ID(fmt.Sprint("f", i)))
 	}
-	run := w.Justfile("[metadata(\"ci\")]\nci: slow" + root + "\nslow:\n    gate slow\n" + recipes).Start(api.StartInput{Jobs: 40}).RunID
+	run := w.Justfile("[metadata(\"ci\")]\nci: slow" + root + "\nslow:\n    gate slow\n" + recipes).
+		Start(api.StartInput{Jobs: 40}).RunID
 
 	type observer struct {
 		cursor string
@@ -44,7 +45,8 @@ func TestTwoObserversEachSeeAllOfThirtyNoisyFailures(t *testing.T) {
 			}
 			odutest.Same(t, "failures shown and omitted", len(page.Failures)+page.FailuresOmitted, page.FailuresTotal)
 			for _, e := range page.Events {
-				if !slices.ContainsFunc(page.Failures, func(f api.Failure) bool { return f.Node == e.Node && strings.Contains(f.Excerpt, "noise") }) {
+				if !slices.ContainsFunc(page.Failures,
+					func(f api.Failure) bool { return f.Node == e.Node && strings.Contains(f.Excerpt, "noise") }) {
 					t.Fatalf("the cursor passed %s without its excerpt", e.Node)
 				}
 				o.seen = append(o.seen, e.Node)
@@ -61,8 +63,10 @@ func TestTwoObserversEachSeeAllOfThirtyNoisyFailures(t *testing.T) {
 	odutest.Same(t, "failures", slices.Sorted(slices.Values(first.seen)), slices.Sorted(slices.Values(want)))
 
 	quiet := odutest.Call(w, api.RunWait, api.WaitInput{RunID: run, After: first.cursor, DeadlineMs: new(int64(1))})
-	if quiet.Reason != api.ReasonStillRunning || quiet.FailuresTotal != 30 || len(quiet.Failures) == 0 || len(quiet.Events) > 0 {
-		t.Fatalf("after reading everything: %s, %d failures, %d events", quiet.Reason, quiet.FailuresTotal, len(quiet.Events))
+	if quiet.Reason != api.ReasonStillRunning || quiet.FailuresTotal != 30 || len(quiet.Failures) == 0 ||
+		len(quiet.Events) > 0 {
+		t.Fatalf("after reading everything: %s, %d failures, %d events", quiet.Reason, quiet.FailuresTotal,
+			len(quiet.Events))
 	}
 	slow.Open()
 	end := w.Wait(run, first.cursor)
@@ -80,7 +84,8 @@ func TestMembersFollowARun(t *testing.T) {
 
 	for info, err := range api.Service.Watch(w.Context(), w.Client()) {
 		odutest.Check(t, err)
-		if info.Readiness.State != api.Ready || info.Identity.Origin != w.Origin || info.Identity.PID != w.Processes("__service")[0].PID {
+		if info.Readiness.State != api.Ready || info.Identity.Origin != w.Origin ||
+			info.Identity.PID != w.Processes("__service")[0].PID {
 			t.Fatalf("%+v", info)
 		}
 		break
@@ -124,7 +129,8 @@ func TestListsPageAndFilter(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	green, red := w.Justfile("ci:\n    @true"), w.Justfile("ci:\n    @false")
-	newestFirst := []string{green.Run(api.StartInput{}).RunID, red.Run(api.StartInput{}).RunID, green.Run(api.StartInput{}).RunID}
+	newestFirst := []string{green.Run(api.StartInput{}).RunID, red.Run(api.StartInput{}).RunID,
+		green.Run(api.StartInput{}).RunID}
 	slices.Reverse(newestFirst)
 	list := func(in api.ListInput) (ids []string) {
 		for in.Limit = 2; ; {

@@ -45,7 +45,8 @@ func TestCancelCoversANodeALaneOrTheRun(t *testing.T) {
 	whole := input(api.CancelScope{Kind: api.CancelRun})
 	odutest.Same(t, "effect", odutest.Call(w, api.RunCancel, whole).Effective, "run")
 	odutest.Same(t, "recipes left", waiting(), 0)
-	if end := odutest.Call(w, api.RunRead, api.ReadInput{RunID: run}); !end.Settled || *end.Outcome != api.OutcomeIncomplete || end.FailuresTotal > 0 {
+	end := odutest.Call(w, api.RunRead, api.ReadInput{RunID: run})
+	if !end.Settled || *end.Outcome != api.OutcomeIncomplete || end.FailuresTotal > 0 {
 		t.Fatalf("%+v", end)
 	}
 	if again := odutest.Call(w, api.RunCancel, whole); !again.Replayed || again.Effective != "run" {

@@ -30,7 +30,8 @@ func TestAFailureHasItsPlaceAndSource(t *testing.T) {
 		failures := repo.Run(in).Failures
 		odutest.Same(t, "the failures", len(failures), 3)
 		for _, f := range failures {
-			odutest.Same(t, f.Node+"'s place", f.Tests, []api.FailedTest{{Name: "TS2304: no", File: want.File, Line: 1}})
+			odutest.Same(t, f.Node+"'s place", f.Tests,
+				[]api.FailedTest{{Name: "TS2304: no", File: want.File, Line: 1}})
 			odutest.Same(t, f.Node+"'s source", f.Snippet, want)
 		}
 	}
@@ -56,7 +57,8 @@ func TestAHintSaysWhyAFileIsNotInTheWorkspace(t *testing.T) {
 	repo.Write("testdata/rows.log", "1\n")
 	w.Write(filepath.Join(w.Dir, "code", "lib", "lib.c"), "")
 	run := repo.Run(api.StartInput{}).RunID
-	odutest.Says(t, w.Node(run, "ignored").Failure.Hint, "testdata/rows.log is in your checkout", ".gitignore:1", "*.log")
+	odutest.Says(t, w.Node(run, "ignored").Failure.Hint, "testdata/rows.log is in your checkout", ".gitignore:1",
+		"*.log")
 	odutest.Says(t, w.Node(run, "beside").Failure.Hint, "../lib exists beside your checkout")
 	odutest.Same(t, "a file that is nowhere", w.Node(run, "nowhere").Failure.Hint, "")
 	odutest.Same(t, "a file that the recipe removed", w.Node(run, "removed").Failure.Hint, "")

@@ -14,7 +14,8 @@ import (
 
 func diskUse(dir string) (bytes int64) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, filepath.Join(dir, "bin")) {
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, filepath.Join(dir, "bin")) {
 			bytes += info.Size()
 		}
 		return nil
@@ -40,9 +41,11 @@ func TestPruningExpiresRunsAndFreesTheirDisk(t *testing.T) {
 	}
 
 	odutest.Same(t, "expired by default", len(odutest.Call(w, api.CatalogPrune, api.PruneInput{}).Expired), 0)
-	odutest.Same(t, "a dry run", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0), DryRun: true}).Expired, []string{old.RunID})
+	odutest.Same(t, "a dry run", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0), DryRun: true}).Expired,
+		[]string{old.RunID})
 	odutest.Same(t, "the log after a dry run", len(w.Log(old.Failures[0].LogKey)) > size, true)
-	odutest.Same(t, "expired", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0)}).Expired, []string{old.RunID})
+	odutest.Same(t, "expired", odutest.Call(w, api.CatalogPrune, api.PruneInput{Days: new(0)}).Expired,
+		[]string{old.RunID})
 	if used := diskUse(w.State); used > size/4 {
 		t.Errorf("%d bytes are still in use", used)
 	}

@@ -38,7 +38,8 @@ func TestALiveRetryResetsDependantsAndLeavesSiblingsAlone(t *testing.T) {
 	before := w.Log(failure.LogKey)
 	w.Await(run, "server", api.OK)
 
-	in := api.RetryInput{RunID: run, Request: odutest.Request(), ExpectAttempt: &api.NodeAttempt{Node: failure.Node, Attempt: 1}}
+	in := api.RetryInput{RunID: run, Request: odutest.Request(),
+		ExpectAttempt: &api.NodeAttempt{Node: failure.Node, Attempt: 1}}
 	retried := odutest.Call(w, api.RunRetry, in)
 	if retried.Mode != api.RetryLive || retried.EffectiveRun != run {
 		t.Fatalf("%+v", retried)
@@ -61,7 +62,8 @@ func TestALiveRetryResetsDependantsAndLeavesSiblingsAlone(t *testing.T) {
 	odutest.Same(t, "flaky", end.Flaky, []string{odutest.ID("flaky")})
 	odutest.Same(t, "marks", w.Marks(), []string{"build", "flaky", "flaky", "after"})
 	odutest.Same(t, "the first attempt's log", w.Log(failure.LogKey), before)
-	odutest.Same(t, "the second attempt has its own log", strings.HasPrefix(w.Log(w.Node(run, "flaky").LogKey), "attempt 2\n"), true)
+	odutest.Same(t, "the second attempt has its own log",
+		strings.HasPrefix(w.Log(w.Node(run, "flaky").LogKey), "attempt 2\n"), true)
 	odutest.Same(t, "times the slow sibling began", slow.Count(), 1)
 }
 
@@ -75,7 +77,8 @@ func TestARetryOfARunningNodeStartsItAgain(t *testing.T) {
 	odutest.Same(t, "attempts", w.Retry(run, "ci").Attempts, []api.NodeAttempt{{Node: odutest.ID("ci"), Attempt: 2}})
 	hold.Reached(2)
 	hold.Open()
-	if end := w.Settle(run); !end.Passed || len(end.Flaky) > 0 || w.Node(run, "ci").Attempts[0].Status != api.Cancelled {
+	end := w.Settle(run)
+	if !end.Passed || len(end.Flaky) > 0 || w.Node(run, "ci").Attempts[0].Status != api.Cancelled {
 		t.Fatalf("%+v", end)
 	}
 }
@@ -105,11 +108,13 @@ func TestAFinishedRunIsRetriedFromItsRecordedContent(t *testing.T) {
 
 	repo.Commit(map[string]string{"word": "newer"})
 	retried := w.Retry(parent.RunID, "one")
-	if retried.Mode != api.RetryRelaunched || *retried.ParentRun != parent.RunID || retried.SHA != parent.SHA || !retried.CheckoutChanged {
+	if retried.Mode != api.RetryRelaunched || *retried.ParentRun != parent.RunID || retried.SHA != parent.SHA ||
+		!retried.CheckoutChanged {
 		t.Fatalf("%+v", retried)
 	}
 	child := w.Settle(retried.EffectiveRun)
-	if !child.Passed || child.FullScope || child.ContentSHA != parent.ContentSHA || child.Combined.Passed || !child.Combined.FullScope {
+	if !child.Passed || child.FullScope || child.ContentSHA != parent.ContentSHA || child.Combined.Passed ||
+		!child.Combined.FullScope {
 		t.Fatalf("%+v, combined %+v", child, child.Combined)
 	}
 	odutest.Same(t, "statuses", w.Statuses(child.RunID), statuses{"build": api.OK, "one": api.OK})
@@ -122,7 +127,8 @@ func TestAFinishedRunIsRetriedFromItsRecordedContent(t *testing.T) {
 	if !last.Passed || last.FullScope || !last.Combined.Passed || !last.Combined.FullScope || !*last.CheckoutChanged {
 		t.Fatalf("%+v, combined %+v", last, last.Combined)
 	}
-	odutest.Same(t, "marks", slices.Sorted(slices.Values(w.Marks())), []string{"one-tested", "one-tested", "two", "two"})
+	odutest.Same(t, "marks", slices.Sorted(slices.Values(w.Marks())),
+		[]string{"one-tested", "one-tested", "two", "two"})
 	after, _ := os.ReadFile(journal)
 	odutest.Same(t, "the parent's journal", string(after), string(before))
 	fine, _ := os.ReadFile(filepath.Join(w.Home, "fine"))
@@ -184,8 +190,10 @@ func TestARetryOfARecipeThatTheRunLeftOutSaysSo(t *testing.T) {
 	repo := w.Justfile("[metadata(\"ci\")]\nci: test lint\nbuild:\n    true\ntest: build\n    true\nlint:\n    true")
 	run := repo.Run(api.StartInput{Selectors: []string{"test"}, NoDeps: true}).RunID
 	for _, name := range []string{"build", "lint"} {
-		refusal := odutest.Refused(w, api.BadInput, api.RunRetry, api.RetryInput{RunID: run, Request: odutest.Request(), Selector: name})
-		if !strings.Contains(refusal.Message, "the run has no node") || !strings.Contains(refusal.Message, "it has test") {
+		refusal := odutest.Refused(w, api.BadInput, api.RunRetry,
+			api.RetryInput{RunID: run, Request: odutest.Request(), Selector: name})
+		if !strings.Contains(refusal.Message, "the run has no node") ||
+			!strings.Contains(refusal.Message, "it has test") {
 			t.Error(refusal)
 		}
 	}
@@ -200,7 +208,8 @@ func TestARetryWhoseContentIsGoneIsRefused(t *testing.T) {
 	run := w.Justfile("ci:\n    false").Run(api.StartInput{}).RunID
 	w.Quiet()
 	odutest.Check(t, os.RemoveAll(filepath.Join(w.State, "mirrors")))
-	refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry, api.RetryInput{RunID: run, Request: odutest.Request()})
+	refusal := odutest.Refused(w, api.NotReplayable, api.RunRetry,
+		api.RetryInput{RunID: run, Request: odutest.Request()})
 	if !strings.Contains(refusal.Message, "new run") || odutest.Call(w, api.RunList, api.ListInput{}).Total != 1 {
 		t.Fatal(refusal)
 	}
@@ -220,5 +229,6 @@ func TestALingeringRunTakesLiveRetriesAfterItSettles(t *testing.T) {
 	w.Cancel(first.RunID)
 	w.Quiet()
 	odutest.Same(t, "passed after the coordinator has left", w.Settle(first.RunID).Passed, true)
-	odutest.Refused(w, api.NotReplayable, api.RunRetry, api.RetryInput{RunID: first.RunID, Request: odutest.Request(), Selector: "ci"})
+	odutest.Refused(w, api.NotReplayable, api.RunRetry,
+		api.RetryInput{RunID: first.RunID, Request: odutest.Request(), Selector: "ci"})
 }

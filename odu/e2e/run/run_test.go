@@ -29,7 +29,8 @@ func TestAFailureWakesTheWaiterBeforeASlowRecipeEnds(t *testing.T) {
 	early := w.Wait(run, "")
 	odutest.Same(t, "reason", early.Reason, api.ReasonFailure)
 	f := early.Failures[0]
-	if f.Node != odutest.ID("broken") || *f.ExitCode != 3 || !f.LogComplete || !strings.Contains(f.Excerpt, "last words") || early.Passed {
+	if f.Node != odutest.ID("broken") || *f.ExitCode != 3 || !f.LogComplete ||
+		!strings.Contains(f.Excerpt, "last words") || early.Passed {
 		t.Fatalf("%+v", early)
 	}
 	if log := w.Log(f.LogKey); !strings.HasPrefix(log, "last words") || int64(len(log)) != f.LogBytes {

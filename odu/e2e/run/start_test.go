@@ -30,18 +30,22 @@ func TestRefusedStartsNameTheCauseAndLeaveNothing(t *testing.T) {
 		code api.Code
 		says string
 	}{
-		"no justfile":      {w.Repo(map[string]string{"a": ""}).Input(api.StartInput{}), api.PipelineRefused, "justfile"},
-		"no root":          {w.Justfile("deploy:\n    true").Input(api.StartInput{}), api.PipelineRefused, "deploy"},
-		"does not parse":   {w.Justfile("ci: {{").Input(api.StartInput{}), api.PipelineRefused, "justfile:1"},
-		"dirty":            {dirty.Input(api.StartInput{}), api.CheckoutRefused, "--no-strict"},
-		"another commit":   {good.Input(api.StartInput{ExpectedSHA: someSHA}), api.CheckoutRefused, good.SHA()},
-		"no commit":        {unborn.Input(api.StartInput{ExpectedSHA: someSHA}), api.CheckoutRefused, "commit"},
-		"no repository":    {good.Input(api.StartInput{Checkout: w.Home}), api.CheckoutRefused, "git"},
-		"no such folder":   {good.Input(api.StartInput{Checkout: filepath.Join(w.Dir, "gone")}), api.CheckoutRefused, "gone"},
+		"no justfile": {w.Repo(map[string]string{"a": ""}).Input(api.StartInput{}), api.PipelineRefused,
+			"justfile"},
+		"no root":        {w.Justfile("deploy:\n    true").Input(api.StartInput{}), api.PipelineRefused, "deploy"},
+		"does not parse": {w.Justfile("ci: {{").Input(api.StartInput{}), api.PipelineRefused, "justfile:1"},
+		"dirty":          {dirty.Input(api.StartInput{}), api.CheckoutRefused, "--no-strict"},
+		"another commit": {good.Input(api.StartInput{ExpectedSHA: someSHA}), api.CheckoutRefused, good.SHA()},
+		"no commit":      {unborn.Input(api.StartInput{ExpectedSHA: someSHA}), api.CheckoutRefused, "commit"},
+		"no repository":  {good.Input(api.StartInput{Checkout: w.Home}), api.CheckoutRefused, "git"},
+		"no such folder": {good.Input(api.StartInput{Checkout: filepath.Join(w.Dir, "gone")}), api.CheckoutRefused,
+			"gone"},
 		"relative path":    {good.Input(api.StartInput{Checkout: "."}), api.BadInput, "absolute"},
 		"unknown selector": {good.Input(api.StartInput{Selectors: []string{"uint"}}), api.BadInput, "unit"},
-		"no host":          {good.Input(api.StartInput{Platforms: []string{"riscv64-linux"}}), api.NoVenue, "riscv64-linux"},
-		"bad request id":   {good.Input(api.StartInput{Request: api.Request{RequestID: "../x"}}), api.BadInput, "requestId"},
+		"no host": {good.Input(api.StartInput{Platforms: []string{"riscv64-linux"}}), api.NoVenue,
+			"riscv64-linux"},
+		"bad request id": {good.Input(api.StartInput{Request: api.Request{RequestID: "../x"}}), api.BadInput,
+			"requestId"},
 	} {
 		if refusal := odutest.Refused(w, c.code, api.RunStart, c.in); !strings.Contains(refusal.Message, c.says) {
 			t.Errorf("%s: want %q in %q", name, c.says, refusal.Message)
@@ -54,11 +58,13 @@ func TestRefusedStartsNameTheCauseAndLeaveNothing(t *testing.T) {
 	odutest.Check(t, err)
 	odutest.Check(t, os.Symlink(git, filepath.Join(w.Bin, "git")))
 	w.Setenv("PATH", w.Bin)
-	if refusal := odutest.Refused(w, api.PipelineRefused, api.RunStart, good.Input(api.StartInput{})); !strings.Contains(refusal.Message, "nstall") {
+	refusal := odutest.Refused(w, api.PipelineRefused, api.RunStart, good.Input(api.StartInput{}))
+	if !strings.Contains(refusal.Message, "nstall") {
 		t.Errorf("without just: %s", refusal.Message)
 	}
 
-	for _, dir := range []string{"runs", "staging", "commits", "mirrors", "workspaces", "service/requests", "service/requests.open"} {
+	for _, dir := range []string{"runs", "staging", "commits", "mirrors", "workspaces", "service/requests",
+		"service/requests.open"} {
 		if entries, _ := os.ReadDir(filepath.Join(w.State, dir)); len(entries) > 0 {
 			t.Errorf("%s holds %v", dir, entries)
 		}
@@ -80,7 +86,8 @@ func TestUnknownRunsKeysAndCursorsAreRefused(t *testing.T) {
 			t.Errorf("%q gives no fresh cursor: %s", refusal.Resync, out)
 		}
 	}
-	for _, key := range []string{"nonsense", one.RunID + ".other.1", one.RunID + "./../x.1", w.Node(one.RunID, "ci").LogKey + "0"} {
+	for _, key := range []string{"nonsense", one.RunID + ".other.1", one.RunID + "./../x.1",
+		w.Node(one.RunID, "ci").LogKey + "0"} {
 		odutest.Refused(w, api.BadInput, api.LogRead, api.LogInput{Key: key})
 	}
 }
@@ -131,7 +138,8 @@ func TestABusyCheckoutAnswersWithItsRunUntilSuperseded(t *testing.T) {
 		t.Fatalf("%+v", busy)
 	}
 	// A start that is refused must not cost the live run.
-	odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{Supersede: true, Selectors: []string{"nothing"}}))
+	odutest.Refused(w, api.BadInput, api.RunStart,
+		repo.Input(api.StartInput{Supersede: true, Selectors: []string{"nothing"}}))
 	odutest.Same(t, "statuses", w.Statuses(first.RunID), statuses{"ci": api.Running})
 
 	second := repo.Start(api.StartInput{Supersede: true})
@@ -151,21 +159,25 @@ func TestEachModeTestsItsOwnContent(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	hold := w.Gate("hold")
-	repo := w.Repo(map[string]string{"justfile": "ci:\n    @gate hold; mark $(cat word)\nother:\n    true\n", "word": "committed"})
+	repo := w.Repo(map[string]string{"justfile": "ci:\n    @gate hold; mark $(cat word)\nother:\n    true\n",
+		"word": "committed"})
 	strict := repo.Start(api.StartInput{})
 	repo.Write("word", "edited")
 	hold.Open()
 	if end := w.Settle(strict.RunID); !end.Passed || !end.FullScope || !*end.CheckoutChanged {
 		t.Fatalf("%+v", end)
 	}
-	if end := repo.Run(api.StartInput{NoStrict: true}); !end.Passed || end.ContentSHA == strict.ContentSHA || *end.CheckoutChanged {
+	end := repo.Run(api.StartInput{NoStrict: true})
+	if !end.Passed || end.ContentSHA == strict.ContentSHA || *end.CheckoutChanged {
 		t.Fatalf("%+v", end)
 	}
 	repo.Write("word", "in-place")
 	inPlace := repo.Run(api.StartInput{NoSnapshot: true})
 	odutest.Same(t, "marks", w.Marks(), []string{"committed", "edited", "in-place"})
-	odutest.Refused(w, api.NotReplayable, api.RunRetry, api.RetryInput{RunID: inPlace.RunID, Request: odutest.Request(), Selector: "ci"})
-	odutest.Same(t, "another root is the full scope", repo.Run(api.StartInput{NoStrict: true, Root: "other"}).FullScope, false)
+	odutest.Refused(w, api.NotReplayable, api.RunRetry,
+		api.RetryInput{RunID: inPlace.RunID, Request: odutest.Request(), Selector: "ci"})
+	odutest.Same(t, "another root is the full scope", repo.Run(api.StartInput{NoStrict: true, Root: "other"}).FullScope,
+		false)
 }
 
 func TestARunWithoutTheServiceIsFoundByALaterOne(t *testing.T) {

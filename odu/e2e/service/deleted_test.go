@@ -38,7 +38,8 @@ func TestOnlyOdusOwnFilesInTheCheckoutExpire(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	repo := w.Repo(map[string]string{
-		".gitignore": ".ci/\n", "justfile": "ci: quiet loud edited\nquiet:\n    @true\nloud:\n    date +%N\nedited:\n    date\n",
+		".gitignore": ".ci/\n",
+		"justfile":   "ci: quiet loud edited\nquiet:\n    @true\nloud:\n    date +%N\nedited:\n    date\n",
 	})
 	repo.Run(api.StartInput{})
 	repo.Run(api.StartInput{})

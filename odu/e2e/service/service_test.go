@@ -66,7 +66,8 @@ func TestTwentyLaunchersLeaveOneServiceThatOutlivesTheirShells(t *testing.T) {
 	if got := strings.Join(w.Marks(), " ") + " "; got != strings.Repeat(w.Origin+" ", 20) {
 		t.Errorf("they printed %s", got)
 	}
-	odutest.Says(t, w.Exits(0, w.Dir, "surface", "--origin", w.Origin, "get", "service", "--json").Stdout, fmt.Sprintf(`"pid":%d`, pid), `"ready"`)
+	odutest.Says(t, w.Exits(0, w.Dir, "surface", "--origin", w.Origin, "get", "service", "--json").Stdout,
+		fmt.Sprintf(`"pid":%d`, pid), `"ready"`)
 
 	odutest.Says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "Stopped")
 	odutest.Says(t, w.Exits(0, w.Dir, "web", "--stop").Stdout, "not running")
@@ -76,13 +77,17 @@ func TestTwentyLaunchersLeaveOneServiceThatOutlivesTheirShells(t *testing.T) {
 func TestAnotherProgramOnThePortIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("it was sent %s", r.URL) }))
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter,
+		r *http.Request) {
+		t.Errorf("it was sent %s", r.URL)
+	}))
 	defer other.Close()
 	w.Setenv("ODU_WEB_ORIGIN", other.URL)
 	repo := w.Justfile("ci:\n    mark ran")
 	for _, args := range [][]string{{"web"}, {"web", "--upgrade"}, {"web", "--foreground"}, {"run"}} {
 		result := w.Odu(repo.Dir, args...)
-		if odutest.Says(t, result.Stderr, other.URL, "in use by another program", "ODU_WEB_ORIGIN"); result.Code == 0 || result.Stdout != "" {
+		if odutest.Says(t, result.Stderr, other.URL, "in use by another program", "ODU_WEB_ORIGIN"); result.Code == 0 ||
+			result.Stdout != "" {
 			t.Errorf("%s: %v", args, result)
 		}
 	}
@@ -124,10 +129,12 @@ func TestForeignHostsAndOriginsAreRefusedOnEveryRoute(t *testing.T) {
 		return answer.StatusCode
 	}
 	for _, path := range []string{"/", "/runs/x", "/rpc/ws", "/mcp"} {
-		if host, origin := status(path, "other.example", ""), status(path, "", "http://other.example"); host != 421 || origin != 403 {
+		host, origin := status(path, "other.example", ""), status(path, "", "http://other.example")
+		if host != 421 || origin != 403 {
 			t.Errorf("%s: %d for a foreign Host, %d for a foreign Origin", path, host, origin)
 		}
-		if own, proxied := status(path, "", w.Origin), status(path, "odu.example.net", "https://odu.example.net"); own == 403 || own == 421 || proxied != own {
+		own, proxied := status(path, "", w.Origin), status(path, "odu.example.net", "https://odu.example.net")
+		if own == 403 || own == 421 || proxied != own {
 			t.Errorf("%s: %d for its own page, %d through the allowed proxy", path, own, proxied)
 		}
 	}
@@ -168,7 +175,8 @@ func TestAnotherUserIsRefusedUnlessLoopbackIsTrusted(t *testing.T) {
 		return w.Run(cmd)
 	}
 	overPort := []string{"surface", "--origin", w.Origin, "run_list"}
-	for want, args := range map[string][]string{"belongs to another user": overPort, "permission denied": {"surface", "run_list"}} {
+	for want, args := range map[string][]string{"belongs to another user": overPort,
+		"permission denied": {"surface", "run_list"}} {
 		result := asNobody(args...)
 		if odutest.Says(t, result.Stderr, want); result.Code != 3 {
 			t.Error(result)
@@ -188,7 +196,8 @@ func TestAMistypedSettingIsNamedAndStopsNoService(t *testing.T) {
 	pid := theService(w)
 	_, port, _ := net.SplitHostPort(strings.TrimPrefix(w.Origin, "http://"))
 	for _, setting := range []string{
-		"ODU_WEB_ORIGIN=127.0.0.1:" + port, "ODU_WEB_ORIGIN=http://0.0.0.0:" + port, "ODU_WEB_ORIGIN=http://localhost:99999",
+		"ODU_WEB_ORIGIN=127.0.0.1:" + port, "ODU_WEB_ORIGIN=http://0.0.0.0:" + port,
+		"ODU_WEB_ORIGIN=http://localhost:99999",
 		"ODU_WEB_ALLOWED_ORIGINS=*", "ODU_WEB_ALLOWED_ORIGINS=ci.example.net",
 	} {
 		result := w.Run(w.Command(w.Dir, "env", setting, "odu", "web", "--upgrade"))

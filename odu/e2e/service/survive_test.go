@@ -24,7 +24,8 @@ func familyOf(t *testing.T, root int) []int {
 		known = len(family)
 		for line := range strings.Lines(string(table)) {
 			var pid, parent, session int
-			if _, err := fmt.Sscan(line, &pid, &parent, &session); err == nil && !in[pid] && (in[parent] || session == root) {
+			if _, err := fmt.Sscan(line, &pid, &parent, &session); err == nil && !in[pid] &&
+				(in[parent] || session == root) {
 				family, in[pid] = append(family, pid), true
 			}
 		}
@@ -63,7 +64,8 @@ func TestRestartingASystemdUnitEndsNeitherServiceNorRun(t *testing.T) {
 	manager.Install(t, "odu", odutest.Binary(t))
 	in := func(name string) string { return filepath.Join(manager.Home, name) }
 	// The manager's user is not the world's, and takes only its port and its GitHub.
-	w.Write(in("bin/user"), fmt.Sprintf("#!/bin/sh\ncd %s/repo && PATH=%[1]s/bin:$PATH ODU_WEB_ORIGIN=%s ODU_GITHUB_API=%s GORACE=atexit_sleep_ms=0 exec \"$@\"\n",
+	w.Write(in("bin/user"), fmt.Sprintf("#!/bin/sh\ncd %s/repo && PATH=%[1]s/bin:$PATH "+
+		"ODU_WEB_ORIGIN=%s ODU_GITHUB_API=%s GORACE=atexit_sleep_ms=0 exec \"$@\"\n",
 		manager.Home, w.Origin, w.Env.Get("ODU_GITHUB_API")))
 	manager.Run(t, "sh", "-ec", `mkfifo gate; git init -q repo; cd repo
 		printf 'ci:\n    echo $$ >>~/ran; read x <~/gate\n' >justfile
@@ -103,7 +105,8 @@ func TestRestartingASystemdUnitEndsNeitherServiceNorRun(t *testing.T) {
 	user("odu", "web", "--stop")
 
 	// The service is itself a unit.
-	user("systemd-run", "--user", "--unit=odu", "--property=StandardOutput=append:"+in("served"), "--property=StandardError=null",
+	user("systemd-run", "--user", "--unit=odu", "--property=StandardOutput=append:"+in("served"),
+		"--property=StandardError=null",
 		in("bin/user"), "odu", "web", "--foreground")
 	await("served", 1)
 	user("odu", "run", "--detach")
@@ -120,10 +123,12 @@ func nextBuild(t *testing.T) string {
 	text, err := os.ReadFile(source)
 	odutest.Check(t, err)
 	dir := filepath.Join(odutest.Root(), ".tools", "next-build")
-	patched := strings.Replace(string(text), strconv.Quote(api.ProtocolVersion), strconv.Quote(api.ProtocolVersion+"9"), 1)
+	patched := strings.Replace(string(text), strconv.Quote(api.ProtocolVersion), strconv.Quote(api.ProtocolVersion+"9"),
+		1)
 	odutest.Check(t, os.MkdirAll(dir, 0o755))
 	odutest.Check(t, os.WriteFile(dir+"/patched", []byte(patched), 0o644))
-	odutest.Check(t, os.WriteFile(dir+"/overlay.json", fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, dir+"/patched"), 0o644))
+	odutest.Check(t, os.WriteFile(dir+"/overlay.json",
+		fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, dir+"/patched"), 0o644))
 	path, err := odutest.Build("-overlay=" + dir + "/overlay.json")
 	odutest.Check(t, err)
 	return path
@@ -157,11 +162,13 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 
 	for _, args := range [][]string{{"web"}, {"status"}, {"surface", "run_list"}} {
 		refusal := w.Run(w.Command(repo.Dir, next, args...))
-		if odutest.Says(t, refusal.Stderr, "incompatible", "odu web --upgrade"); refusal.Code == 0 || theService(w) != old {
+		if odutest.Says(t, refusal.Stderr, "incompatible", "odu web --upgrade"); refusal.Code == 0 ||
+			theService(w) != old {
 			t.Fatalf("%s: %v", args, refusal)
 		}
 	}
-	if upgrade := w.Run(w.Command(repo.Dir, next, "web", "--upgrade")); upgrade.Code != 0 || upgrade.Stdout != w.Origin+"\n" {
+	upgrade := w.Run(w.Command(repo.Dir, next, "web", "--upgrade"))
+	if upgrade.Code != 0 || upgrade.Stdout != w.Origin+"\n" {
 		t.Fatal(upgrade)
 	}
 	upgraded := theService(w)
@@ -174,7 +181,8 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 
 	// The new service also steers the old build's coordinator.
 	run := odutest.Call(w, api.RunList, api.ListInput{}).Rows[0].RunID
-	cancel := api.CancelInput{RunID: run, Request: odutest.Request(), Scope: api.CancelScope{Kind: api.CancelNode, Node: api.SetupName}}
+	cancel := api.CancelInput{RunID: run, Request: odutest.Request(),
+		Scope: api.CancelScope{Kind: api.CancelNode, Node: api.SetupName}}
 	if got := odutest.Call(w, api.RunCancel, cancel); got.Effective != api.Nothing {
 		t.Errorf("%+v", got)
 	}

@@ -47,8 +47,11 @@ func runScript(t *testing.T, file string) {
 	commands := map[string]func(*testscript.TestScript, []string){
 		"commit": commit, "exits": exits, "await": await, "capture": capture, "jq": jq,
 		"start": u.start, "interrupt": u.interrupt, "ends": u.ends,
-		"close": u.closeGates, "reached": u.reached, "open": u.open, "github": u.setGitHub, "crash-coordinator": u.crashCoordinator,
-		"terminal": u.terminal, "tmux": u.tmux, "type": u.typeLine, "keys": u.keys, "resize": u.resize, "see": u.see, "modes": u.modes,
+		"close": u.closeGates, "reached": u.reached, "open": u.open, "github": u.setGitHub,
+		"crash-coordinator": u.crashCoordinator,
+		"terminal":          u.terminal,
+		"tmux":              u.tmux, "type": u.typeLine, "keys": u.keys, "resize": u.resize, "see": u.see,
+		"modes": u.modes,
 	}
 	p := testscript.Params{
 		Files: []string{file}, Cmds: map[string]func(*testscript.TestScript, bool, []string){},

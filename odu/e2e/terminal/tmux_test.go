@@ -65,7 +65,8 @@ func (u *user) see(ts *testscript.TestScript, args []string) {
 
 // modes MODE... wants the terminal in just these of alternate, mouse and cursor.
 func (u *user) modes(ts *testscript.TestScript, want []string) {
-	got := strings.Fields(u.ask(ts, "display-message", "-p", "#{?alternate_on,alternate,} #{?mouse_any_flag,mouse,} #{?cursor_flag,cursor,}"))
+	got := strings.Fields(u.ask(ts, "display-message", "-p",
+		"#{?alternate_on,alternate,} #{?mouse_any_flag,mouse,} #{?cursor_flag,cursor,}"))
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		ts.Fatalf("the terminal's modes are %v", got)
 	}

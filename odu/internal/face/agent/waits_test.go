@@ -40,7 +40,8 @@ func TestALongWaitIsAnsweredBeforeClientsGiveUp(t *testing.T) {
 		stdin, toBridge := io.Pipe()
 		fromBridge, stdout := io.Pipe()
 		go func() { _ = agent.Bridge{Client: client, Dir: "/"}.Serve(t.Context(), stdin, stdout) }()
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: fromBridge, Writer: toBridge}, nil)
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(),
+			&mcp.IOTransport{Reader: fromBridge, Writer: toBridge}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +62,8 @@ func TestALongWaitIsAnsweredBeforeClientsGiveUp(t *testing.T) {
 			if err != nil || result.IsError {
 				t.Fatalf("%s: %+v, %v", c.tool, result, err)
 			}
-			if took, got := time.Since(start), result.StructuredContent.(map[string]any); took != 45*time.Second || got[c.field] != c.want {
+			took, got := time.Since(start), result.StructuredContent.(map[string]any)
+			if took != 45*time.Second || got[c.field] != c.want {
 				t.Errorf("%s gave %v after %s", c.tool, got, took)
 			}
 		}

@@ -41,7 +41,8 @@ func checkGenerated(t *testing.T, page, want string) {
 			t.Fatal(err)
 		}
 	case got != want:
-		t.Errorf("docs/%s is stale; run go test ./odu/internal/face/cli -run Docs -update\n%s", page, cmp.Diff(got, want))
+		t.Errorf("docs/%s is stale; run go test ./odu/internal/face/cli -run Docs -update\n%s", page,
+			cmp.Diff(got, want))
 	}
 }
 
@@ -134,7 +135,8 @@ func TestDocsListEveryMember(t *testing.T) {
 		} else if !slices.Contains(api.Offered.Members(), m) {
 			kind += ", which `odu surface` and MCP leave out"
 		}
-		fmt.Fprintf(&r.b, "\n### %s\n\n%s\n\nA %s. It gives %s.\n", m.Verb(), m.Doc, kind, r.typeName(output, m.OutputSchema()))
+		fmt.Fprintf(&r.b, "\n### %s\n\n%s\n\nA %s. It gives %s.\n", m.Verb(), m.Doc, kind,
+			r.typeName(output, m.OutputSchema()))
 		if m.HasInput() && m.Kind != surface.KindCollection {
 			r.fields("Input", described{input, m.InputSchema()})
 		}
@@ -156,7 +158,8 @@ func (r *reference) fields(heading string, d described) {
 		if !slices.Contains(d.schema.Required, name) {
 			name += "?"
 		}
-		fmt.Fprintf(&r.b, "| `%s` | %s | %s |\n", name, r.typeName(types[pair.Key], pair.Value), cell(pair.Value.Description))
+		fmt.Fprintf(&r.b, "| `%s` | %s | %s |\n", name, r.typeName(types[pair.Key], pair.Value),
+			cell(pair.Value.Description))
 	}
 }
 

@@ -23,12 +23,14 @@ func TestAFrameThatCoversManyStepsGivesEachOnceInOrder(t *testing.T) {
 	}
 	p := progress{replay: true, printed: map[string]api.Attempt{}}
 	var got []string
-	for _, nodes := range [][]api.Node{{node("flaky", ran(1, api.Running, 0, 0))}, later, later /* a snapshot after a redial */} {
+	for _, nodes := range [][]api.Node{{node("flaky", ran(1, api.Running, 0, 0))}, later,
+		later /* a snapshot after a redial */} {
 		for _, tr := range p.transitions(nodes) {
 			got = append(got, fmt.Sprint(tr.node, " ", tr.attempt.Attempt, " ", tr.attempt.Status))
 		}
 	}
-	want := []string{"flaky 1 running", "flaky 1 failed", "other 1 running", "flaky 2 running", "other 1 ok", "flaky 2 ok", "skips 1 skipped"}
+	want := []string{"flaky 1 running", "flaky 1 failed", "other 1 running", "flaky 2 running", "other 1 ok",
+		"flaky 2 ok", "skips 1 skipped"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

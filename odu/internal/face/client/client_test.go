@@ -65,7 +65,8 @@ func TestAServiceThatWasNeverThereIsDialledOnce(t *testing.T) {
 		return nil, net.ErrClosed
 	})
 	defer c.Close()
-	if _, err := client.Wait(t.Context(), c, api.WaitInput{RunID: "r"}); !surface.IsTransport(err) || dials.Load() != 1 {
+	if _, err := client.Wait(t.Context(), c, api.WaitInput{RunID: "r"}); !surface.IsTransport(err) ||
+		dials.Load() != 1 {
 		t.Errorf("Wait = %v after %d dials", err, dials.Load())
 	}
 }
@@ -79,7 +80,8 @@ func TestSettleOutlastsALostLinkAndAnEarlierRunsFailure(t *testing.T) {
 	api.Nodes.Serve(srv, func(ctx context.Context, _ api.NodesInput, send func(api.NodesFrame) error) error {
 		frame := api.NodesFrame{
 			Kind: api.Snapshot, Inherited: []api.Node{node("a@p", api.Failed), node("b@p", api.Failed)},
-			Nodes: []api.Node{node("a@p", api.Running)}, Run: api.Row{State: api.StateRunning, Combined: &api.Combined{}},
+			Nodes: []api.Node{node("a@p", api.Running)},
+			Run:   api.Row{State: api.StateRunning, Combined: &api.Combined{}},
 		}
 		if err := send(frame); err != nil {
 			return err
@@ -93,7 +95,8 @@ func TestSettleOutlastsALostLinkAndAnEarlierRunsFailure(t *testing.T) {
 			State: api.StateSettled, Settled: true, Passed: true, Combined: &api.Combined{Outcome: api.OutcomeFailed},
 		}})
 	})
-	v, err := client.Settle(t.Context(), c, api.Row{RunID: "r"}, client.SettleOptions{Timeout: client.DefaultSettleTimeout, FailFast: true})
+	v, err := client.Settle(t.Context(), c, api.Row{RunID: "r"},
+		client.SettleOptions{Timeout: client.DefaultSettleTimeout, FailFast: true})
 	if err != nil || !v.Run.Settled || v.Result().Passed || !slices.Equal(v.With(api.Failed), []string{"b@p"}) {
 		t.Errorf("Settle = %+v, %v", v, err)
 	}
@@ -103,7 +106,9 @@ func TestAStreamThatEndsEarlyIsNoVerdict(t *testing.T) {
 	srv := surface.NewServer(api.Odu)
 	c, _ := link(t, srv, api.Nodes)
 	api.Nodes.Serve(srv, func(context.Context, api.NodesInput, func(api.NodesFrame) error) error { return nil })
-	if v, err := client.Settle(t.Context(), c, api.Row{RunID: "r"}, client.SettleOptions{Timeout: client.DefaultSettleTimeout}); err == nil || surface.IsTransport(err) {
+	v, err := client.Settle(t.Context(), c, api.Row{RunID: "r"},
+		client.SettleOptions{Timeout: client.DefaultSettleTimeout})
+	if err == nil || surface.IsTransport(err) {
 		t.Errorf("Settle = %+v", v)
 	}
 }
@@ -156,7 +161,8 @@ func TestRecordsGivesEachOnceAfterALostLink(t *testing.T) {
 		}
 		return ctx.Err()
 	})
-	if records, err := client.Records(t.Context(), c, "/", 0); err != nil || len(records) != 20_000 || opened.Load() != 2 {
+	records, err := client.Records(t.Context(), c, "/", 0)
+	if err != nil || len(records) != 20_000 || opened.Load() != 2 {
 		t.Errorf("%d records and %v, from %d streams", len(records), err, opened.Load())
 	}
 }

@@ -32,7 +32,8 @@ func TestLogLineKeepsColourAndNothingElse(t *testing.T) {
 func TestFilterLetsNoControlThroughHoweverItIsSplit(t *testing.T) {
 	colour := regexp.MustCompile("\x1b\\[[0-9;:]*m")
 	piece := rapid.OneOf(
-		rapid.SampledFrom([]string{"\x1b", "[", "]", "P", "?", "m", ";", ":", "31", "\a", "\x9b", "\xc2", "é", "\xf0\x9f", "\n", "\r", "\\"}),
+		rapid.SampledFrom([]string{"\x1b", "[", "]", "P", "?", "m", ";", ":", "31", "\a", "\x9b", "\xc2", "é",
+			"\xf0\x9f", "\n", "\r", "\\"}),
 		rapid.Map(rapid.Byte(), func(b byte) string { return string([]byte{b}) }),
 	)
 	rapid.Check(t, func(t *rapid.T) {

@@ -21,7 +21,8 @@ func TestTheWindowHoldsEveryLiveRunAndTheNewestOthers(t *testing.T) {
 	states := []api.RunState{api.StateRunning, api.StateSettled, api.StateSettled, api.StateSettled, api.StateExpired}
 	for step := range 2000 {
 		age := random.IntN(2 * windowRows)
-		row := api.Row{RunID: fmt.Sprint(age), CreatedAt: int64(age / 2), State: states[random.IntN(len(states))], Cursor: fmt.Sprint(step)}
+		row := api.Row{RunID: fmt.Sprint(age), CreatedAt: int64(age / 2), State: states[random.IntN(len(states))],
+			Cursor: fmt.Sprint(step)}
 		if delete(all, row.RunID); random.IntN(10) == 0 {
 			board.remove(row.RunID)
 		} else if board.put(row); row.State != api.StateExpired {

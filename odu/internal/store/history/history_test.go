@@ -61,16 +61,19 @@ func story(c *Catalog, random *rand.Rand, recipes int) (m *run.Manifest, journal
 		attempt(run.SetupID(lane.Platform), api.OK)
 		graph := &run.Graph{Platform: lane.Platform}
 		for i := range 1 + random.IntN(recipes) {
-			graph.Nodes = append(graph.Nodes, run.NodeSpec{ID: api.NodeID(fmt.Sprint("n", i), lane.Platform), Kind: api.RecipeNode})
+			graph.Nodes = append(graph.Nodes, run.NodeSpec{ID: api.NodeID(fmt.Sprint("n", i), lane.Platform),
+				Kind: api.RecipeNode})
 		}
 		j.Add(run.Event{Graph: graph})
 		for _, n := range graph.Nodes {
 			for next := 2; ; next++ {
-				status := []api.Status{api.OK, api.OK, api.OK, api.Failed, api.Failed, api.Errored, api.Cancelled}[random.IntN(7)]
+				status := []api.Status{api.OK, api.OK, api.OK, api.Failed, api.Failed, api.Errored,
+					api.Cancelled}[random.IntN(7)]
 				if attempt(n.ID, status); status == api.OK || random.IntN(3) == 0 {
 					break
 				}
-				j.Add(run.Event{Retry: &run.Retry{Roots: []string{n.ID}, Attempts: []api.NodeAttempt{{Node: n.ID, Attempt: next}}}})
+				j.Add(run.Event{Retry: &run.Retry{Roots: []string{n.ID},
+					Attempts: []api.NodeAttempt{{Node: n.ID, Attempt: next}}}})
 			}
 		}
 	}
@@ -164,7 +167,8 @@ func TestRecoveryDropsATornLineAndLosesWhatWasUnfinished(t *testing.T) {
 
 func TestARunThatWasStoredWithoutItsFolderGetsItFromItsJustfile(t *testing.T) {
 	c := must(Open(t.TempDir()))
-	for justfile, folder := range map[string]string{"justfile": "", "web/Justfile": "web", "web/src/.justfile": "web/src"} {
+	for justfile, folder := range map[string]string{"justfile": "", "web/Justfile": "web",
+		"web/src/.justfile": "web/src"} {
 		m := &run.Manifest{
 			Format: 1, ID: run.NewID(), Dir: "web/src", Execution: []byte(`{"justfile":"` + justfile + `"}`),
 		}
@@ -177,7 +181,8 @@ func TestARunThatWasStoredWithoutItsFolderGetsItFromItsJustfile(t *testing.T) {
 		must(0, c.Expire(NewState(m).Row()))
 		expired, _ := c.Summary(m.ID)
 		if read.Folder != folder || summary.Folder != folder || expired.Folder != folder {
-			t.Errorf("%s: read as %q, summarised as %q, expired as %q", justfile, read.Folder, summary.Folder, expired.Folder)
+			t.Errorf("%s: read as %q, summarised as %q, expired as %q", justfile, read.Folder, summary.Folder,
+				expired.Folder)
 		}
 	}
 }
@@ -195,7 +200,8 @@ func TestABatchStoresEachRunWholeOrNotAtAll(t *testing.T) {
 	if err := rival.Store(kept, settle); !errors.Is(err, ErrClaimed) {
 		t.Errorf("storing a run again gave %v", err)
 	}
-	if err := batch.Store(broken, func(j *Journal) error { return errors.Join(settle(j), os.ErrClosed) }); err == nil || c.Has(broken.ID) {
+	if err := batch.Store(broken, func(j *Journal) error { return errors.Join(settle(j), os.ErrClosed) }); err == nil ||
+		c.Has(broken.ID) {
 		t.Errorf("a run that could not be filled gave %v", err)
 	}
 	must(0, errors.Join(batch.Close(), rival.Close()))
@@ -227,7 +233,8 @@ func TestPagesFitTheirBudgetAndLoseNothing(t *testing.T) {
 			_, after, _ = run.ParseCursor(page.Cursor)
 		}
 		if !slices.Equal(events, s.notable) || len(failures) != s.counts.Failed+s.counts.Errored {
-			t.Fatalf("seed %d: %d of %d events, and %d failures of %+v", seed, len(events), len(s.notable), len(failures), s.counts)
+			t.Fatalf("seed %d: %d of %d events, and %d failures of %+v", seed, len(events), len(s.notable),
+				len(failures), s.counts)
 		}
 	}
 }

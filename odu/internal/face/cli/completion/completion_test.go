@@ -28,7 +28,8 @@ func app() *cobra.Command {
 	root := &cobra.Command{Use: "app"}
 	dir := root.PersistentFlags().StringP("dir", "C", ".", "Work in `DIR`.")
 	targets := completion.Func(func(*cobra.Command, []string, string) []completion.Candidate {
-		return []completion.Candidate{{Value: "ci::unit@linux", Doc: "a\nb"}, {Value: "pack(release)"}, {Value: "pa\x1b[2J"}}
+		return []completion.Candidate{{Value: "ci::unit@linux", Doc: "a\nb"}, {Value: "pack(release)"},
+			{Value: "pa\x1b[2J"}}
 	})
 	build := &cobra.Command{Use: "build", ValidArgsFunction: targets}
 	format := build.Flags().StringP("output", "o", "text", "Format.")
@@ -72,7 +73,8 @@ func TestTabCompletesInRealShells(t *testing.T) {
 			tmux := func(args ...string) string {
 				cmd := exec.Command("tmux", append([]string{"-S", "tmux.sock", "-f", os.DevNull}, args...)...)
 				cmd.Dir = dir
-				cmd.Env = append(os.Environ(), "COMMAND_TEST_APP=1", "HOME="+dir, "HISTFILE="+os.DevNull, "SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0",
+				cmd.Env = append(os.Environ(), "COMMAND_TEST_APP=1", "HOME="+dir, "HISTFILE="+os.DevNull,
+					"SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0",
 					"PATH="+dir+":"+os.Getenv("PATH"))
 				out, err := cmd.CombinedOutput()
 				if err != nil {
@@ -83,7 +85,8 @@ func TestTabCompletesInRealShells(t *testing.T) {
 			typeLine := func(line, want string) {
 				t.Helper()
 				tmux("send-keys", "-l", line+"\r")
-				for end := time.Now().Add(time.Minute); !strings.Contains(tmux("capture-pane", "-p"), want); time.Sleep(50 * time.Millisecond) {
+				for end := time.Now().Add(time.Minute); !strings.Contains(tmux("capture-pane", "-p"),
+					want); time.Sleep(50 * time.Millisecond) {
 					if time.Now().After(end) {
 						t.Fatalf("%q never printed %q:\n%s", line, want, tmux("capture-pane", "-p"))
 					}
