@@ -53,7 +53,8 @@ func bind(ctx context.Context, p daemon.Process) (*handlers, error) {
 	h.service = service.Serve(ctx, srv, service.Config{
 		Catalog: catalog, Receipts: requests, Copies: cifolder.Folders{Catalog: catalog},
 		Launcher: &launcher.Launcher{
-			Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install, Env: p.Env, Origin: p.Identity.Origin,
+			Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install,
+			Env: p.Env, Origin: p.Identity.Origin,
 		},
 		Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
 	})
@@ -155,7 +156,7 @@ func embed(ctx context.Context, env environ.Env) (*surface.Client, io.Closer, er
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := p.Folders.CheckFormat(); err != nil {
+	if _, err := history.Open(p.Folders.Root); err != nil { // before Pin writes there
 		return nil, nil, err
 	}
 	p.Self, err = daemon.Pin(p.Folders)

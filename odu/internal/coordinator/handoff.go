@@ -37,9 +37,9 @@ type Handoff struct {
 	URL string `json:"url"`
 }
 
-// Send gives a coordinator the gate's locks, and then h.
-func (h Handoff) Send(link *net.UnixConn, gate *history.Gate) error {
-	err := filelock.Send(link, gate.Turn, gate.Live)
+// Send gives a coordinator the pipeline's locks, and then h.
+func (h Handoff) Send(link *net.UnixConn, lock *history.PipelineLock) error {
+	err := filelock.Send(link, lock.Turn, lock.Live)
 	if err == nil {
 		err = json.MarshalWrite(link, h, jsontext.AllowInvalidUTF8(true))
 	}
@@ -48,17 +48,17 @@ func (h Handoff) Send(link *net.UnixConn, gate *history.Gate) error {
 
 var errNoRun = errors.New("the run was not started after all")
 
-// receiveGate waits for the start of what Send sends.
-func receiveGate(link *os.File) (*history.Gate, error) {
+// receiveLock waits for the start of what Send sends.
+func receiveLock(link *os.File) (*history.PipelineLock, error) {
 	locks, err := filelock.Receive(link)
 	if errors.Is(err, io.EOF) {
 		return nil, errNoRun
 	} else if err != nil {
 		return nil, fmt.Errorf("take the checkout's lock: %w", err)
 	}
-	gate := &history.Gate{Turn: locks[0]}
+	lock := &history.PipelineLock{Turn: locks[0]}
 	if len(locks) > 1 {
-		gate.Live = locks[1]
+		lock.Live = locks[1]
 	}
-	return gate, nil
+	return lock, nil
 }

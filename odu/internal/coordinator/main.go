@@ -81,11 +81,11 @@ func Main(openCopies func(environ.Env, *run.Manifest) Copies) int {
 }
 
 func claim(link *os.File) (*coordinator, error) {
-	gate, err := receiveGate(link)
+	lock, err := receiveLock(link)
 	if err != nil {
 		return nil, err
 	}
-	defer gate.Turn.Drop()
+	defer lock.Turn.Drop()
 	var h Handoff
 	if err := json.UnmarshalRead(link, &h); err != nil {
 		return nil, fmt.Errorf("read the run to start: %w", err)
@@ -114,6 +114,6 @@ func claim(link *os.File) (*coordinator, error) {
 		return nil, err
 	}
 	c := newCoordinator(h, plan, catalog, journal)
-	c.listener, c.checkout = listener, gate.Live
+	c.listener, c.checkout = listener, lock.Live
 	return c, nil
 }

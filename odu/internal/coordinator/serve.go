@@ -124,12 +124,12 @@ func (c *coordinator) settle(checkout *filelock.Lock) {
 }
 
 func (c *coordinator) occupy() error {
-	gate, err := c.catalog.Gate(c.ctx, c.Manifest)
+	lock, err := c.catalog.LockPipeline(c.ctx, c.Manifest)
 	if err != nil {
 		return err
 	}
-	defer gate.Turn.Release()
-	other, err := gate.Occupy(c.Manifest)
+	defer lock.Turn.Release()
+	other, err := lock.Occupy(c.Manifest)
 	if err != nil {
 		return err
 	}
@@ -138,6 +138,6 @@ func (c *coordinator) occupy() error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.checkout = gate.Live
+	c.checkout = lock.Live
 	return nil
 }

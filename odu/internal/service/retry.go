@@ -34,12 +34,12 @@ func (s *Service) retry(ctx context.Context, in api.RetryInput) (api.Retried, er
 // run has settled. Only when it never can take it is the run relaunched.
 func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.Receipt) (out api.Retried, err error) {
 	if r.Plan != nil && r.Plan.Launch != nil {
-		gate, err := s.Catalog.Gate(ctx, r.Plan.Launch)
+		lock, err := s.Catalog.LockPipeline(ctx, r.Plan.Launch)
 		if err != nil {
 			return out, err
 		}
-		defer gate.Close()
-		return s.relaunch(ctx, r, r.Plan.Launch, gate)
+		defer lock.Close()
+		return s.relaunch(ctx, r, r.Plan.Launch, lock)
 	}
 	target, err := s.registry.Open(in.RunID)
 	if err != nil {
@@ -57,12 +57,12 @@ func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.
 	if e.Retry != nil {
 		return retriedLive(target.Manifest, e), nil
 	}
-	// The gate is held from before the plan, so that each retry finds the one before it.
-	gate, err := s.Catalog.Gate(ctx, target.Manifest)
+	// The pipeline is locked from before the plan, so that each retry finds the one before it.
+	lock, err := s.Catalog.LockPipeline(ctx, target.Manifest)
 	if err != nil {
 		return out, err
 	}
-	defer gate.Close()
+	defer lock.Close()
 	m, err := s.planRelaunch(target, in)
 	if err != nil {
 		return out, err
@@ -73,7 +73,7 @@ func (s *Service) retryOnce(ctx context.Context, in api.RetryInput, r *receipts.
 	if err := s.begin(ctx, r, m); err != nil {
 		return out, err
 	}
-	return s.relaunch(ctx, r, m, gate)
+	return s.relaunch(ctx, r, m, lock)
 }
 
 func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Manifest, error) {
@@ -137,16 +137,16 @@ func notReplayable(row api.Row, why string) error {
 }
 
 func (s *Service) relaunch(
-	ctx context.Context, r *receipts.Receipt, m *run.Manifest, gate *history.Gate,
+	ctx context.Context, r *receipts.Receipt, m *run.Manifest, lock *history.PipelineLock,
 ) (api.Retried, error) {
 	if s.Catalog.Has(m.ID) {
 		return relaunched(m), s.launched(r, m.ID)
 	}
 	// A relaunch never reads the checkout, so it need not wait for a run that does.
-	if _, err := gate.Occupy(m); err != nil {
+	if _, err := lock.Occupy(m); err != nil {
 		return api.Retried{}, err
 	}
-	return relaunched(m), s.launch(ctx, s.Environment(ctx, m.RepoRoot), r, m, gate)
+	return relaunched(m), s.launch(ctx, s.Environment(ctx, m.RepoRoot), r, m, lock)
 }
 
 func retriedLive(m *run.Manifest, e run.Event) api.Retried {

@@ -34,8 +34,8 @@ type Launcher interface {
 	Pin(ctx context.Context, env environ.Env, m *run.Manifest) error
 	// Expect says that a run with this id is likely to be spawned, until forget.
 	Expect(id string) (forget func())
-	// Spawn starts m's coordinator with the gate's locks. After a nil error the run is claimed.
-	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error
+	// Spawn starts m's coordinator with the pipeline's locks. After a nil error the run is claimed.
+	Spawn(ctx context.Context, env environ.Env, m *run.Manifest, lock *history.PipelineLock) error
 	// Changed reports whether the checkout no longer holds what m tests.
 	Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// HeadMoved reports whether the checkout's HEAD has become a commit with other content than m tests.

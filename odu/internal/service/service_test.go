@@ -39,7 +39,7 @@ func (l *launcher) Prepare(
 	return m, func(context.Context) error { return nil }, l.prepareErr
 }
 
-func (l *launcher) Spawn(_ context.Context, _ environ.Env, m *run.Manifest, _ *history.Gate) error {
+func (l *launcher) Spawn(_ context.Context, _ environ.Env, m *run.Manifest, _ *history.PipelineLock) error {
 	if l.spawnErr != nil {
 		return l.spawnErr
 	}

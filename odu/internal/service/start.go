@@ -42,7 +42,8 @@ func checkStart(in api.StartInput) error {
 	case in.Ref == "" && in.ExpectedSHA == "":
 		return api.Refuse(api.BadInput, "expectedSha is missing; give the checkout's HEAD, or name a commit with ref")
 	case in.Ref != "" && (in.NoStrict || in.NoSnapshot):
-		return api.Refuse(api.BadInput, "a run of a ref tests that commit and not the working tree; choose one of the two")
+		return api.Refuse(api.BadInput,
+			"a run of a ref tests that commit and not the working tree; choose one of the two")
 	case in.Ref != "" && in.Supersede:
 		return api.Refuse(api.BadInput, "a run of a ref goes on beside the checkout's own, so it has none to supersede")
 	}
@@ -66,15 +67,15 @@ func (s *Service) startOnce(
 		}
 		m.ID = id
 	}
-	gate, err := s.Catalog.Gate(ctx, m)
+	lock, err := s.Catalog.LockPipeline(ctx, m)
 	if err != nil {
 		return out, err
 	}
-	defer gate.Close()
+	defer lock.Close()
 	if s.Catalog.Has(m.ID) {
 		return started(m), s.launched(r, m.ID)
 	}
-	busyWith, err := s.occupy(ctx, gate, m)
+	busyWith, err := s.occupy(ctx, lock, m)
 	if err != nil {
 		return out, err
 	}
@@ -92,11 +93,11 @@ func (s *Service) startOnce(
 	// From here the request goes through whether or not its caller stays.
 	ctx = context.WithoutCancel(ctx)
 	if busyWith != "" {
-		if err := s.supersede(ctx, busyWith, m, gate); err != nil {
+		if err := s.supersede(ctx, busyWith, m, lock); err != nil {
 			return out, err
 		}
 	}
-	return started(m), s.launch(ctx, env, r, m, gate)
+	return started(m), s.launch(ctx, env, r, m, lock)
 }
 
 func supersedes(in api.StartInput, live string) bool {
@@ -106,16 +107,18 @@ func supersedes(in api.StartInput, live string) bool {
 	return in.Supersede
 }
 
-// occupy is Gate.Occupy, but waits for a run whose folder was deleted: that one is about to end.
-func (s *Service) occupy(ctx context.Context, gate *history.Gate, m *run.Manifest) (busyWith string, err error) {
-	busyWith, err = gate.Occupy(m)
+// occupy is PipelineLock.Occupy, but waits for a run whose folder was deleted: that one is about to end.
+func (s *Service) occupy(
+	ctx context.Context, lock *history.PipelineLock, m *run.Manifest,
+) (busyWith string, err error) {
+	busyWith, err = lock.Occupy(m)
 	if err != nil || busyWith == "" || s.Catalog.Has(busyWith) {
 		return busyWith, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, deletedPatience)
 	defer cancel()
-	_ = gate.AwaitFree(ctx) // if it stays, Occupy says so
-	return gate.Occupy(m)
+	_ = lock.AwaitFree(ctx) // if it stays, Occupy says so
+	return lock.Occupy(m)
 }
 
 // begin numbers a new run and stores the receipt that names it.
@@ -131,11 +134,11 @@ func (s *Service) begin(ctx context.Context, r *receipts.Receipt, m *run.Manifes
 // launch has a coordinator claim the run. If none does, the service claims it
 // itself, so that no coordinator can start it after the refusal.
 func (s *Service) launch(
-	ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, gate *history.Gate,
+	ctx context.Context, env environ.Env, r *receipts.Receipt, m *run.Manifest, lock *history.PipelineLock,
 ) error {
 	s.envs.Store(m.RepoRoot, env.Remember())
 	m.CreatedAt = time.Now().UnixMilli()
-	spawnErr := s.Launcher.Spawn(ctx, env, m, gate)
+	spawnErr := s.Launcher.Spawn(ctx, env, m, lock)
 	crashpoint.At("service.spawned")
 	if spawnErr != nil {
 		err := s.storeFailedLaunch(*m, spawnErr)
@@ -201,7 +204,7 @@ func (s *Service) busy(id string, r *receipts.Receipt) (api.Started, error) {
 }
 
 // supersede cancels the pipeline's live run and takes its place.
-func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, gate *history.Gate) error {
+func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, lock *history.PipelineLock) error {
 	old, err := s.registry.Open(id)
 	if err != nil {
 		return err
@@ -211,7 +214,7 @@ func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, ga
 	if _, err := mutate(ctx, old, run.CancelLive, in, in.RequestID); err != nil {
 		return err
 	}
-	busyWith, err := gate.Occupy(by)
+	busyWith, err := lock.Occupy(by)
 	if err == nil && busyWith != "" {
 		return silent(busyWith)
 	}

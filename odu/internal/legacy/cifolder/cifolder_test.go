@@ -28,7 +28,7 @@ func put(t *testing.T, dir, name, text string) {
 	}
 }
 
-func git(t *testing.T, dir string, args ...string) string {
+func runGit(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	out, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput()
 	if err != nil {
@@ -40,7 +40,7 @@ func git(t *testing.T, dir string, args ...string) string {
 // checkout makes a repository whose only rules for ignoring are these.
 func checkout(t *testing.T, rules string) string {
 	dir := t.TempDir()
-	git(t, dir, "init", "-q")
+	runGit(t, dir, "init", "-q")
 	put(t, dir, ".git/info/exclude", rules)
 	return dir
 }
@@ -108,7 +108,7 @@ func TestOnlyWhatGitIgnoresIsWritten(t *testing.T) {
 		w.Log("test@p", filepath.Join(dir, "no log"))
 		w.Result(api.Row{RunID: "one", SHA: sha, Seq: 1}, nil, nil)
 		_, err := os.Stat(filepath.Join(dir, legacy.LogPath(sha, "", "test@p")))
-		status := git(t, dir, "status", "--porcelain")
+		status := runGit(t, dir, "status", "--porcelain")
 		if status != "" || wantLog != (err == nil) {
 			t.Errorf("with the rules %q the status is %q, and the log: %v", rules, status, err)
 		}
@@ -118,7 +118,7 @@ func TestOnlyWhatGitIgnoresIsWritten(t *testing.T) {
 func TestATrackedLogIsNotReplaced(t *testing.T) {
 	dir, name := checkout(t, ".ci\n"), legacy.LogPath(sha, "", "test@p")
 	put(t, dir, name, "evidence")
-	git(t, dir, "add", "--force", name)
+	runGit(t, dir, "add", "--force", name)
 	writer(t, dir).Log("test@p", filepath.Join(dir, "no log"))
 	if text, err := os.ReadFile(filepath.Join(dir, name)); string(text) != "evidence" {
 		t.Errorf("the file holds %q, %v", text, err)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/odu-ci/odu/odu/internal/repo/git"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -15,23 +16,22 @@ import (
 // once for .ci itself: git may ignore a folder's name and not its files, or track one of them.
 // It is for one goroutine at a time.
 type ignoreCheck struct {
-	git       *exec.Cmd
+	cmd       *exec.Cmd
 	questions io.WriteCloser
 	answers   *bufio.Reader
 }
 
 func startIgnoreCheck(env environ.Env, checkout string) (*ignoreCheck, error) {
-	env = env.WithoutGit().Without("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS",
-		"GIT_ICASE_PATHSPECS").With("GIT_FLUSH=1")
-	git := env.Command(context.Background(), "git", "-c", "core.fsmonitor=false",
+	env = git.ForUser(env, checkout).WithEnv("GIT_FLUSH=1").Env()
+	cmd := env.Command(context.Background(), "git", "-c", "core.fsmonitor=false",
 		"check-ignore", "--stdin", "-z", "--verbose", "--non-matching")
-	git.Dir = checkout
-	questions, inErr := git.StdinPipe()
-	answers, outErr := git.StdoutPipe()
-	if err := errors.Join(inErr, outErr, git.Start()); err != nil {
+	cmd.Dir = checkout
+	questions, inErr := cmd.StdinPipe()
+	answers, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return nil, err
 	}
-	return &ignoreCheck{git, questions, bufio.NewReader(answers)}, nil
+	return &ignoreCheck{cmd, questions, bufio.NewReader(answers)}, nil
 }
 
 // ignores reports whether git would leave the path out of a commit. It is false if git does not say.
@@ -54,5 +54,5 @@ func (c *ignoreCheck) ignores(path string) bool {
 
 func (c *ignoreCheck) close() {
 	c.questions.Close()
-	_ = c.git.Wait() // its exit only says whether any path was ignored
+	_ = c.cmd.Wait() // its exit only says whether any path was ignored
 }

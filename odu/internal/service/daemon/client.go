@@ -41,7 +41,9 @@ func newSupervisor(env environ.Env) (*supervisor.Supervisor, error) {
 				return supervisor.Spec{}, err
 			}
 			self, err := Pin(folders)
-			return supervisor.Spec{Path: self, Args: []string{Command, Install()}, Env: ServiceEnv(env), Unit: "odu-service"}, err
+			return supervisor.Spec{
+				Path: self, Args: []string{Command, Install()}, Env: ServiceEnv(env), Unit: "odu-service",
+			}, err
 		},
 	}, nil
 }
@@ -57,7 +59,9 @@ func Upgrade(ctx context.Context, env environ.Env) (Status, error) {
 	return converge(ctx, env, (*supervisor.Supervisor).Upgrade)
 }
 
-func converge(ctx context.Context, env environ.Env, how func(*supervisor.Supervisor, context.Context) (supervisor.Status, error)) (Status, error) {
+func converge(
+	ctx context.Context, env environ.Env, how func(*supervisor.Supervisor, context.Context) (supervisor.Status, error),
+) (Status, error) {
 	origin, err := Origin(env)
 	if err != nil {
 		return Status{}, err
@@ -75,7 +79,8 @@ func converge(ctx context.Context, env environ.Env, how func(*supervisor.Supervi
 		status.Notes = append(status.Notes, otherBuildNote(found.BuildID))
 	}
 	if found.Origin != origin && env.Get("ODU_WEB_ORIGIN") != "" {
-		status.Notes = append(status.Notes, fmt.Sprintf("the running service listens on %s, not on %s; `odu web --upgrade` moves it, and runs go on", found.Origin, origin))
+		status.Notes = append(status.Notes, fmt.Sprintf("the running service listens on %s, not on %s; "+
+			"`odu web --upgrade` moves it, and runs go on", found.Origin, origin))
 	}
 	return status, nil
 }
@@ -99,11 +104,14 @@ func Check(ctx context.Context, env environ.Env) (*Status, error) {
 	if _, held, err := s.Home.Holder(); err != nil {
 		return nil, err
 	} else if held {
-		status, err := converge(ctx, env, func(s *supervisor.Supervisor, ctx context.Context) (supervisor.Status, error) {
+		ensureWithoutStarting := func(s *supervisor.Supervisor, ctx context.Context) (supervisor.Status, error) {
 			s.Patience = 10 * time.Second
-			s.Command = func() (supervisor.Spec, error) { return supervisor.Spec{}, errors.New("the service has just stopped") }
+			s.Command = func() (supervisor.Spec, error) {
+				return supervisor.Spec{}, errors.New("the service has just stopped")
+			}
 			return s.Ensure(ctx)
-		})
+		}
+		status, err := converge(ctx, env, ensureWithoutStarting)
 		if err != nil {
 			return nil, err
 		}
@@ -122,12 +130,14 @@ func Check(ctx context.Context, env environ.Env) (*Status, error) {
 }
 
 func otherBuildNote(running string) string {
-	return fmt.Sprintf("the running service is another build (%s) than this odu (%s); `odu web --upgrade` replaces it, and runs go on", running, build.ID())
+	return fmt.Sprintf("the running service is another build (%s) than this odu (%s); "+
+		"`odu web --upgrade` replaces it, and runs go on", running, build.ID())
 }
 
 func withWayOut(err error) error {
 	if skew, ok := errors.AsType[*supervisor.IncompatibleError](err); ok {
-		return fmt.Errorf("incompatible service: %w; run `odu web --upgrade` to replace it with this build (runs go on), or use the odu that started it", skew)
+		return fmt.Errorf("incompatible service: %w; run `odu web --upgrade` to replace it with this build "+
+			"(runs go on), or use the odu that started it", skew)
 	}
 	if errors.Is(err, supervisor.ErrSilent) {
 		return fmt.Errorf("%w; run `odu web --upgrade` to replace it (runs go on)", err)

@@ -59,7 +59,9 @@ type App struct {
 // after App.Close. Serve cuts this process's environment down to [ServiceEnv].
 //
 // It returns [surfacedaemon.ErrRunning] when the user has a service already.
-func Serve(ctx context.Context, env environ.Env, install string, open func(context.Context, Process) (App, error)) error {
+func Serve(
+	ctx context.Context, env environ.Env, install string, open func(context.Context, Process) (App, error),
+) error {
 	env = ServiceEnv(env)
 	folders, home, err := openHome(env)
 	if err != nil {
@@ -73,7 +75,8 @@ func Serve(ctx context.Context, env environ.Env, install string, open func(conte
 	if err != nil {
 		return err
 	}
-	return surfacedaemon.Run(ctx, surfacedaemon.Config{Home: home, Identity: identity(origin)}, func(ctx context.Context, d *surfacedaemon.Daemon) error {
+	config := surfacedaemon.Config{Home: home, Identity: identity(origin)}
+	return surfacedaemon.Run(ctx, config, func(ctx context.Context, d *surfacedaemon.Daemon) error {
 		port, err := surfaceapp.Listen(origin)
 		if err != nil {
 			return listenError(origin, err)
@@ -150,8 +153,10 @@ func adoptEnv(env environ.Env) error {
 
 func listenError(origin string, err error) error {
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("the port of %s is in use by another program, or by an Odu with another user or state folder: "+
-			"stop that program, or set ODU_WEB_ORIGIN to a free loopback port, or add --no-service to work without the service", origin)
+		return fmt.Errorf("the port of %s is in use by another program, "+
+			"or by an Odu with another user or state folder: "+
+			"stop that program, or set ODU_WEB_ORIGIN to a free loopback port, "+
+			"or add --no-service to work without the service", origin)
 	}
 	return fmt.Errorf("cannot listen on %s: %w; set ODU_WEB_ORIGIN to another loopback address or port", origin, err)
 }

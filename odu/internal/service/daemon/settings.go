@@ -29,7 +29,8 @@ func Origin(env environ.Env) (string, error) {
 		return "", fmt.Errorf("ODU_WEB_ORIGIN: %w", err)
 	}
 	if u.Scheme != "http" || !surfaceapp.IsLoopback(u.Hostname()) {
-		return "", fmt.Errorf("ODU_WEB_ORIGIN is %s, but Odu serves only http on loopback, as in %s; to be reached through a proxy, name the proxy's origin in ODU_WEB_ALLOWED_ORIGINS", u, DefaultOrigin)
+		return "", fmt.Errorf("ODU_WEB_ORIGIN is %s, but Odu serves only http on loopback, as in %s; "+
+			"to be reached through a proxy, name the proxy's origin in ODU_WEB_ALLOWED_ORIGINS", u, DefaultOrigin)
 	}
 	if port, err := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16); err != nil || port == 0 {
 		return "", fmt.Errorf("ODU_WEB_ORIGIN is %s, but a port is from 1 to 65535", u)
@@ -71,7 +72,9 @@ func openHome(env environ.Env) (state.Folders, surfacedaemon.Home, error) {
 
 func identity(origin string) surfacedaemon.Identity {
 	b := build.Info()
-	return surfacedaemon.Identity{SurfaceVersion: api.ProtocolVersion, Commit: b.Commit, BuildID: b.BuildID, Origin: origin}
+	return surfacedaemon.Identity{
+		SurfaceVersion: api.ProtocolVersion, Commit: b.Commit, BuildID: b.BuildID, Origin: origin,
+	}
 }
 
 // ServiceEnv is the part of env that the service may keep. The service outlives

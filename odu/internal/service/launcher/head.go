@@ -2,10 +2,9 @@ package launcher
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/internal/coordinator"
+	"github.com/odu-ci/odu/odu/internal/repo/git"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
@@ -14,28 +13,30 @@ import (
 // than m tests. Committing the very edits that m tests, or rewording a commit, is no move.
 // A HEAD that cannot be compared counts as moved.
 func (l *Launcher) HeadMoved(ctx context.Context, env environ.Env, m *run.Manifest) bool {
-	revParse := func(repository, rev string) string {
-		git := env.WithoutGit().Command(ctx, "git", repository, "--no-replace-objects", "rev-parse", "--verify", rev)
-		git.Dir = m.RepoRoot
-		out, _ := git.Output() // it prints nothing if it fails
-		return strings.TrimSpace(string(out))
+	checkout := git.ForUser(env, m.RepoRoot)
+	head, err := checkout.Line(ctx, "rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return true
 	}
-	const checkout = "--no-pager"
-	head := revParse(checkout, "HEAD")
 	if head == m.SHA {
 		return false
 	}
-	tree := revParse(checkout, head+"^{tree}")
+	tree := treeOf(ctx, checkout, head)
 	if tree == "" {
 		return true
 	}
-	if tree == revParse(checkout, m.SHA+"^{tree}") {
+	if tree == treeOf(ctx, checkout, m.SHA) {
 		return false
 	}
 	plan, err := coordinator.PlanOf(m)
 	if err != nil || m.ContentSHA == "" {
 		return true
 	}
-	mirror := "--git-dir=" + filepath.Join(l.Folders.Mirrors(), plan.Content.Mirror)
-	return tree != revParse(mirror, m.ContentSHA+"^{tree}")
+	return tree != treeOf(ctx, coordinator.Store(l.Folders).Git(env, plan.Content), m.ContentSHA)
+}
+
+// treeOf names a commit's content, or is "" if git cannot.
+func treeOf(ctx context.Context, repository git.Git, commit string) string {
+	tree, _ := repository.Line(ctx, "rev-parse", "--verify", commit+"^{tree}")
+	return tree
 }

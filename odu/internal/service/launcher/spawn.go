@@ -61,7 +61,7 @@ func (l *Launcher) start(id string) (*net.UnixConn, error) {
 func (l *Launcher) log() string { return filepath.Join(l.Folders.Service(), "coordinators.log") }
 
 // Spawn hands a run to its coordinator, and waits until that has claimed it.
-func (l *Launcher) Spawn(_ context.Context, env environ.Env, m *run.Manifest, gate *history.Gate) error {
+func (l *Launcher) Spawn(_ context.Context, env environ.Env, m *run.Manifest, lock *history.PipelineLock) error {
 	start := process(func() (*net.UnixConn, error) { return l.start(m.ID) })
 	if early, ok := l.expected.Load(m.ID); ok {
 		start = early.(process)
@@ -74,7 +74,7 @@ func (l *Launcher) Spawn(_ context.Context, env environ.Env, m *run.Manifest, ga
 	handoff := coordinator.Handoff{
 		Manifest: m, Env: env, Folders: l.Folders, Self: l.Self, Install: l.Install, URL: api.RunURL(l.Origin, m.ID),
 	}
-	sendErr := errors.Join(link.SetDeadline(time.Now().Add(claimPatience)), handoff.Send(link, gate))
+	sendErr := errors.Join(link.SetDeadline(time.Now().Add(claimPatience)), handoff.Send(link, lock))
 	reply, err := io.ReadAll(link)
 	switch {
 	case string(reply) == coordinator.Claimed:

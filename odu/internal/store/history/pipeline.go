@@ -14,21 +14,21 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
-// Gate lets one request at a time start a run of a pipeline, which is a checkout and a justfile.
+// PipelineLock lets one request at a time start a run of a pipeline, which is a checkout and a justfile.
 //
 // A coordinator is handed both of its locks. It drops Turn once it has claimed
 // its run, so whoever holds Turn knows that every earlier launch has either
 // claimed its run or never will. It keeps Live, which marks the pipeline busy,
 // until the run settles.
-type Gate struct {
+type PipelineLock struct {
 	Turn *filelock.Lock
 	// Live is nil until Occupy has taken it.
 	Live *filelock.Lock
 	path string
 }
 
-// Gate waits for the turn to start a run of m's pipeline.
-func (c *Catalog) Gate(ctx context.Context, m *run.Manifest) (*Gate, error) {
+// LockPipeline waits for the turn to start a run of m's pipeline.
+func (c *Catalog) LockPipeline(ctx context.Context, m *run.Manifest) (*PipelineLock, error) {
 	sum := sha256.Sum256([]byte(filepath.Join(m.RepoRoot, m.Folder)))
 	path := filepath.Join(c.root, "checkouts", hex.EncodeToString(sum[:12]))
 	turn, err := filelock.Wait(ctx, path+".gate")
@@ -37,36 +37,36 @@ func (c *Catalog) Gate(ctx context.Context, m *run.Manifest) (*Gate, error) {
 	}
 	now := time.Now()
 	_ = os.Chtimes(path+".gate", now, now) // only keeps Sweep away
-	return &Gate{Turn: turn, path: path}, nil
+	return &PipelineLock{Turn: turn, path: path}, nil
 }
 
 // Occupy marks the pipeline busy with m, or gives the id of the run that it is busy with.
 // A run of a ref neither marks it nor is kept out.
-func (g *Gate) Occupy(m *run.Manifest) (busyWith string, err error) {
+func (l *PipelineLock) Occupy(m *run.Manifest) (busyWith string, err error) {
 	if m.Ref != "" {
 		return "", nil
 	}
-	g.Live, err = filelock.Try(g.path)
+	l.Live, err = filelock.Try(l.path)
 	if errors.Is(err, filelock.ErrHeld) {
-		text, err := os.ReadFile(g.path)
+		text, err := os.ReadFile(l.path)
 		holder, _, _ := strings.Cut(string(text), "\n")
 		return holder, err
 	} else if err != nil {
 		return "", err
 	}
-	_, err = g.Live.File().WriteAt([]byte(m.ID+"\n"), 0)
+	_, err = l.Live.File().WriteAt([]byte(m.ID+"\n"), 0)
 	return "", err
 }
 
 // AwaitFree returns once no run keeps the pipeline busy.
-func (g *Gate) AwaitFree(ctx context.Context) error {
-	lock, err := filelock.Wait(ctx, g.path)
+func (l *PipelineLock) AwaitFree(ctx context.Context) error {
+	lock, err := filelock.Wait(ctx, l.path)
 	lock.Release()
 	return err
 }
 
 // Close gives up this process's share of both locks.
-func (g *Gate) Close() {
-	g.Live.Drop()
-	g.Turn.Drop()
+func (l *PipelineLock) Close() {
+	l.Live.Drop()
+	l.Turn.Drop()
 }
