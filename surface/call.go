@@ -42,7 +42,7 @@ func encodeInput[T any](in *T) ([]byte, error) {
 	if err != nil {
 		return nil, clientRefusal(CodeBadInput, string(schema.Explain(err)))
 	}
-	return payload, nil
+	return omitUnset[T](payload), nil
 }
 
 // call makes one call, inside the client's interceptors. The member is nil for an untyped one.

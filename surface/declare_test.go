@@ -3,6 +3,7 @@ package surface_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/netip"
 	"testing"
 	"time"
@@ -32,17 +33,15 @@ func TestAWrongDeclarationPanicsWithItsName(t *testing.T) {
 	wantText(t, panicOf(func() { load.Serve(other, 0) }), `"load" belongs to`)
 }
 
-type tree struct{ Children []tree }
-
 func TestAWrongServerFailsBeforeItServes(t *testing.T) {
 	s, srv := newServer()
 	e := surface.Expose(
 		surface.NewCell[int](s, "unserved", ""),
 		surface.NewCell[int](surface.New("other", "1.0"), "foreign", ""),
-		echo[tree](srv, "tree"),
+		echo[struct{ S fmt.Stringer }](srv, "stringer"),
 		echo[struct{ C chan int }](srv, "channel"),
 	)
-	want := []string{`"unserved": it is exposed, but has no handler`, `"foreign"`, "not mounted other", `"tree"`, "recursive", `"channel"`, "field C"}
+	want := []string{`"unserved": it is exposed, but has no handler`, `"foreign"`, "not mounted other", `"stringer"`, "surface.Union", `"channel"`, "field C"}
 	wantText(t, srv.Check(e), want...)
 	wantText(t, receive(t, newPeer(t, srv, e).served), want...)
 	wantText(t, stdio.Serve(t.Context(), srv, e), want...)

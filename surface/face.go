@@ -3,6 +3,8 @@ package surface
 import (
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/odu-ci/odu/surface/internal/wire"
 )
 
@@ -14,7 +16,8 @@ func (e *Exposure) Split(siblings map[string]*Surface) map[string]*Exposure {
 		mounted := false
 		for key, s := range siblings {
 			if s == m.surface {
-				parts[key], mounted = parts[key].With(m), true
+				parts[key] = parts[key].With(m)
+				mounted = true
 			}
 		}
 		if !mounted {
@@ -34,13 +37,14 @@ func (m *Member) ParseInput(word string) ([]byte, error) {
 	if len(required) == 1 && (m.Kind == KindCollection || !strings.HasPrefix(strings.TrimSpace(word), "{")) {
 		field := "{" + string(wire.Quote(nil, required[0])) + ":"
 		tries = []string{field + text + "}"}
-		if _, err := compact([]byte(word)); err == nil && word != "" {
+		if jsontext.Value(word).IsValid(inputOptions) {
 			tries = append(tries, field+word+"}")
 		}
 	}
 	var err error
 	for _, input := range tries {
-		if err = m.Validate([]byte(input)); err == nil {
+		err = m.Validate([]byte(input))
+		if err == nil {
 			return []byte(input), nil
 		}
 	}

@@ -155,7 +155,7 @@ var errNoAttachments = frameworkRefusal(CodeNoAttachments,
 
 func textOnlyOptions() json.Options {
 	refuse := json.UnmarshalFromFunc(func(*jsontext.Decoder, *attachment.File) error { return errNoAttachments })
-	return json.JoinOptions(inputOptions, json.WithUnmarshalers(refuse))
+	return withDecoder(inputOptions, refuse)
 }
 
 var noInput = shapeOf[struct{}]()

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
@@ -22,6 +21,9 @@ func (s *scope) connected(cmd *cobra.Command, use func(*surface.Client) error) e
 		return noAnswer(ctx, "no endpoint", err)
 	}
 	client, err := endpoint.Open(ctx)
+	if failure, ok := errors.AsType[*surface.Error](err); ok && failure.Kind == surface.Refused {
+		return refused(cmd, failure)
+	}
 	if err != nil {
 		return noAnswer(ctx, "no answer from "+endpoint.Name, err)
 	}
@@ -40,9 +42,13 @@ func (s *scope) connected(cmd *cobra.Command, use func(*surface.Client) error) e
 	if failure.Kind == surface.Transport {
 		return noAnswer(ctx, "no answer from "+endpoint.Name, err)
 	}
+	return refused(cmd, failure)
+}
+
+func refused(cmd *cobra.Command, failure *surface.Error) error {
 	cmd.PrintErrf("%s\n", failure.JSON())
 	cmd.SilenceErrors = true // standard error holds that one line of JSON
-	return &exitError{code: exitFailed, err: err, printed: true}
+	return &exitError{code: exitFailed, err: failure, printed: true}
 }
 
 func noAnswer(ctx context.Context, what string, err error) error {
@@ -56,7 +62,6 @@ func answerOptions() json.Options {
 	return json.JoinOptions(
 		jsontext.AllowInvalidUTF8(true),
 		jsontext.AllowDuplicateNames(true),
-		jsonv1.FormatDurationAsNano(true),
 	)
 }
 

@@ -1,6 +1,7 @@
 package surfacecli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface/attachment"
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
 // A field collects one input field from a command line.
@@ -36,32 +38,65 @@ const (
 	table       // repeated KEY=VALUE
 )
 
-// fieldsOf returns the fields of a struct, or false for any other input.
-func fieldsOf(input *jsonschema.Schema) ([]*field, bool) {
-	if input.Type != "object" || input.Properties == nil {
-		return nil, false
-	}
+// fieldsOf returns the fields of an object within the schema root.
+func fieldsOf(root, object *jsonschema.Schema) []*field {
 	var fields []*field
-	for name, s := range input.Properties.FromOldest() {
-		fields = append(fields, newField(name, s, slices.Contains(input.Required, name)))
+	for name, s := range object.Properties.FromOldest() {
+		fields = append(fields, newField(root, name, s, slices.Contains(object.Required, name)))
 	}
-	return fields, true
+	return fields
 }
 
-func newField(name string, s *jsonschema.Schema, required bool) *field {
-	f := &field{name: name, doc: s.Description, required: required, schema: s}
+func newField(root *jsonschema.Schema, name string, declared *jsonschema.Schema, required bool) *field {
+	s := resolved(root, declared)
+	f := &field{name: name, doc: declared.Description, required: required, schema: s}
+	items := resolved(root, s.Items)
+	values := resolved(root, schemas.Values(s))
 	switch {
-	case s.Type == "array" && isWord(s.Items):
+	case s.Type == "array" && isWord(items):
 		f.form = list
-		f.schema = s.Items
-	case s.Type == "object" && s.Properties.Len() == 0 && isWord(s.AdditionalProperties):
+		f.schema = items
+	case s.Type == "object" && s.Properties.Len() == 0 && isWord(values):
 		f.form = table
-		f.schema = s.AdditionalProperties
+		f.schema = values
 	}
-	if s.Default != nil {
-		f.doc += fmt.Sprintf(" (default %v)", s.Default)
+	if _, isObject := declared.Default.(map[string]any); declared.Default != nil && !isObject {
+		f.doc += " (default " + defaultText(declared.Default) + ")"
 	}
+	f.doc += contents(root, f.schema)
 	return f
+}
+
+// resolved follows the reference in s, also where s may be null.
+func resolved(root, s *jsonschema.Schema) *jsonschema.Schema {
+	if s == nil {
+		return nil
+	}
+	s = schemas.Resolve(root, s)
+	if some, nullable := schemas.NotNull(s); nullable {
+		return &jsonschema.Schema{OneOf: []*jsonschema.Schema{schemas.Resolve(root, some), {Type: "null"}}}
+	}
+	return s
+}
+
+func defaultText(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	encoded, _ := json.Marshal(value) // it came from a schema, which is JSON
+	return string(encoded)
+}
+
+// contents says, for help, what a value that is typed as JSON holds.
+func contents(root, s *jsonschema.Schema) string {
+	s, _ = schemas.NotNull(s)
+	if union := schemas.UnionOf(root, s); union != nil {
+		return fmt.Sprintf(" (%s: %s)", union.Tag, strings.Join(union.Names, ", "))
+	}
+	if s.Properties == nil || isWord(s) {
+		return ""
+	}
+	return " (fields: " + strings.Join(slices.Collect(s.Properties.KeysFromOldest()), ", ") + ")"
 }
 
 // value returns the field for encoding, or nil to leave it out.
@@ -80,7 +115,7 @@ func (f *field) value() (any, error) {
 		}
 		values = append(values, value)
 	}
-	_, nullable := notNull(f.schema)
+	_, nullable := schemas.NotNull(f.schema)
 	switch {
 	case f.form == list:
 		return values, nil
@@ -118,7 +153,7 @@ func (f *field) invalid(word string, err error) error {
 
 // typeName names the value in help.
 func (f *field) typeName() string {
-	s, _ := notNull(f.schema)
+	s, _ := schemas.NotNull(f.schema)
 	switch {
 	case f.form == table:
 		return "KEY=VALUE"
@@ -145,11 +180,7 @@ func (f *field) usage() string {
 	if choices := f.choices(); len(choices) > 0 {
 		text += " (" + strings.Join(choices, ", ") + ")"
 	}
-	s, nullable := notNull(f.schema)
-	if f.typeName() == "JSON" && s.Properties != nil {
-		names := slices.Collect(s.Properties.KeysFromOldest())
-		text += " (fields: " + strings.Join(names, ", ") + ")"
-	}
+	_, nullable := schemas.NotNull(f.schema)
 	if f.form != single {
 		text += " (repeatable)"
 	} else if f.required && !nullable {
@@ -159,7 +190,7 @@ func (f *field) usage() string {
 }
 
 func (f *field) choices() []string {
-	s, _ := notNull(f.schema)
+	s, _ := schemas.NotNull(f.schema)
 	words := make([]string, len(s.Enum))
 	for i, v := range s.Enum {
 		words[i] = fmt.Sprint(v)

@@ -153,19 +153,20 @@ func (r *reader) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
+	ctx := surface.WithHeader(cmd.Context(), surface.VersionHeader, m.Surface().Version())
 	return r.connected(cmd, func(client *surface.Client) error {
 		if !r.follow {
 			// Connecting may start a daemon, which the read's timeout does not cover.
-			if err := client.Connect(cmd.Context()); err != nil {
+			if err := client.Connect(ctx); err != nil {
 				return err
 			}
-			item, err := r.readOnce(cmd.Context(), client, m.Tag(r.op), input)
+			item, err := r.readOnce(ctx, client, m.Tag(r.op), input)
 			if err != nil {
 				return fmt.Errorf("reading %s within %s: %w", strings.Join(args, " "), r.timeout(), err)
 			}
 			return printValue(cmd, valueOrAbsence(args, item))
 		}
-		for item, err := range client.StreamItem(cmd.Context(), m.Tag(r.op), input) {
+		for item, err := range client.StreamItem(ctx, m.Tag(r.op), input) {
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
@@ -95,7 +94,7 @@ type Annotation struct {
 func Text[Out any](render func(io.Writer, Out) error) func(io.Writer, []byte) error {
 	return func(w io.Writer, answer []byte) error {
 		var out Out
-		if err := json.Unmarshal(answer, &out, answerOptions()); err != nil {
+		if err := surface.Unmarshal(answer, &out); err != nil {
 			return err
 		}
 		return render(w, out)

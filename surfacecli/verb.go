@@ -1,18 +1,14 @@
 package surfacecli
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
 // A verbCommand reads the command line of one verb, and calls it.
@@ -23,8 +19,10 @@ type verbCommand struct {
 
 	fields     []*field
 	positional []*field
-	// bare is the whole input, when that is not a struct.
+	// bare is the whole input as one argument, when that is not a struct.
 	bare *field
+	// union is the input, when that is one. Its variants share the fields.
+	union *schemas.Union
 	// inputFlag is the value of --input.
 	inputFlag string
 }
@@ -67,10 +65,17 @@ func firstSentence(doc string) string {
 }
 
 func (v *verbCommand) findFields() error {
-	fields, isStruct := fieldsOf(v.verb.InputSchema())
-	v.fields = fields
-	if !isStruct {
-		v.bare = &field{name: "value", required: true, schema: v.verb.InputSchema()}
+	input := v.verb.InputSchema()
+	v.union = schemas.UnionOf(input, input)
+	switch {
+	case v.union != nil:
+		v.fields = fieldsOfUnion(input, v.union)
+	case input.Type == "object" && input.Properties != nil:
+		v.fields = fieldsOf(input, input)
+	}
+	hasFlags := v.union != nil || input.Properties != nil
+	if !hasFlags || v.union != nil && v.note.Positional == nil {
+		v.bare = &field{name: "value", required: !hasFlags, schema: resolved(input, input)}
 		v.positional = []*field{v.bare}
 	}
 	for _, name := range v.note.Positional {
@@ -113,7 +118,9 @@ func (v *verbCommand) use() string {
 func (v *verbCommand) example() []string {
 	words := []string{v.verb.Name}
 	for _, f := range v.positional {
-		words = append(words, f.placeholder())
+		if f != v.bare || f.required {
+			words = append(words, f.placeholder())
+		}
 	}
 	for _, f := range v.fields {
 		if !f.required || slices.Contains(v.positional, f) {
@@ -170,84 +177,5 @@ func (v *verbCommand) forgetWords() {
 	v.inputFlag = ""
 	for _, f := range slices.Concat(v.fields, v.positional) {
 		f.words = nil
-	}
-}
-
-func (v *verbCommand) input(cmd *cobra.Command, args []string) ([]byte, error) {
-	if flag := cmd.Flags().Lookup("input"); flag.Changed {
-		flag.Changed = false
-		return v.wholeInput(cmd, args)
-	}
-	for i, word := range args {
-		f := v.fieldAt(i)
-		if f.form == single && len(f.words) > 0 {
-			return nil, fmt.Errorf("%s is given both as an argument and as %s", f.name, spelling(cmd, f))
-		}
-		f.words = append(f.words, word)
-	}
-	if v.bare != nil {
-		return v.bareInput()
-	}
-	input := map[string]any{}
-	var missing []string
-	for _, f := range v.fields {
-		value, err := f.value()
-		switch {
-		case err != nil:
-			return nil, err
-		case value != nil:
-			input[f.name] = value
-		case f.required && slices.Contains(v.positional, f):
-			missing = append(missing, f.placeholder())
-		case f.required:
-			missing = append(missing, spelling(cmd, f))
-		}
-	}
-	if missing != nil {
-		return nil, fmt.Errorf("missing %s", strings.Join(missing, ", "))
-	}
-	return json.Marshal(input, json.Deterministic(true))
-}
-
-func (v *verbCommand) bareInput() ([]byte, error) {
-	value, err := v.bare.value()
-	if err != nil {
-		return nil, err
-	}
-	if value == nil {
-		return nil, errors.New("missing VALUE")
-	}
-	return json.Marshal(value)
-}
-
-func (v *verbCommand) wholeInput(cmd *cobra.Command, args []string) ([]byte, error) {
-	hasFlags := slices.ContainsFunc(v.fields, func(f *field) bool { return len(f.words) > 0 })
-	if hasFlags || len(args) > 0 {
-		return nil, errors.New("--input is the whole input: it cannot be mixed with field flags or arguments")
-	}
-	if v.inputFlag == "-" {
-		return readInput(cmd.Context(), cmd.InOrStdin())
-	}
-	return []byte(v.inputFlag), nil
-}
-
-// readInput reads standard input in a goroutine, since a read from a terminal
-// or a pipe does not end with ctx.
-func readInput(ctx context.Context, stdin io.Reader) ([]byte, error) {
-	var input []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		input, err = io.ReadAll(io.LimitReader(stdin, surface.MaxFrame+1))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-done:
-		if len(input) > surface.MaxFrame {
-			return nil, fmt.Errorf("the input is larger than %d MiB", surface.MaxFrame>>20)
-		}
-		return bytes.TrimPrefix(input, []byte("\ufeff")), err
 	}
 }

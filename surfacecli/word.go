@@ -12,29 +12,22 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/odu-ci/odu/surface/attachment"
+	"github.com/odu-ci/odu/surface/schemas"
 )
-
-// notNull returns the schema of a value that is not null, and whether it may be.
-func notNull(s *jsonschema.Schema) (*jsonschema.Schema, bool) {
-	if len(s.OneOf) == 2 && s.OneOf[1].Type == "null" {
-		return s.OneOf[0], true
-	}
-	return s, false
-}
 
 // isWord reports whether a value can be typed without JSON.
 func isWord(s *jsonschema.Schema) bool {
 	if s == nil {
 		return false
 	}
-	s, _ = notNull(s)
+	s, _ = schemas.NotNull(s)
 	scalar := slices.Contains([]string{"string", "integer", "number", "boolean"}, s.Type)
 	return scalar || s.Format == attachment.Format
 }
 
 // parseWord reads one word as s describes it. Constraints are left to validation.
 func parseWord(s *jsonschema.Schema, word string) (jsontext.Value, error) {
-	s, nullable := notNull(s)
+	s, nullable := schemas.NotNull(s)
 	if nullable && word == "null" {
 		return jsontext.Value(word), nil
 	}

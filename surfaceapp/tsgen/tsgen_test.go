@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/invopop/jsonschema"
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp/tsgen"
@@ -76,6 +77,7 @@ func TestModule(t *testing.T) {
 		"pages: { input: Base; output: Page };", "rang: { input: null; output: Page2 };",
 		`"shop.close": { input: null; output: null };`,
 		`refusal: ({ _tag: "Broken" } & Promise2);`,
+		`export const surfaceVersion = "1.0";`,
 		"shop_close(): Promise<null>;", "thing_find(input: Base): Promise<Thing | null>;",
 	} {
 		if !strings.Contains(got, want) {
@@ -87,7 +89,7 @@ func TestModule(t *testing.T) {
 	}
 
 	global, err := tsgen.Declarations(exposure)
-	if err != nil || !strings.HasSuffix(strings.ReplaceAll(got, "export ", ""), global) {
+	if err != nil || !strings.Contains(strings.ReplaceAll(got, "export ", ""), global) {
 		t.Errorf("Declarations is not Module without its exports (%v):\n%s", err, global)
 	}
 }
@@ -100,5 +102,60 @@ func TestOneSurfaceAtATime(t *testing.T) {
 	}
 	if _, err := tsgen.Module(nil); err == nil {
 		t.Error("an empty exposure gave types")
+	}
+}
+
+type (
+	entry interface{ isEntry() }
+	file  struct {
+		Colour surface.Optional[colour] `json:"colour,omitzero"`
+	}
+	folder struct {
+		Entries []entry      `json:"entries" jsonschema:"maxItems=9"`
+		ByInode map[int]base `json:"byInode"`
+	}
+	// event has a schema that was written by hand.
+	event struct{}
+)
+
+func (file) isEntry()   {}
+func (folder) isEntry() {}
+
+func init() { surface.Union("type", map[string]entry{"file": file{}, "folder": folder{}}) }
+
+func (event) JSONSchema() *jsonschema.Schema {
+	s := &jsonschema.Schema{}
+	const text = `{"oneOf":[{"$ref":"#/$defs/key-up"},{"type":"object","properties":{"on":{"const":"idle"}},"required":["on"]}],
+		"$defs":{"key-up":{"type":"object","properties":{"on":{"const":"up"},"then":{"$ref":"#"}},"required":["on"]}}}`
+	if err := s.UnmarshalJSON([]byte(text)); err != nil {
+		panic(err)
+	}
+	return s
+}
+
+func TestUnionsAndRecursion(t *testing.T) {
+	s := surface.New("disk", "1.0")
+	got, err := tsgen.Module(surface.Expose(
+		surface.NewProcedure[entry, []entry](s, "put", ""),
+		surface.NewCell[event](s, "last", ""),
+	))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		"type Entry = File | Folder;",
+		"interface File {\n  type: \"file\";\n  colour?: Colour | null;\n}",
+		"interface Folder {\n  type: \"folder\";\n  entries: Entry[];\n  byInode: { [key: string]: Base };\n}",
+		"put: { input: Entry; output: Entry[] };",
+		"type Event = Key_up | {\n  on: \"idle\";\n};",
+		"interface Key_up {\n  on: \"up\";\n  then?: Event;\n}",
+		"last: Event;",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("missing:\n%s", want)
+		}
+	}
+	if t.Failed() || strings.Contains(got, "unknown") || strings.Contains(got, "2") {
+		t.Fatalf("generated:\n%s", got)
 	}
 }

@@ -4,48 +4,99 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/invopop/jsonschema"
+
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
-// taken are the names that a generated type must not hide or merge with.
-const taken = " Surface Verbs Array Boolean Date Error Function Iterator Map Number Object Promise Record Set String Symbol "
+// types writes TypeScript for schemas, and collects the named types among them.
+type types struct{ catalog schemas.Catalog }
 
-// types collects the declarations of named types, each after those it uses.
-type types struct {
-	export string
-	bodies map[string]string
-	out    strings.Builder
+func newTypes() *types {
+	// A generated type must not hide one of these, or merge with it.
+	const taken = `Surface Verbs Array Boolean Date Error Function Iterator Map Number Object Promise Record Set
+		String Symbol`
+	return &types{schemas.Catalog{Reserved: strings.Fields(taken)}}
 }
 
-// of returns the TypeScript for s. The schema alone decides the shape, so that
-// it is what the server checks. The Go type t, if known, only lends its name.
+// of returns the TypeScript for a member's schema. The schema alone decides the
+// shape, so that it is what the server checks. The Go type t only lends names.
 func (g *types) of(t reflect.Type, s *jsonschema.Schema, indent string) string {
-	for t != nil && t.Kind() == reflect.Pointer {
-		t = t.Elem()
+	return expression(g.catalog.Add(t, essence(s)), indent)
+}
+
+// essence drops what TypeScript cannot say, so that a Go type that is both an
+// input and an output, or has a limit in one place, still gets one declaration.
+func essence(s *jsonschema.Schema) *jsonschema.Schema {
+	all := schemas.Map(s, essence)
+	out := &jsonschema.Schema{
+		Type: all.Type, Ref: all.Ref, Definitions: all.Definitions, Description: all.Description,
+		Enum: all.Enum, Const: all.Const, OneOf: all.OneOf, AnyOf: all.AnyOf, AllOf: all.AllOf,
+		Items: all.Items, Properties: all.Properties, Required: all.Required,
 	}
-	switch {
-	case s == nil:
-		return "unknown"
-	case len(s.OneOf)+len(s.AnyOf) > 0:
-		var choices []string
-		for _, choice := range slices.Concat(s.OneOf, s.AnyOf) {
-			choices = append(choices, g.of(t, choice, indent))
+	if s.Properties == nil && schemas.Values(s) != nil {
+		out.AdditionalProperties = schemas.Values(all)
+	}
+	return out
+}
+
+// declarations declares every type that [types.of] has named.
+func (g *types) declarations(export string) string {
+	var b strings.Builder
+	for _, named := range g.catalog.Types {
+		s := named.Schema
+		if s.Properties != nil && schemas.Choices(s) == nil && s.AllOf == nil {
+			fmt.Fprintf(&b, "%sinterface %s %s\n\n", export, named.Name, object(s, ""))
+		} else {
+			fmt.Fprintf(&b, "%stype %s = %s;\n\n", export, named.Name, expression(s, ""))
 		}
-		return union(choices)
-	case len(s.Enum) > 0:
+	}
+	return b.String()
+}
+
+// expression writes what all the keywords of s say together.
+func expression(s *jsonschema.Schema, indent string) string {
+	if s == nil {
+		return "unknown"
+	}
+	var choices []string
+	for _, choice := range schemas.Choices(s) {
+		choices = append(choices, expression(choice, indent))
+	}
+	parts := []string{s.Ref, ownType(s, indent)}
+	if choices != nil && !slices.Contains(choices, "unknown") {
+		parts = append(parts, union(choices))
+	}
+	for _, each := range s.AllOf {
+		parts = append(parts, expression(each, indent))
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" || part == "unknown" })
+	switch len(parts) {
+	case 0:
+		return "unknown"
+	case 1:
+		return parts[0]
+	}
+	for i, part := range parts {
+		parts[i] = operand(part)
+	}
+	return strings.Join(parts, " & ")
+}
+
+func ownType(s *jsonschema.Schema, indent string) string {
+	if literals := schemas.Literals(s); len(literals) > 0 {
 		var values []string
-		for _, v := range s.Enum {
+		for _, v := range literals {
 			values = append(values, literal(v))
 		}
-		if name := nameOf(t); name != "" {
-			return g.declare(name, "type %s = %s;", union(values))
-		}
 		return union(values)
+	}
+	if s.Properties != nil {
+		return object(s, indent)
 	}
 	switch s.Type {
 	case "string", "boolean", "number", "null":
@@ -53,80 +104,35 @@ func (g *types) of(t reflect.Type, s *jsonschema.Schema, indent string) string {
 	case "integer":
 		return "number"
 	case "array":
-		item := g.of(element(t), s.Items, indent)
-		if strings.Contains(item, " | ") {
-			item = "(" + item + ")"
-		}
-		return item + "[]"
+		return operand(expression(s.Items, indent)) + "[]"
 	case "object":
-		if s.Properties == nil {
-			return "{ [key: string]: " + g.of(element(t), s.AdditionalProperties, indent) + " }"
+		if schemas.Choices(s) != nil {
+			return "" // the choices say it, and an index would allow any field
 		}
-		if name := nameOf(t); name != "" {
-			return g.declare(name, "interface %s %s", g.object(t, s, ""))
-		}
-		return g.object(t, s, indent)
+		return "{ [key: string]: " + expression(s.AdditionalProperties, indent) + " }"
 	}
-	return "unknown"
+	return ""
 }
 
-func (g *types) object(t reflect.Type, s *jsonschema.Schema, indent string) string {
+func operand(text string) string {
+	if strings.Contains(text, " | ") || strings.Contains(text, " & ") {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func object(s *jsonschema.Schema, indent string) string {
 	inner := indent + "  "
 	var b strings.Builder
-	for p := s.Properties.Oldest(); p != nil; p = p.Next() {
-		colon := "?: "
-		if slices.Contains(s.Required, p.Key) {
-			colon = ": "
+	for name, field := range s.Properties.FromOldest() {
+		mark := "?"
+		if slices.Contains(s.Required, name) {
+			mark = ""
 		}
-		b.WriteString(comment(p.Value.Description, inner) + inner + key(p.Key) + colon + g.of(field(t, p.Key), p.Value, inner) + ";\n")
+		b.WriteString(comment(field.Description, inner))
+		fmt.Fprintf(&b, "%s%s%s: %s;\n", inner, key(name), mark, expression(field, inner))
 	}
 	return "{\n" + b.String() + indent + "}"
-}
-
-// declare returns the name of a type, with a number added when another type has it.
-func (g *types) declare(base, format, body string) string {
-	for name, n := base, 2; ; name, n = base+strconv.Itoa(n), n+1 {
-		switch g.bodies[name] {
-		case body:
-			return name
-		case "":
-			if !strings.Contains(taken, " "+name+" ") {
-				g.bodies[name] = body
-				fmt.Fprintf(&g.out, g.export+format+"\n\n", name, body)
-				return name
-			}
-		}
-	}
-}
-
-// nameOf is a declared type's name, without a generic type's arguments.
-func nameOf(t reflect.Type) string {
-	if t == nil || t.PkgPath() == "" {
-		return ""
-	}
-	name, _, _ := strings.Cut(t.Name(), "[")
-	letters := []rune(name)
-	letters[0] = unicode.ToUpper(letters[0])
-	return string(letters)
-}
-
-func element(t reflect.Type) reflect.Type {
-	if t != nil && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array || t.Kind() == reflect.Map) {
-		return t.Elem()
-	}
-	return nil
-}
-
-func field(t reflect.Type, name string) reflect.Type {
-	if t == nil || t.Kind() != reflect.Struct {
-		return nil
-	}
-	for _, f := range reflect.VisibleFields(t) {
-		if tagged, _, _ := strings.Cut(f.Tag.Get("json"), ","); tagged == name || tagged == "" && f.Name == name {
-			return f.Type
-		}
-	}
-	return nil
 }
 
 func union(choices []string) string {

@@ -256,6 +256,7 @@ export interface Node {
   /** The nodes that it waits for. */
   needs: string[];
   shard?: Shard;
+  /** Counts from 1. */
   attempt: number;
   status: Status;
   exitCode: number | null;
@@ -1066,3 +1067,6 @@ export interface Verbs {
   /** Show what a script can call, with examples. */
   script_guide(input: ScriptGuideInput): Promise<ScriptGuide>;
 }
+
+/** Give this to the client, so that a server of another major version refuses it. */
+export const surfaceVersion = "1.1";

@@ -10,6 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/odu-ci/odu/surface/internal/wire"
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
 // A plain check accepts, without allocating, JSON that is plainly valid. It
@@ -22,23 +23,57 @@ func unsure([]byte) bool { return false }
 func understood(s *jsonschema.Schema) bool {
 	rest := *s
 	rest.Title, rest.Description, rest.Format, rest.ContentEncoding = "", "", "", ""
-	rest.Default, rest.Examples = nil, nil
-	switch rest.Type = ""; s.Type {
+	rest.Default, rest.Examples, rest.Definitions = nil, nil, nil
+	rest.Type = ""
+	switch s.Type {
 	case "":
-		rest.OneOf = nil
+		if s.Ref != "" {
+			rest.Ref = ""
+		} else {
+			rest.OneOf = nil
+		}
 	case "object":
 		rest.Properties, rest.Required, rest.AdditionalProperties = nil, nil, nil
 	case "array":
 		rest.Items, rest.MinItems, rest.MaxItems = nil, nil, nil
 	case "string":
-		rest.Enum, rest.Pattern, rest.MinLength, rest.MaxLength = nil, "", nil, nil
+		rest.Pattern, rest.MinLength, rest.MaxLength = "", nil, nil
+		if s.Const != nil {
+			rest.Const = nil
+		} else {
+			rest.Enum = nil
+		}
 	case "integer", "number":
 		rest.Minimum, rest.Maximum = "", ""
+	case "boolean", "null":
+	default:
+		return false
 	}
 	return reflect.ValueOf(&rest).Elem().IsZero()
 }
 
-func compile(s *jsonschema.Schema, depth int) plain {
+// A compiler makes the plain check of one schema.
+type compiler struct {
+	root *jsonschema.Schema
+	refs map[string]*plain
+}
+
+func compilePlain(root *jsonschema.Schema) plain {
+	c := compiler{root: root, refs: map[string]*plain{}}
+	check := c.compile(root, 0)
+	if len(c.refs) == 0 {
+		return check
+	}
+	// A recursive schema puts no bound on the depth.
+	return func(v []byte) bool { return depthOf(v) <= MaxDepth && check(v) }
+}
+
+func depthOf(value []byte) int {
+	_, depth := wire.Skip(value, 0)
+	return depth
+}
+
+func (c compiler) compile(s *jsonschema.Schema, depth int) plain {
 	if s == nil {
 		s = &jsonschema.Schema{}
 	}
@@ -47,42 +82,86 @@ func compile(s *jsonschema.Schema, depth int) plain {
 	}
 	switch s.Type {
 	case "object":
-		return object(s, depth)
+		return c.object(s, depth)
 	case "array":
-		item := compile(s.Items, depth+1)
-		return func(v []byte) bool {
-			n := 0
-			return wire.Elements(v, func(e []byte) bool { n++; return item(e) }) && within(n, s.MinItems, s.MaxItems)
-		}
+		return c.array(s, depth)
 	case "string":
 		return text(s)
 	case "integer", "number":
 		return number(s)
 	case "boolean":
 		return func(v []byte) bool { return string(v) == "true" || string(v) == "false" }
-	case "":
-		if s.OneOf == nil {
-			return func(v []byte) bool { _, d := wire.Skip(v, 0); return depth+d <= MaxDepth }
+	case "null":
+		return isNull
+	}
+	if s.Ref != "" {
+		return c.reference(s.Ref)
+	}
+	if s.OneOf != nil {
+		return c.oneOf(s, depth)
+	}
+	return func(v []byte) bool { return depth+depthOf(v) <= MaxDepth }
+}
+
+func isNull(v []byte) bool { return string(v) == "null" }
+
+func (c compiler) reference(ref string) plain {
+	check := c.refs[ref]
+	if check == nil {
+		check = new(plain)
+		c.refs[ref] = check
+		*check = c.compile(c.root.Definitions[ref[len(schemas.RefPrefix):]], 0)
+	}
+	return func(v []byte) bool { return (*check)(v) }
+}
+
+// oneOf knows the two forms in which no value can fit two choices.
+func (c compiler) oneOf(s *jsonschema.Schema, depth int) plain {
+	if union := schemas.UnionOf(c.root, s); union != nil {
+		checks := map[string]plain{}
+		for i, name := range union.Names {
+			checks[name] = c.compile(s.OneOf[i], depth)
 		}
-		if of := s.OneOf; len(of) == 2 && of[1].Type == "null" && understood(of[1]) && of[0].Type != "" && of[0].Type != "null" {
-			some := compile(of[0], depth)
-			return func(v []byte) bool { return string(v) == "null" || some(v) }
+		return func(v []byte) bool {
+			check := checks[union.NameIn(v)]
+			return check != nil && check(v)
 		}
 	}
-	return unsure
+	some, nullable := schemas.NotNull(s)
+	if !nullable || !understood(s.OneOf[1]) {
+		return unsure
+	}
+	target := schemas.Resolve(c.root, some)
+	if target.Type == "null" || target.Type == "" && schemas.UnionOf(c.root, target) == nil {
+		return unsure
+	}
+	check := c.compile(some, depth)
+	return func(v []byte) bool { return isNull(v) || check(v) }
 }
 
 func within(n int, low, high *uint64) bool {
 	return (low == nil || uint64(n) >= *low) && (high == nil || uint64(n) <= *high)
 }
 
-func object(s *jsonschema.Schema, depth int) plain {
+func (c compiler) array(s *jsonschema.Schema, depth int) plain {
+	item := c.compile(s.Items, depth+1)
+	return func(v []byte) bool {
+		count := 0
+		valid := wire.Elements(v, func(element []byte) bool {
+			count++
+			return item(element)
+		})
+		return valid && within(count, s.MinItems, s.MaxItems)
+	}
+}
+
+func (c compiler) object(s *jsonschema.Schema, depth int) plain {
 	if len(s.Required) > 63 {
 		return unsure
 	}
 	type property struct {
 		check plain
-		bit   uint64
+		bit   uint64 // one for each required field
 	}
 	properties := map[string]property{}
 	for p := s.Properties.Oldest(); p != nil; p = p.Next() {
@@ -90,38 +169,44 @@ func object(s *jsonschema.Schema, depth int) plain {
 		if i := slices.Index(s.Required, p.Key); i >= 0 {
 			bit = 1 << i
 		}
-		properties[p.Key] = property{compile(p.Value, depth+1), bit}
+		properties[p.Key] = property{c.compile(p.Value, depth+1), bit}
 	}
-	other := compile(s.AdditionalProperties, depth+1)
+	other := c.compile(s.AdditionalProperties, depth+1)
 	return func(v []byte) bool {
 		var seen uint64
-		return wire.Members(v, func(name, value []byte) bool {
+		valid := wire.Members(v, func(name, value []byte) bool {
 			p, ok := properties[string(name)]
 			if !ok {
 				return other(value)
 			}
 			seen |= p.bit
 			return p.check(value)
-		}) && seen == 1<<len(s.Required)-1
+		})
+		return valid && seen == 1<<len(s.Required)-1
 	}
 }
 
 func text(s *jsonschema.Schema) plain {
-	if s.Enum == nil && s.Pattern == "" && s.MinLength == nil && s.MaxLength == nil {
+	literals := schemas.Literals(s)
+	if literals == nil && s.Pattern == "" && s.MinLength == nil && s.MaxLength == nil {
 		return func(v []byte) bool { return v[0] == '"' }
 	}
-	var pattern *regexp.Regexp
-	if s.Pattern != "" {
-		var err error
-		if pattern, err = regexp.Compile(s.Pattern); err != nil {
-			return unsure
+	pattern, err := regexp.Compile(s.Pattern)
+	if err != nil {
+		return unsure
+	}
+	allowed := map[string]bool{}
+	for _, literal := range literals {
+		if word, ok := literal.(string); ok {
+			allowed[word] = true
 		}
 	}
 	return func(v []byte) bool {
-		t, ok := wire.Text(v)
-		return ok && utf8.Valid(t) && within(utf8.RuneCount(t), s.MinLength, s.MaxLength) &&
-			(pattern == nil || pattern.Match(t)) &&
-			(s.Enum == nil || slices.ContainsFunc(s.Enum, func(e any) bool { name, ok := e.(string); return ok && name == string(t) }))
+		content, ok := wire.Text(v)
+		if !ok || !utf8.Valid(content) || !within(utf8.RuneCount(content), s.MinLength, s.MaxLength) {
+			return false
+		}
+		return (s.Pattern == "" || pattern.Match(content)) && (literals == nil || allowed[string(content)])
 	}
 }
 

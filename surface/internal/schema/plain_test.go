@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/odu-ci/odu/surface/internal/gotype"
 )
 
 type inner struct {
@@ -22,6 +24,21 @@ type input struct {
 	Ratio float64          `json:"ratio,omitzero" jsonschema:"minimum=0.5"`
 	Float float64          `json:"float,omitzero"`
 	Any   any              `json:"any,omitzero"`
+	Step  step             `json:"step,omitzero"`
+}
+
+type (
+	step interface{ isStep() }
+	halt struct{}
+	then struct {
+		Next *step `json:"next"`
+	}
+)
+
+func init() {
+	gotype.Declare(reflect.TypeFor[step](), &gotype.Union{Tag: "do", Variants: []gotype.Variant{
+		{Name: "halt", Struct: reflect.TypeFor[halt]()}, {Name: "then", Struct: reflect.TypeFor[then]()},
+	}})
 }
 
 const head = `{"name":"a","inner":null`
@@ -32,6 +49,9 @@ var verdicts = []struct {
 }{
 	{head + `}`, true, true},
 	{`{"n\u0061me":"é\né", "inner":{"n":9},"mode":"b","list":[true],"map":{"k":{"n":1}},"float":-1e3,"any":[{}]}`, true, true},
+	{head + `,"step":{"next":{"do":"then","next":null},"do":"then"}}`, true, true},
+	{head + `,"step":{"do":"then","next":{"do":"halt","next":null}}}`, false, false},
+	{head + `,"step":{"do":"halt","do":"then"}}`, false, false},
 	{head + `,"set":[1,2]}`, false, true},
 	{head + `,"ratio":0.75}`, false, true},
 	{`{"name":"a","inner":{"n":1.0}}`, false, true},
@@ -48,8 +68,16 @@ var verdicts = []struct {
 	{`{"name":"a","inner":{}}`, false, false},
 }
 
+func inputValidator(t testing.TB) *Validator {
+	typ, err := Inspect(reflect.TypeFor[input]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewValidator(typ.Schema(false))
+}
+
 func TestOnlyPlainlyValidInputSkipsTheValidator(t *testing.T) {
-	v := NewValidator(Of(reflect.TypeFor[input](), false))
+	v := inputValidator(t)
 	for _, c := range verdicts {
 		if plain, err := v.plain([]byte(c.input)), v.Validate([]byte(c.input)); plain != c.plain || (err == nil) != c.valid {
 			t.Errorf("%s: plain %v, error %v", c.input, plain, err)
@@ -62,12 +90,12 @@ func FuzzPlain(f *testing.F) {
 	for _, c := range verdicts {
 		f.Add([]byte(c.input))
 	}
-	v := NewValidator(Of(reflect.TypeFor[input](), false))
+	v := inputValidator(f)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if input = bytes.TrimSpace(input); len(input) == 0 || !v.plain(input) || !jsontext.Value(input).IsValid(jsontext.AllowInvalidUTF8(true)) {
 			return
 		}
-		if err := v.judge(input); err != nil && err != errHugeNumber { //nolint:errorlint // returned bare; it only spares the validator
+		if err := v.validateFully(input); err != nil && err != errHugeNumber { //nolint:errorlint // returned bare; it only spares the validator
 			t.Errorf("%s is plain, but: %v", input, err)
 		}
 	})

@@ -3,97 +3,82 @@ package schema
 
 import (
 	"encoding"
-	"fmt"
-	"iter"
+	stdjson "encoding/json"
 	"reflect"
 	"slices"
-	"strings"
+	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/invopop/jsonschema"
+
+	"github.com/odu-ci/odu/surface/internal/gotype"
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
-type (
-	enum      interface{ Enum() []string }
-	described interface{ JSONSchema() *jsonschema.Schema }
-	aliased   interface{ JSONSchemaAlias() any }
-)
+// Schema returns t's schema. An open one allows fields that it does not list.
+func (t *Type) Schema(open bool) *jsonschema.Schema { return newBuilder(t, open).build() }
 
-func is[I any](t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+// A builder makes one schema. The reflector writes every type out in place, and
+// the builder steps in for the types that it cannot.
+type builder struct {
+	*Type
+	open bool
+	// names are the entries of defs that stand for Go types.
+	names map[reflect.Type]string
+	defs  jsonschema.Definitions
+	// omitEmpty has the Go type of each field for which isEmptyStruct holds.
+	omitEmpty map[*jsonschema.Schema]reflect.Type
+	// ownSchemas holds the hand-written schemas, once their definitions are in defs.
+	ownSchemas map[reflect.Type]*jsonschema.Schema
 }
 
-// opaque reports whether t's JSON form is its own business rather than its fields'.
-func opaque(t reflect.Type) bool {
-	return is[described](t) || is[aliased](t) || is[json.Marshaler](t) || is[json.MarshalerTo](t) || is[encoding.TextMarshaler](t)
-}
-
-// Walk calls visit for t and each type within it. It fails for a type that has no schema.
-func Walk(t reflect.Type, visit func(reflect.Type)) error {
-	return walk(t, visit, nil)
-}
-
-func walk(t reflect.Type, visit func(reflect.Type), path []reflect.Type) error {
-	if slices.Contains(path, t) {
-		return fmt.Errorf("type %s is recursive; flatten it, or refer to its parts by id", t)
+func newBuilder(t *Type, open bool) *builder {
+	return &builder{
+		Type: t, open: open,
+		names: map[reflect.Type]string{}, defs: jsonschema.Definitions{},
+		omitEmpty: map[*jsonschema.Schema]reflect.Type{}, ownSchemas: map[reflect.Type]*jsonschema.Schema{},
 	}
-	if visit(t); opaque(t) {
-		return nil
-	}
-	path = append(path, t)
-	switch t.Kind() {
-	case reflect.Chan, reflect.Func, reflect.Complex64, reflect.Complex128, reflect.Uintptr, reflect.UnsafePointer:
-		return fmt.Errorf("type %s has no JSON form", t)
-	case reflect.Interface:
-		if t.NumMethod() > 0 {
-			return fmt.Errorf("interface %s cannot be decoded; use a struct", t)
-		}
-	case reflect.Map:
-		if k := t.Key(); k.Kind() != reflect.String && (k.Kind() < reflect.Int || k.Kind() > reflect.Uint64) && !is[encoding.TextMarshaler](k) {
-			return fmt.Errorf("the keys of %s have no JSON form", t)
-		}
-		return walk(t.Elem(), visit, path)
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return walk(t.Elem(), visit, path)
-	case reflect.Struct:
-		usable := t.NumField() == 0
-		for f := range t.Fields() {
-			tag, tagged := f.Tag.Lookup("json")
-			usable = usable || tagged || f.IsExported() || f.Anonymous
-			if tag == "-" || !f.IsExported() && !f.Anonymous {
-				continue
-			}
-			if err := walk(f.Type, visit, path); err != nil {
-				return fmt.Errorf("field %s: %w", f.Name, err)
-			}
-		}
-		if !usable {
-			return fmt.Errorf("type %s has no exported fields", t)
-		}
-	}
-	return nil
 }
 
-// Of returns the schema of a type that passed [Walk]. An open schema allows
-// fields that it does not list.
-func Of(t reflect.Type, open bool) *jsonschema.Schema {
-	r := jsonschema.Reflector{DoNotReference: true, Anonymous: true, AllowAdditionalProperties: open, Mapper: special}
+func (b *builder) build() *jsonschema.Schema {
+	s := b.refine(b.root, b.reflect(b.root, false), true)
+	// Faces read an input's fields from the root, so the root is never a reference.
+	root := *schemas.Resolve(&jsonschema.Schema{Definitions: b.defs}, s)
+	if len(b.defs) > 0 {
+		root.Definitions = b.defs
+	}
+	return &root
+}
+
+// reflect runs the reflector. With writeOut it describes t itself, although t is recursive.
+func (b *builder) reflect(t reflect.Type, writeOut bool) *jsonschema.Schema {
+	r := jsonschema.Reflector{DoNotReference: true, Anonymous: true, AllowAdditionalProperties: b.open}
+	r.Mapper = func(t reflect.Type) *jsonschema.Schema {
+		if writeOut {
+			writeOut = false
+			return nil
+		}
+		return b.special(t)
+	}
 	s := r.ReflectFromType(t)
-	s.Version, s.Definitions = "", nil
-	return refine(t, s, true)
+	s.Version = ""
+	s.Definitions = nil
+	return s
 }
 
-func special(t reflect.Type) *jsonschema.Schema {
+// special returns the schema of a type that the reflector would get wrong, or nil.
+func (b *builder) special(t reflect.Type) *jsonschema.Schema {
 	switch {
-	case is[described](t):
-		return nil
+	case t.Kind() != reflect.Interface && is[described](t):
+		return b.ownSchema(t)
 	case t.Kind() == reflect.String && is[enum](t):
 		s := &jsonschema.Schema{Type: "string"}
 		for _, v := range reflect.New(t).Interface().(enum).Enum() {
 			s.Enum = append(s.Enum, v)
 		}
 		return s
-	case t.PkgPath() == "time" && t.Name() == "Time":
+	case t == reflect.TypeFor[time.Time]():
 		return nil
 	case is[json.Marshaler](t) || is[json.MarshalerTo](t):
 		return &jsonschema.Schema{}
@@ -101,56 +86,135 @@ func special(t reflect.Type) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "string"}
 	case t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]():
 		return &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
+	case b.isRecursive(t):
+		return b.reference(t)
+	case gotype.UnionOf(t) != nil:
+		return b.writeOut(t)
 	}
 	return nil
 }
 
-// refine adds what the reflector does not know: doc tags, and that a pointer may be null.
-func refine(t reflect.Type, s *jsonschema.Schema, nullable bool) *jsonschema.Schema {
-	if s == nil || s.Type == "" {
-		return s
+func (b *builder) reference(t reflect.Type) *jsonschema.Schema {
+	if b.names[t] == "" {
+		name := b.reserve(gotype.Name(t))
+		b.names[t] = name
+		b.defs[name] = b.writeOut(t)
 	}
-	if t.Kind() == reflect.Pointer {
-		if s = refine(t.Elem(), s, false); nullable {
-			return &jsonschema.Schema{OneOf: []*jsonschema.Schema{s, {Type: "null"}}, Description: s.Description}
-		}
-		return s
+	return &jsonschema.Schema{Ref: schemas.RefPrefix + b.names[t]}
+}
+
+// reserve takes a name in defs, with a number added if another type has it.
+func (b *builder) reserve(base string) string {
+	base = schemas.Identifier(base)
+	name := base
+	for n := 2; b.defs[name] != nil; n++ {
+		name = base + strconv.Itoa(n)
 	}
-	if opaque(t) {
-		return s
+	b.defs[name] = &jsonschema.Schema{Type: "object"} // until it is written
+	return name
+}
+
+func (b *builder) writeOut(t reflect.Type) *jsonschema.Schema {
+	union := gotype.UnionOf(t)
+	if union == nil {
+		return b.refineParts(t, b.reflect(t, true))
 	}
-	switch t.Kind() {
-	case reflect.Slice, reflect.Array:
-		s.Items = refine(t.Elem(), s.Items, true)
-	case reflect.Map:
-		s.AdditionalProperties = refine(t.Elem(), s.AdditionalProperties, true)
-	case reflect.Struct:
-		if s.Properties == nil {
-			break
-		}
-		for name, f := range fields(t) {
-			if p, ok := s.Properties.Get(name); ok {
-				p = refine(f.Type, p, slices.Contains(s.Required, name))
-				if doc := f.Tag.Get("doc"); doc != "" {
-					p.Description = doc
-				}
-				s.Properties.Set(name, p)
-			}
-		}
+	s := &jsonschema.Schema{}
+	for _, variant := range union.Variants {
+		object := b.writeOut(variant.Struct)
+		object.Properties.Set(union.Tag, &jsonschema.Schema{Type: "string", Const: variant.Name})
+		_ = object.Properties.MoveToFront(union.Tag) // it was just set
+		object.Required = slices.Insert(object.Required, 0, union.Tag)
+		s.OneOf = append(s.OneOf, object)
 	}
 	return s
 }
 
-func fields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
-	return func(yield func(string, reflect.StructField) bool) {
-		for _, f := range reflect.VisibleFields(t) {
-			name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-			if name == "" {
-				name = f.Name
+// refine adds what the reflector does not know: doc tags, and that a pointer may be null.
+func (b *builder) refine(t reflect.Type, s *jsonschema.Schema, nullable bool) *jsonschema.Schema {
+	if s == nil {
+		return nil
+	}
+	if inner, tagged := schemas.NotNull(s); tagged && !gotype.Opaque(gotype.Deref(t)) {
+		b.refine(t, inner, false) // the field has the tag "nullable"
+		return s
+	}
+	if alias := gotype.Alias(t); alias != nil {
+		return b.refine(alias, s, nullable || standsForPointer(t))
+	}
+	if t.Kind() != reflect.Pointer {
+		return b.refineParts(t, s)
+	}
+	s = b.refine(t.Elem(), s, false)
+	if !nullable || b.allowsNull(s, 0) {
+		return s
+	}
+	return &jsonschema.Schema{OneOf: []*jsonschema.Schema{s, {Type: "null"}}, Description: s.Description}
+}
+
+func (b *builder) allowsNull(s *jsonschema.Schema, depth int) bool {
+	s = schemas.Resolve(&jsonschema.Schema{Definitions: b.defs}, s)
+	choices := schemas.Choices(s)
+	switch {
+	case s.Type != "":
+		return s.Type == "null"
+	case len(choices) > 0 && depth <= len(b.defs)+1:
+		return slices.ContainsFunc(choices, func(c *jsonschema.Schema) bool { return b.allowsNull(c, depth+1) })
+	case schemas.Literals(s) != nil:
+		return slices.Contains(schemas.Literals(s), nil)
+	}
+	return true
+}
+
+func (b *builder) refineParts(t reflect.Type, s *jsonschema.Schema) *jsonschema.Schema {
+	if s.Type == "" || gotype.Opaque(t) {
+		return s
+	}
+	switch t.Kind() {
+	case reflect.Slice, reflect.Array:
+		s.Items = b.refine(t.Elem(), s.Items, true)
+		typeListDefault(s)
+	case reflect.Map:
+		for pattern, values := range s.PatternProperties {
+			s.PatternProperties[pattern] = b.refine(t.Elem(), values, true)
+		}
+		if s.PatternProperties == nil {
+			s.AdditionalProperties = b.refine(t.Elem(), s.AdditionalProperties, true)
+		}
+	case reflect.Struct:
+		for name, f := range gotype.Fields(t) {
+			if property := schemas.Property(s, name); property != nil {
+				s.Properties.Set(name, b.refineField(f, property, slices.Contains(s.Required, name)))
 			}
-			if f.IsExported() && !yield(name, f) {
-				return
-			}
+		}
+	default:
+	}
+	return s
+}
+
+func (b *builder) refineField(f reflect.StructField, s *jsonschema.Schema, required bool) *jsonschema.Schema {
+	s = b.refine(f.Type, s, required)
+	if doc := f.Tag.Get("doc"); doc != "" {
+		s.Description = doc
+	}
+	if !required && impliesDefaults(f.Type) {
+		s.Default = map[string]any{}
+	}
+	if isEmptyStruct(f) {
+		b.omitEmpty[s] = f.Type
+	}
+	return s
+}
+
+// typeListDefault corrects the reflector, which takes the default of any list for texts.
+func typeListDefault(list *jsonschema.Schema) {
+	values, _ := list.Default.([]any)
+	if list.Items == nil || !slices.Contains([]string{"integer", "number", "boolean"}, list.Items.Type) {
+		return
+	}
+	for i, value := range values {
+		if text, ok := value.(string); ok && stdjson.Valid([]byte(text)) {
+			values[i] = stdjson.RawMessage(text)
 		}
 	}
 }

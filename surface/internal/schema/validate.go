@@ -15,11 +15,11 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/odu-ci/odu/surface/internal/wire"
+	"github.com/odu-ci/odu/surface/schemas"
 )
 
 // MaxDepth is how deeply an input's objects and arrays may nest.
-const MaxDepth = 64
+const MaxDepth = schemas.MaxDepth
 
 const (
 	maxProblems    = 5
@@ -43,22 +43,53 @@ type Validator struct {
 
 // NewValidator is cheap: the schema is compiled for the first input that is not plainly valid.
 func NewValidator(s *jsonschema.Schema) *Validator {
-	return &Validator{plain: compile(s, 0), full: sync.OnceValues(func() (*validator.Schema, error) {
-		text, err := s.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		doc, err := validator.UnmarshalJSON(bytes.NewReader(text))
-		if err != nil {
-			return nil, err
-		}
-		c := validator.NewCompiler()
-		c.UseLoader(validator.SchemeURLLoader{}) // by default a $ref may read files
-		if err := c.AddResource("surface:input", doc); err != nil {
-			return nil, err
-		}
-		return c.Compile("surface:input")
-	})}
+	full := func() (*validator.Schema, error) { return compileFully(s) }
+	return &Validator{plain: compilePlain(s), full: sync.OnceValues(full)}
+}
+
+func compileFully(s *jsonschema.Schema) (*validator.Schema, error) {
+	text, err := byTag(s, s).MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	doc, err := validator.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	c := validator.NewCompiler()
+	c.UseLoader(validator.SchemeURLLoader{}) // by default a $ref may read files
+	if err := c.AddResource("surface:input", doc); err != nil {
+		return nil, err
+	}
+	return c.Compile("surface:input")
+}
+
+// byTag rewrites each tagged union so that the tag chooses the one variant to
+// check. A plain "oneOf" tries them all: it reports the faults of variants that
+// were not meant, and on a recursive union its time doubles with each level.
+func byTag(root, s *jsonschema.Schema) *jsonschema.Schema {
+	out := schemas.Map(s, func(inner *jsonschema.Schema) *jsonschema.Schema { return byTag(root, inner) })
+	union := schemas.UnionOf(root, s)
+	if union == nil {
+		return out
+	}
+	tagIs := func(names ...any) *jsonschema.Schema {
+		fields := jsonschema.NewProperties()
+		fields.Set(union.Tag, &jsonschema.Schema{Enum: names})
+		return &jsonschema.Schema{Type: "object", Properties: fields, Required: []string{union.Tag}}
+	}
+	var names []any
+	for i, variant := range schemas.Choices(out) {
+		names = append(names, union.Names[i])
+		out.AllOf = append(out.AllOf, &jsonschema.Schema{If: tagIs(union.Names[i]), Then: variant})
+	}
+	out.AllOf = append(out.AllOf, tagIs(names...))
+	if len(out.OneOf) > 0 {
+		out.OneOf = nil
+	} else {
+		out.AnyOf = nil
+	}
+	return out
 }
 
 // Validate returns an [Invalid] for a bad input, and another error for a bad
@@ -68,11 +99,11 @@ func (v *Validator) Validate(input []byte) error {
 	if v.plain(input) {
 		return nil
 	}
-	return v.judge(input)
+	return v.validateFully(input)
 }
 
-func (v *Validator) judge(input []byte) error {
-	if _, depth := wire.Skip(input, 0); depth > MaxDepth {
+func (v *Validator) validateFully(input []byte) error {
+	if depthOf(input) > MaxDepth {
 		return Invalid(fmt.Sprintf("input nests deeper than %d levels", MaxDepth))
 	}
 	full, err := v.full()
@@ -87,12 +118,13 @@ func (v *Validator) judge(input []byte) error {
 		return errHugeNumber
 	}
 	var failure *validator.ValidationError
-	if err := full.Validate(doc); !errors.As(err, &failure) {
+	err = full.Validate(doc)
+	if !errors.As(err, &failure) {
 		return err
 	}
 	found := problems(nil, failure, message.NewPrinter(language.English))
 	slices.Sort(found)
-	return Invalid(strings.Join(found, "; "))
+	return Invalid(strings.Join(slices.Compact(found), "; "))
 }
 
 func hugeNumber(doc any) bool {
@@ -141,14 +173,19 @@ func problems(found []string, e *validator.ValidationError, p *message.Printer) 
 	case *kind.AdditionalProperties:
 		return each("unknown", k.Properties)
 	}
-	return append(found, fmt.Sprintf("%s: %.*s", place(e.InstanceLocation), maxProblemText, e.ErrorKind.LocalizedString(p)))
+	why := e.ErrorKind.LocalizedString(p)
+	return append(found, fmt.Sprintf("%s: %.*s", place(e.InstanceLocation), maxProblemText, why))
 }
 
 func place(path []string) string {
 	if len(path) == 0 {
 		return "input"
 	}
-	return fmt.Sprintf("field %.*q", maxProblemText, strings.Join(path, "."))
+	name := strings.Join(path, ".")
+	if len(name) > maxProblemText { // the end of the path names the field
+		name = "…" + strings.ToValidUTF8(name[len(name)-maxProblemText:], "")
+	}
+	return fmt.Sprintf("field %q", name)
 }
 
 // Explain words the error of decoding an input that its schema allows, such as 300 for a byte.

@@ -51,6 +51,8 @@ export interface Surface {
     hold: { input: null; output: null };
     /** Panic. */
     crash: { input: null; output: null };
+    /** End every link, and admit only this token. */
+    revoke: { input: string; output: null };
     /** Rename the board. */
     "title.set": { input: string; output: null };
     /** Put a card. */
@@ -68,6 +70,8 @@ export interface Verbs {
   hold(): Promise<null>;
   /** Panic. */
   crash(): Promise<null>;
+  /** End every link, and admit only this token. */
+  revoke(input: string): Promise<null>;
   /** Rename the board. */
   title_set(input: string): Promise<null>;
   /** Put a card. */
@@ -75,3 +79,6 @@ export interface Verbs {
   /** Take a card. */
   cards_delete(input: Key): Promise<null>;
 }
+
+/** Give this to the client, so that a server of another major version refuses it. */
+export const surfaceVersion = "1.0";

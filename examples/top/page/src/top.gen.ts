@@ -45,3 +45,6 @@ export interface Verbs {
   /** Send a signal to a process. */
   proc_kill(input: Signal): Promise<null>;
 }
+
+/** Give this to the client, so that a server of another major version refuses it. */
+export const surfaceVersion = "1.0";
