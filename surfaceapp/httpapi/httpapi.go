@@ -27,6 +27,7 @@ import (
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
+	"github.com/odu-ci/odu/surfaceapp/openapi"
 )
 
 // Path is the pattern at which to mount [Handler].
@@ -80,6 +81,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	case http.MethodGet, http.MethodHead:
+		if path == "openapi.json" {
+			h.describe(w, exposure)
+			return
+		}
 		name, _, _ := strings.Cut(path, "/")
 		if member, ok := h.findReadable(exposure, name); ok {
 			h.read(w, r, member, strings.TrimPrefix(path, name))
@@ -87,6 +92,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	h.refuse(w, exposure, path)
+}
+
+func (h *handler) describe(w http.ResponseWriter, exposure *surface.Exposure) {
+	document, err := openapi.Document(h.srv.Surface(), exposure, h.srv.Siblings())
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, document)
 }
 
 // embeddedByAnotherSite finds the requests of a foreign page that have no Origin

@@ -2,11 +2,11 @@
 //
 //   browser.ts URL call PROCEDURE INPUT | read MEMBER INPUT | watch CELL
 
-import { Client, type Socket, type SurfaceError, type SurfaceTypes } from "@odu-ci/surface-client";
+import { Client, type SurfaceError, type SurfaceTypes } from "@odu-ci/surface-client";
 import { WebSocket } from "ws";
 
 const [url = "", mode, name = "", input = "null"] = process.argv.slice(2);
-const client = new Client<SurfaceTypes>({ dial: () => new WebSocket(url) as unknown as Socket });
+const client = new Client<SurfaceTypes>({ url, WebSocket });
 
 function end(error?: SurfaceError) {
   if (error) console.error(error.kind, error.code, error.message, JSON.stringify(error.refusal));
@@ -21,5 +21,5 @@ function print(value: unknown) {
 if (mode === "call") {
   client.request(`surface/${name.replace("_", "/")}`, JSON.parse(input)).then(print, end);
 } else {
-  client.subscribe(name, "get", JSON.parse(input), { next: (values) => values.forEach(print), end });
+  client.follow(`surface/${name}/get`, JSON.parse(input), { next: (values) => values.forEach(print), end });
 }

@@ -1,12 +1,8 @@
-import { SurfaceError } from "./errors.ts";
-import { Link, type LinkState, type Socket } from "./link.ts";
-import type { Input, Name, Output, SurfaceTypes } from "./types.ts";
-import { type Exit, failure, headers, type ServerFrame } from "./wire.ts";
-
-export interface ClientOptions {
-  /** Opens a socket. By default: a WebSocket to `/rpc/ws` on the page's own origin. */
-  dial?: () => Socket;
-}
+import { type ClientOptions, dialer, type Socket, subprotocol } from "./dial.js";
+import { SurfaceError } from "./errors.js";
+import { Link } from "./link.js";
+import type { Input, LinkState, Name, Output, Subscriptions, SurfaceTypes } from "./types.js";
+import { absentHeader, type Exit, failure, type Header, type ServerFrame, versionHeader } from "./wire.js";
 
 /** Receives a subscription's frames. After `opened`, the next frame is a snapshot that replaces all earlier ones. */
 export interface Observer<T, Refusal> {
@@ -16,6 +12,8 @@ export interface Observer<T, Refusal> {
   opened?(): void;
   /** The link dropped. The subscription will be opened again. */
   lost?(): void;
+  /** The server turned this client away. The subscription is opened again if a `redial` is admitted. */
+  refused?(error: SurfaceError<Refusal>): void;
   /** It is over, for good: refused, broken, or finished when there is no error. */
   end?(error?: SurfaceError<Refusal>): void;
 }
@@ -34,20 +32,34 @@ const closed = () => new SurfaceError<never>("transport", "The client is closed.
  */
 export class Client<S extends SurfaceTypes> {
   readonly #link: Link;
+  readonly #version: string | undefined;
   readonly #pending = new Map<number, Pending>();
   readonly #watchers = new Set<(state: LinkState) => void>();
   #state: LinkState = "connecting";
+  #refusal: SurfaceError<never> | undefined;
   #nextId = 0;
 
-  constructor({ dial = dialOwnOrigin }: ClientOptions = {}) {
-    this.#link = new Link(dial, {
-      state: (state) => this.#setState(state),
+  constructor(options: ClientOptions = {}) {
+    this.#version = options.version;
+    this.#link = new Link(dialer(options), {
+      opened: (socket) => this.#greet(socket),
       line: (line) => this.#receive(JSON.parse(line)),
+      lost: () => this.#setState("reconnecting"),
+      refused: (reason) => {
+        const message = reason || "The server wants a valid token.";
+        this.#setState("unauthenticated", new SurfaceError("refused", message, "unauthenticated"));
+      },
     });
+    this.#link.dial();
   }
 
   get state(): LinkState {
     return this.#state;
+  }
+
+  /** Why the state is `unauthenticated` or `incompatible`. */
+  get refusal(): SurfaceError<never> | undefined {
+    return this.#refusal;
   }
 
   /** Tells `watcher` the result of every dial and every loss. It returns the function that stops this. */
@@ -56,17 +68,19 @@ export class Client<S extends SurfaceTypes> {
     return () => this.#watchers.delete(watcher);
   }
 
-  /** Resolves when the link is live: at once, if it is. */
+  /** Resolves when the link is live: at once, if it is. It rejects if the client is refused or closed. */
   live(signal?: AbortSignal): Promise<void> {
     return this.#until((state) => state === "live", signal);
   }
 
-  /** Dials now instead of waiting for the backoff. */
+  /** Dials now: instead of waiting for the backoff, or after a refusal, as when there is a new token. */
   redial(): void {
-    this.#link.redial();
+    if (this.#state === "closed") return;
+    if (this.#refusal) this.#setState("connecting");
+    this.#link.dial();
   }
 
-  /** Calls a procedure. While the link is down it fails at once; only the first dial is waited for. */
+  /** Calls a procedure. While the link is down it fails at once; only the state `connecting` is waited out. */
   call<N extends Name<S["procedures"]>>(
     name: N,
     input: Input<S["procedures"][N]>,
@@ -75,10 +89,11 @@ export class Client<S extends SurfaceTypes> {
     return this.request(`surface/${name.replaceAll(".", "/")}`, input, signal);
   }
 
-  /** `call`, by wire tag: for reserved members and siblings. */
+  /** `call`, untyped and by wire tag: for reserved members and siblings. */
   async request<T>(tag: string, payload: unknown, signal?: AbortSignal): Promise<T> {
     if (this.#state === "connecting") await this.#until((state) => state !== "connecting", signal);
     signal?.throwIfAborted();
+    if (this.#refusal) throw this.#refusal;
     if (this.#state !== "live") throw new SurfaceError("transport", "The server is not connected. Nothing was sent.");
     return new Promise((resolve, reject) => {
       const abort = () => {
@@ -96,32 +111,44 @@ export class Client<S extends SurfaceTypes> {
     });
   }
 
-  /** Follows `surface/MEMBER/VERB` across reconnects. It returns the function that stops this. */
-  subscribe<T>(member: string, verb: string, payload: unknown, observer: Observer<T, S["refusal"]>): () => void {
+  /**
+   * Follows a member across reconnects, and returns the function that stops this.
+   * The verb is `get`, or for a collection also `keys` or `deltas`.
+   */
+  subscribe<N extends Name<Subscriptions<S>>, V extends Name<Subscriptions<S>[N]>>(
+    name: N,
+    verb: V,
+    input: Input<Subscriptions<S>[N][V]>,
+    observer: Observer<Output<Subscriptions<S>[N][V]>, S["refusal"]>,
+  ): () => void {
+    return this.follow(`surface/${name}/${verb}`, input, observer);
+  }
+
+  /** `subscribe`, untyped and by wire tag: for siblings. */
+  follow<T>(tag: string, payload: unknown, observer: Observer<T, S["refusal"]>): () => void {
     let interrupt: (() => void) | undefined;
     let timer: ReturnType<typeof setTimeout> | undefined;
+    const exit = (error: SurfaceError | undefined) => {
+      interrupt = undefined;
+      if (this.#state !== "closed" && error && isPassing(error)) {
+        // A server that is stopping ends its subscriptions before the link, and may yet go on.
+        timer = setTimeout(open, resubscribeMs);
+        observer.lost?.();
+      } else {
+        stop();
+        observer.end?.(error);
+      }
+    };
     const open = () => {
       clearTimeout(timer);
       if (this.#state === "closed") {
-        stop();
-        observer.end?.(closed());
+        exit(closed());
+      } else if (this.#refusal) {
+        observer.refused?.(this.#refusal);
+      } else if (this.#state === "live" && !interrupt) {
+        observer.opened?.();
+        interrupt = this.#send(tag, payload, { chunk: (values) => observer.next(values as T[]), exit });
       }
-      if (interrupt || this.#state !== "live") return;
-      observer.opened?.();
-      interrupt = this.#send(`surface/${member}/${verb}`, payload, {
-        chunk: (values) => observer.next(values as T[]),
-        exit: (error) => {
-          interrupt = undefined;
-          if (error?.kind === "transport" && this.#state !== "closed") {
-            // A server that is stopping ends its subscriptions before the link, and may yet go on.
-            timer = setTimeout(open, resubscribeMs);
-            observer.lost?.();
-          } else {
-            stop();
-            observer.end?.(error);
-          }
-        },
-      });
     };
     const unwatch = this.onState(open);
     const stop = () => {
@@ -135,8 +162,25 @@ export class Client<S extends SurfaceTypes> {
 
   /** Hangs up for good. Whatever is in flight ends with a transport error. */
   close(): void {
-    this.#link.close();
+    this.#link.hangUp();
     this.#setState("closed");
+  }
+
+  // A server that may still turn the client away is asked first, so that `live` means admitted.
+  #greet(socket: Socket): void {
+    if (socket.protocol !== subprotocol && !this.#version) {
+      this.#setState("live");
+      return;
+    }
+    const exit = (error: SurfaceError | undefined) => {
+      if (error?.code === "incompatible_version") {
+        this.#link.hangUp();
+        this.#setState("incompatible", error as SurfaceError<never>);
+      } else if (!error || !isPassing(error)) {
+        this.#setState("live");
+      }
+    };
+    this.#send("surface/system/live", {}, { exit }, this.#version ? [[versionHeader, this.#version]] : []);
   }
 
   #until(reached: (state: LinkState) => boolean, signal?: AbortSignal): Promise<void> {
@@ -144,6 +188,7 @@ export class Client<S extends SurfaceTypes> {
       const check = () => {
         if (signal?.aborted) reject(signal.reason);
         else if (reached(this.#state)) resolve();
+        else if (this.#refusal) reject(this.#refusal);
         else if (this.#state === "closed") reject(closed());
         else return;
         unwatch();
@@ -155,7 +200,7 @@ export class Client<S extends SurfaceTypes> {
     });
   }
 
-  #send(tag: string, payload: unknown, pending: Pending): () => void {
+  #send(tag: string, payload: unknown, pending: Pending, headers: Header[] = [absentHeader]): () => void {
     const id = this.#nextId++;
     this.#pending.set(id, pending);
     this.#link.send({ _tag: "Request", id, tag, payload: payload ?? null, headers });
@@ -182,18 +227,22 @@ export class Client<S extends SurfaceTypes> {
     else pending?.exit(failure(exit.cause));
   }
 
-  #setState(state: LinkState): void {
+  #setState(state: LinkState, refusal?: SurfaceError<never>): void {
     this.#state = state;
+    this.#refusal = refusal;
     if (state !== "live") {
       const orphans = [...this.#pending.values()];
       this.#pending.clear();
-      const error = new SurfaceError("transport", "The connection dropped before the server answered.");
+      const error = refusal ?? new SurfaceError("transport", "The connection dropped before the server answered.");
       for (const pending of orphans) pending.exit(error);
     }
-    for (const watcher of this.#watchers) watcher(state);
+    // A watcher may have changed the state again, as by calling redial.
+    for (const watcher of this.#watchers) watcher(this.#state);
   }
 }
 
-function dialOwnOrigin(): Socket {
-  return new WebSocket(`${location.origin.replace(/^http/, "ws")}/rpc/ws`);
+/** Whether an error is about the link and not the request, so that the next link may do better. */
+function isPassing(error: SurfaceError): boolean {
+  const tokenExpired = error.code === "unauthenticated" && error.refusal === undefined;
+  return error.kind === "transport" || tokenExpired;
 }

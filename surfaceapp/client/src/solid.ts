@@ -1,10 +1,10 @@
-// Solid hooks over a Client. Each subscription lasts as long as its owner.
+// Solid hooks over the stores. Each subscription lasts as long as its owner.
 
 import { type Accessor, batch, createComputed, createMemo, createSignal, onCleanup, untrack } from "solid-js";
-import type { Client } from "./client.ts";
-import type { SurfaceError } from "./errors.ts";
-import type { LinkState } from "./link.ts";
-import type { Delta, Input, Item, Name, Output, SurfaceTypes } from "./types.ts";
+import type { Client } from "./client.js";
+import type { SurfaceError } from "./errors.js";
+import * as stores from "./store.js";
+import type { Input, Item, LinkState, Name, Output, SurfaceTypes } from "./types.js";
 
 /** A value that the server keeps up to date. */
 export interface Remote<T, Refusal> {
@@ -16,47 +16,36 @@ export interface Remote<T, Refusal> {
   stale: Accessor<boolean>;
 }
 
-/** The link's state. */
-export function useLink(client: Client<SurfaceTypes>): Accessor<LinkState> {
-  const [state, setState] = createSignal(client.state);
-  onCleanup(client.onState(setState));
-  return state;
+/** Any store, as a signal. */
+export function useStore<T>(store: stores.Store<T>): Accessor<T> {
+  const [value, setValue] = createSignal(store.get());
+  onCleanup(store.subscribe((next) => setValue(() => next)));
+  return value;
 }
 
-/** True once the server names another build than the one that served this page: offer to reload. */
-export function useOutdated(client: Client<SurfaceTypes>): Accessor<boolean> {
-  const own = document.querySelector<HTMLMetaElement>('meta[name="surface-build"]')?.content;
-  const [outdated, setOutdated] = createSignal(false);
-  const link = useLink(client);
-  createComputed(() => {
-    if (link() !== "live" || !own) return;
-    client.request<{ baked?: { buildId?: string } }>("surface/system/identity", {}).then(
-      ({ baked }) => setOutdated(!!baked?.buildId && baked.buildId !== own),
-      () => {}, // the next link asks again
-    );
-  });
-  return outdated;
+/** The link's state. */
+export function useLink<S extends SurfaceTypes>(client: Client<S>): Accessor<LinkState> {
+  return useStore(stores.linkStore(client));
+}
+
+/** True once the server is another build than the one that served this page: offer to reload. */
+export function useOutdated<S extends SurfaceTypes>(client: Client<S>): Accessor<boolean> {
+  return useStore(stores.outdatedStore(client));
 }
 
 export function useCell<S extends SurfaceTypes, N extends Name<S["cells"]>>(
   client: Client<S>,
   name: N,
 ): Remote<S["cells"][N], S["refusal"]> {
-  return follow(client, name, "get", noInput, (_, value: S["cells"][N]) => value);
+  return follow(noInput, () => stores.cellStore(client, name));
 }
 
-/** A whole collection, by key. The map is changed in place, and its readers are told. */
+/** A whole collection, by key. */
 export function useCollection<S extends SurfaceTypes, N extends Name<S["collections"]>>(
   client: Client<S>,
   name: N,
 ): Remote<ReadonlyMap<string, S["collections"][N]>, S["refusal"]> {
-  type T = S["collections"][N];
-  return follow(client, name, "deltas", noInput, (items: Map<string, T> = new Map(), frame: Delta<T>) => {
-    if (frame.kind === "snapshot") return new Map(frame.entries);
-    for (const [key, value] of frame.upserts) items.set(key, value);
-    for (const key of frame.removes) items.delete(key);
-    return items;
-  });
+  return follow(noInput, () => stores.collectionStore(client, name));
 }
 
 /** One item of a collection. No subscription is held while `key` is undefined. */
@@ -65,28 +54,17 @@ export function useItem<S extends SurfaceTypes, N extends Name<S["collections"]>
   name: N,
   key: Accessor<string | undefined>,
 ): Remote<Item<S["collections"][N]>, S["refusal"]> {
-  const input = () => (key() === undefined ? undefined : { key: key() });
-  return follow(
-    client,
-    name,
-    "get",
-    input,
-    (_, value: S["collections"][N] | undefined): Item<S["collections"][N]> =>
-      value === undefined ? { present: false } : { present: true, value },
-  );
+  return follow(key, (current) => stores.itemStore(client, name, current));
 }
 
-/**
- * A stream, folded into a value. `fold` gets undefined with the first frame of
- * each subscription, so nothing from before a reconnect survives the snapshot.
- */
+/** A stream, folded into a value. `fold` gets undefined with the first frame of each subscription. */
 export function useStream<S extends SurfaceTypes, N extends Name<S["streams"]>, T>(
   client: Client<S>,
   name: N,
   input: Accessor<Input<S["streams"][N]> | undefined>,
   fold: (value: T | undefined, frame: Output<S["streams"][N]>) => T,
 ): Remote<T, S["refusal"]> {
-  return follow(client, name, "get", input, fold);
+  return follow(input, (current) => stores.streamStore(client, name, current, fold, batch));
 }
 
 /** Calls `handle` for each occurrence. Those that happen while the link is down are missed. */
@@ -96,7 +74,13 @@ export function useEvent<S extends SurfaceTypes, N extends Name<S["events"]>>(
   input: Accessor<Input<S["events"][N]> | undefined>,
   handle: (event: Output<S["events"][N]>) => void,
 ): void {
-  follow(client, name, "get", input, (_, event: Output<S["events"][N]>) => handle(event));
+  const next = (events: Output<S["events"][N]>[]) =>
+    batch(() => {
+      for (const event of events) handle(event);
+    });
+  forEachInput(input, (current) => {
+    if (current !== undefined) onCleanup(client.follow(`surface/${name}/get`, current, { next }));
+  });
 }
 
 /**
@@ -109,20 +93,11 @@ export function useQuery<S extends SurfaceTypes, N extends Name<S["procedures"]>
   name: N,
   input: Accessor<Input<S["procedures"][N]> | undefined>,
 ): Remote<Output<S["procedures"][N]>, S["refusal"]> {
-  const { remote, set, setStale } = createRemote<Output<S["procedures"][N]>, S["refusal"]>();
-  const link = useLink(client);
+  const [remote, show] = createRemote<Output<S["procedures"][N]>, S["refusal"]>();
   createComputed(() => {
-    const payload = input();
-    if (payload === undefined) return set(undefined);
-    setStale(true);
-    if (link() !== "live") return;
-    const abort = new AbortController();
-    onCleanup(() => abort.abort());
-    client.call(name, payload, abort.signal).then(
-      (value) => abort.signal.aborted || set(value),
-      (error: SurfaceError<S["refusal"]>) =>
-        abort.signal.aborted || error.kind === "transport" || set(undefined, error),
-    );
+    const current = input();
+    if (current === undefined) show(stores.unknown);
+    else onCleanup(stores.queryStore(client, name, current).subscribe(show));
   });
   return remote;
 }
@@ -130,46 +105,38 @@ export function useQuery<S extends SurfaceTypes, N extends Name<S["procedures"]>
 const noInput = () => null;
 
 function createRemote<T, Refusal>() {
+  // A fold may change its value in place.
   const [value, setValue] = createSignal<T | undefined>(undefined, { equals: false });
   const [error, setError] = createSignal<SurfaceError<Refusal>>();
   const [stale, setStale] = createSignal(false);
-  const set = (next: T | undefined, failure?: SurfaceError<Refusal>) =>
+  const show = (next: stores.Remote<T, Refusal>) =>
     batch(() => {
-      setValue(() => next);
-      setError(failure);
-      setStale(false);
+      setStale(next.stale);
+      if (next.stale) return; // what is shown stays until the fresh value comes
+      setValue(() => next.value);
+      setError(next.error);
     });
-  return { remote: { value, error, stale }, set, setStale };
+  const remote: Remote<T, Refusal> = { value, error, stale };
+  return [remote, show] as const;
 }
 
-function follow<S extends SurfaceTypes, Frame, T>(
-  client: Client<S>,
-  member: string,
-  verb: string,
-  input: Accessor<unknown>,
-  fold: (value: T | undefined, frame: Frame) => T,
-): Remote<T, S["refusal"]> {
-  const { remote, set, setStale } = createRemote<T, S["refusal"]>();
-  // An equal input keeps the subscription.
+/** Runs `use` for the input, and again when it changes. An equal input is no change. */
+function forEachInput<In>(input: Accessor<In | undefined>, use: (input: In | undefined) => void): void {
   const encoded = createMemo(() => JSON.stringify(input()) as string | undefined);
   createComputed(() => {
-    const payload = encoded();
-    set(undefined);
-    if (payload === undefined) return;
-    let folded: T | undefined;
-    const stop = client.subscribe<Frame>(member, verb, JSON.parse(payload), {
-      opened: () => {
-        folded = undefined;
-      },
-      next: (frames) =>
-        batch(() => {
-          for (const frame of frames) folded = fold(folded, frame);
-          set(folded);
-        }),
-      lost: () => setStale(true),
-      end: (error) => set(untrack(remote.value), error),
-    });
-    onCleanup(stop);
+    const text = encoded();
+    untrack(() => use(text === undefined ? undefined : JSON.parse(text)));
+  });
+}
+
+function follow<In, T, Refusal>(
+  input: Accessor<In | undefined>,
+  open: (input: In) => stores.Store<stores.Remote<T, Refusal>>,
+): Remote<T, Refusal> {
+  const [remote, show] = createRemote<T, Refusal>();
+  forEachInput(input, (current) => {
+    if (current === undefined) show(stores.unknown);
+    else onCleanup(open(current).subscribe(show));
   });
   return remote;
 }

@@ -18,3 +18,26 @@ export type Delta<T> =
 
 /** What the server has said about one key. Until it has said anything, the key is unknown, not absent. */
 export type Item<T> = { present: true; value: T } | { present: false };
+
+type CollectionVerbs<T> = {
+  get: { input: { key: string }; output: T | undefined };
+  keys: { input: null; output: string[] };
+  deltas: { input: null; output: Delta<T> };
+};
+
+/** What can be subscribed to: for each member, its verbs with their inputs and frames. */
+export type Subscriptions<S extends SurfaceTypes> = {
+  [N in keyof S["cells"]]: { get: { input: null; output: S["cells"][N] } };
+} & { [N in keyof S["collections"]]: CollectionVerbs<S["collections"][N]> } & {
+  [N in keyof S["streams"]]: { get: S["streams"][N] };
+} & { [N in keyof S["events"]]: { get: S["events"][N] } };
+
+/**
+ * - `connecting`: the first dial, or one that `redial` asked for after a refusal, has not ended.
+ * - `live`: the server has admitted the client.
+ * - `reconnecting`: the link is down, and the client dials again by itself.
+ * - `unauthenticated`: the server refused the token, or wants one. Only `redial` dials again.
+ * - `incompatible`: the server has another major version of the surface. Only `redial` dials again.
+ * - `closed`: `close` was called.
+ */
+export type LinkState = "connecting" | "live" | "reconnecting" | "unauthenticated" | "incompatible" | "closed";

@@ -1,6 +1,6 @@
 // The frames that a server sends: newline-delimited JSON, as docs/surface-and-kolu.md describes.
 
-import { SurfaceError } from "./errors.ts";
+import { SurfaceError } from "./errors.js";
 
 type Cause =
   | { _tag: "Fail"; error: { _tag?: string; code?: string; message?: string } }
@@ -14,8 +14,12 @@ export type ServerFrame =
   | { _tag: "Exit"; requestId: number; exit: Exit }
   | { _tag: "Pong" };
 
+export type Header = [name: string, value: string];
+
+export const versionHeader = "surface-version";
+
 /** Asks the server to say when a collection's key is absent, rather than stay silent. */
-export const headers = [["surface-absent", "1"]];
+export const absentHeader: Header = ["surface-absent", "1"];
 
 export function failure([cause]: Cause[]): SurfaceError {
   switch (cause?._tag) {

@@ -6,7 +6,7 @@ import { serve } from "./serve.ts";
 
 function watchHeld(client: Client<Surface>): number[] {
   const seen: number[] = [];
-  client.subscribe<number>("held", "get", null, { next: (frames) => seen.push(...frames) });
+  client.subscribe("held", "get", null, { next: (frames) => seen.push(...frames) });
   return seen;
 }
 
@@ -70,6 +70,21 @@ test("a long stream arrives whole and in order, and ends", async () => {
   expect(await new Promise((end) => client.subscribe("count", "get", { to: 100_000 }, { next, end }))).toBeUndefined();
   expect(seen.length).toBe(100_000);
   expect(seen.every((n, i) => n === i + 1)).toBe(true);
+});
+
+test("a subscription is typed by its member and verb", async () => {
+  const { client } = await serve();
+  const keys = await new Promise<string[][]>((next) => client.subscribe("cards", "keys", null, { next }));
+  expect(keys).toEqual([[]]);
+  const refusals = await Promise.all([
+    // @ts-expect-error there is no such member
+    new Promise((end) => client.subscribe("titel", "get", null, { next() {}, end })),
+    // @ts-expect-error a cell has no keys
+    new Promise((end) => client.subscribe("title", "keys", null, { next() {}, end })),
+    // @ts-expect-error the input has no such field
+    new Promise((end) => client.subscribe("count", "get", { too: 1 }, { next() {}, end })),
+  ]);
+  expect(refusals).toMatchObject([{ code: "unknown_member" }, { code: "unknown_member" }, { code: "bad_input" }]);
 });
 
 test("closing ends subscriptions, also while the link is down", async () => {

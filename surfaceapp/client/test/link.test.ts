@@ -7,7 +7,7 @@ class FakeSocket {
   readonly dialledAt = Date.now();
   readonly sent: string[] = [];
   onopen = () => {};
-  onclose = () => {};
+  onclose = (_?: { code: number; reason: string }) => {};
   onmessage = (_: { data: string }) => {};
   send = (data: string) => this.sent.push(data);
   close() {}
@@ -68,11 +68,37 @@ test("a night's sleep is not taken for silence", () => {
   expect([client.state, sockets.length]).toEqual(["live", 1]);
 });
 
+test("a token travels as a subprotocol, to the service's own path prefix", () => {
+  const dials: unknown[] = [];
+  class Recorded extends FakeSocket {
+    constructor(url: string, protocols: string[]) {
+      super();
+      dials.push([url, protocols]);
+    }
+  }
+  vi.stubGlobal("location", new URL("https://example.com/jobs/?tab=1"));
+  new Client({ url: ".", token: "é?>", WebSocket: Recorded });
+  new Client({ WebSocket: Recorded });
+  vi.unstubAllGlobals();
+  expect(dials).toEqual([
+    ["wss://example.com/jobs/rpc/ws", ["surface", "surface.bearer.w6k_Pg"]],
+    ["wss://example.com/rpc/ws", ["surface"]],
+  ]);
+  expect(() => new Client({ url: "localhost:8080" })).toThrow("such as http://");
+});
+
+test("a refused client does not dial again by itself", () => {
+  const { client, sockets, last } = connect();
+  last().onclose({ code: 4401, reason: "unknown token" });
+  vi.advanceTimersByTime(3600_000);
+  expect([client.state, sockets.length]).toEqual(["unauthenticated", 1]);
+});
+
 test("frames may be split over messages, or share one", () => {
   const { client, last } = connect();
   last().onopen();
   const seen: unknown[] = [];
-  client.subscribe("count", "get", null, { next: (frames) => seen.push(...frames) });
+  client.follow("surface/count/get", null, { next: (frames) => seen.push(...frames) });
   const text = [1, 2, 3].map((n) => `{"_tag":"Chunk","requestId":0,"values":[${n}]}\n`).join("");
   for (const data of [text.slice(0, 10), text.slice(10)]) last().onmessage({ data });
   expect(seen).toEqual([1, 2, 3]);

@@ -1,13 +1,17 @@
 import { readFileSync } from "node:fs";
 import { createEffect, createRoot } from "solid-js";
 import { expect, onTestFinished, test } from "vitest";
-import type { SurfaceError } from "../src/index.ts";
+import { Client, collectionStore, type SurfaceError } from "../src/index.ts";
 import { useCell, useCollection } from "../src/solid.ts";
-import type { Surface } from "./board.gen.ts";
+import { type Surface, surfaceVersion } from "./board.gen.ts";
 import { serve } from "./serve.ts";
 
 test("the manual's examples work", async () => {
-  const { client } = await serve();
+  const { address } = await serve({}, "-token", "secret");
+  const url = `http://${address}`;
+  const currentToken = async () => "secret";
+  const client = new Client<Surface>({ url, version: surfaceVersion, token: currentToken });
+  onTestFinished(() => client.close());
   const shown: string[] = [];
   const show = (text: string) => shown.push(text);
 
@@ -19,6 +23,10 @@ test("the manual's examples work", async () => {
     if (error.refusal?._tag === "TooLong") show(`At most ${error.refusal.most} letters`);
   }
   expect(shown).toEqual(["At most 20 letters"]);
+
+  const stop = collectionStore(client, "cards").subscribe(({ value }) => show(`${value?.size} cards`));
+  await expect.poll(() => shown.at(-1)).toBe("1 cards");
+  stop();
 
   createRoot((dispose) => {
     onTestFinished(dispose);
@@ -32,6 +40,6 @@ test("the manual's examples work", async () => {
 test("they are the ones in the manual", () => {
   const read = (path: string) => readFileSync(new URL(path, import.meta.url), "utf8").replace(/^ +/gm, "");
   const examples = read("../../../docs/surface-browser.md").match(/(?<=```ts\n).*?(?=```)/gs) ?? [];
-  expect(examples).toHaveLength(2);
-  for (const example of examples) expect(read("manual.test.ts")).toContain(example);
+  expect(examples).toHaveLength(5);
+  for (const example of examples) expect(read("manual.test.ts") + read("react.test.ts")).toContain(example);
 });

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { inject, onTestFinished } from "vitest";
-import { Client } from "../src/index.ts";
+import { Client, type ClientOptions } from "../src/index.ts";
 import type { Surface } from "./board.gen.ts";
 
 async function start(...args: string[]) {
@@ -16,9 +16,9 @@ async function start(...args: string[]) {
 }
 
 /** A real Go server for one test, and a client of it. A restarted server has forgotten everything. */
-export async function serve() {
-  const { address, kill } = await start();
-  const client = new Client<Surface>({ dial: () => new WebSocket(`ws://${address}/rpc/ws`) });
+export async function serve(options: ClientOptions = {}, ...args: string[]) {
+  const { address, kill } = await start(...args);
+  const client = new Client<Surface>({ url: `http://${address}`, ...options });
   onTestFinished(() => client.close());
-  return { client, kill, restart: (...args: string[]) => start("-listen", address, ...args) };
+  return { client, address, kill, restart: (...args: string[]) => start("-listen", address, ...args) };
 }

@@ -3,9 +3,9 @@ import { useCell, useCollection, useLink } from "@odu-ci/surface-client/solid";
 import { createMemo, createSignal, For, Show } from "solid-js";
 import { render } from "solid-js/web";
 import "./style.css";
-import type { Surface } from "./top.gen.ts";
+import { type Surface, surfaceVersion } from "./top.gen.ts";
 
-const client = new Client<Surface>();
+const client = new Client<Surface>({ version: surfaceVersion });
 
 function Top() {
   const link = useLink(client);

@@ -9,7 +9,9 @@ import (
 	"io"
 	"log"
 	"net"
+	"net/http"
 	"os"
+	"sync/atomic"
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
@@ -42,7 +44,8 @@ var (
 	say    = surface.NewProcedure[card, card](board, "say", "Tell every listener.")
 	hold   = surface.NewProcedure[struct{}, struct{}](board, "hold", "Never answer.")
 	crash  = surface.NewProcedure[struct{}, struct{}](board, "crash", "Panic.")
-	public = surface.Expose(title, held, cards, count, said, say, hold, crash,
+	revoke = surface.NewProcedure[string, struct{}](board, "revoke", "End every link, and admit only this token.")
+	public = surface.Expose(title, held, cards, count, said, say, hold, crash, revoke,
 		surface.NewSet(title, "Rename the board."),
 		surface.NewUpsert(cards, "Put a card."),
 		surface.NewDelete(cards, "Take a card."))
@@ -52,6 +55,7 @@ func main() {
 	types := flag.Bool("types", false, "print the TypeScript types instead")
 	address := flag.String("listen", "127.0.0.1:0", "the address")
 	build := flag.String("build", "first", "the build id")
+	token := flag.String("token", "", "the only bearer token to admit, until revoke is called")
 	flag.Parse()
 	if *types {
 		fmt.Print(must(tsgen.Module(public)))
@@ -61,7 +65,8 @@ func main() {
 	srv := surface.NewServer(board, surface.WithBuild(*build, ""))
 	title.Serve(srv, "untitled")
 	cards.Serve(srv)
-	open, listeners := held.Serve(srv, 0), said.Serve(srv)
+	open := held.Serve(srv, 0)
+	listeners := said.Serve(srv)
 	count.Serve(srv, func(_ context.Context, in span, send func(int) error) error {
 		for n := range in.To {
 			if err := send(n + 1); err != nil {
@@ -85,6 +90,17 @@ func main() {
 	})
 	crash.Serve(srv, func(context.Context, struct{}) (struct{}, error) { panic("a private detail") })
 
+	options := surfaceapp.Options{Expose: public}
+	var current atomic.Pointer[credential]
+	current.Store(&credential{*token, make(chan struct{})})
+	revoke.Serve(srv, func(_ context.Context, next string) (struct{}, error) {
+		close(current.Swap(&credential{next, make(chan struct{})}).revoked)
+		return struct{}{}, nil
+	})
+	if *token != "" {
+		options.Policy = func(r *http.Request) (surface.Caller, *surfaceapp.Denial) { return current.Load().admit(r) }
+	}
+
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
 		defer stop()
@@ -92,7 +108,19 @@ func main() {
 	}()
 	listener := must(new(net.ListenConfig).Listen(ctx, "tcp", *address))
 	fmt.Println(listener.Addr())
-	must(0, surfaceapp.Serve(ctx, surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), listener))
+	must(0, surfaceapp.Serve(ctx, surfaceapp.Handler(srv, options), listener))
+}
+
+type credential struct {
+	token   string
+	revoked chan struct{}
+}
+
+func (c *credential) admit(r *http.Request) (surface.Caller, *surfaceapp.Denial) {
+	if surfaceapp.BearerToken(r) != c.token {
+		return surface.Caller{}, &surfaceapp.Denial{Status: http.StatusUnauthorized, Message: "unknown token"}
+	}
+	return surface.Caller{Revoked: c.revoked}, nil
 }
 
 func must[T any](v T, err error) T {
