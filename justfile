@@ -1,7 +1,8 @@
-[metadata("ci", "odu:keep=.tools", "odu:keep=node_modules")]
+[metadata("ci", "odu:cache", "odu:keep=.tools", "odu:keep=node_modules")]
 ci: lint test e2e web
 
-# Install what the checks need.
+# Install what the checks need. It may call sudo.
+[metadata("odu:cache=false")]
 tools:
     scripts/test tools
 
@@ -12,11 +13,13 @@ lint: tools
 test: tools
     scripts/test go
 
-# Test the real binary.
+# Test the real binary, which has to start watchers of its own.
+[metadata("odu:cache=false")]
 e2e: tools
     scripts/test e2e
 
-# Check the committed pages, and drive them in a browser.
+# Check the committed pages, and drive them in a browser. Its sandbox may be set-user-id.
+[metadata("odu:cache=false")]
 web: tools
     scripts/test web
 

@@ -156,7 +156,11 @@ func TestSoak(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	var users sync.WaitGroup
 	for user := range uint64(3) {
-		start := w.Justfile(soakJustfile).Input(api.StartInput{})
+		justfile := soakJustfile
+		if user == 0 { // so a killed worker is also a killed watcher
+			justfile = strings.Replace(justfile, `"ci"`, `"ci", "odu:cache"`, 1)
+		}
+		start := w.Justfile(justfile).Input(api.StartInput{})
 		users.Go(func() { s.use(ctx, start, rand.New(rand.NewPCG(*seed, user+1))) })
 	}
 	random := rand.New(rand.NewPCG(*seed, 0))
@@ -165,7 +169,8 @@ func TestSoak(t *testing.T) {
 		role := []string{"__service", "__coordinator", "__worker"}[random.IntN(3)]
 		// A guardian is what cleans up after a killed worker, and shares its arguments.
 		victims := slices.DeleteFunc(w.Processes(role), func(p odutest.Process) bool {
-			return p.Args[1] != role || slices.Contains(p.Args, "--guard") || onlyForked(p.PID)
+			isRecipe := slices.Contains(p.Args, "--watched") // for a moment, before it becomes just
+			return p.Args[1] != role || slices.Contains(p.Args, "--guard") || isRecipe || onlyForked(p.PID)
 		})
 		if len(victims) > 0 && syscall.Kill(victims[random.IntN(len(victims))].PID, syscall.SIGKILL) == nil {
 			killed++
@@ -220,6 +225,9 @@ func (s *witness) audit() {
 		for _, n := range frame.Nodes {
 			for _, a := range n.Attempts {
 				passed := marks[fmt.Sprint("passed ", run, " ", n.ID, " ", a.Attempt)]
+				if from := a.ReusedFrom; from != nil {
+					passed = marks[fmt.Sprint("passed ", from.RunID, " ", n.ID, " ", 1)]
+				}
 				if n.Kind == api.RecipeNode && ((a.Status == api.OK && !passed) ||
 					(a.Status == api.Failed && (passed || !strings.HasPrefix(n.ID, "flaky")))) {
 					t.Errorf("%s attempt %d of run %s is %s, which is not what its recipe did", n.ID, a.Attempt, run,

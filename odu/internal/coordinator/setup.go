@@ -114,6 +114,11 @@ func (c *coordinator) laneSpec(s *setup) worker.Spec {
 		PassEnv:   host.PassEnv,
 		LocksDir:  c.Folders.Locks(),
 		LaneLog:   filepath.Join(filepath.Dir(s.logPath), "lane.log"),
+
+		RecordsDir: c.Folders.Records(),
+		RunName:    api.Label(m.SHA, m.Seq),
+		NoCache:    m.Options.NoCache,
+		Retry:      m.Lineage != nil,
 	}
 }
 

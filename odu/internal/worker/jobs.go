@@ -30,7 +30,7 @@ func (s *server) runJob(_ context.Context, job Job, send func(filePiece) error) 
 func (s *server) runWithLog(job Job, send func(filePiece) error) (run.Finished, error) {
 	if job.LogPath == "" {
 		log := sendFile(send, logFile)
-		result, err := s.runNode(job, log)
+		result, err := s.runNode(job, log, send)
 		return result, cmp.Or(err, log.Close())
 	}
 	log := logfile.Create(job.LogPath)
@@ -41,7 +41,7 @@ func (s *server) runWithLog(job Job, send func(filePiece) error) (run.Finished, 
 	if closing {
 		return run.Finished{}, errEnding
 	}
-	result, err := s.runNode(job, log)
+	result, err := s.runNode(job, log, send)
 	sealed, sealErr := log.Seal()
 	result.LogBytes, result.LogComplete = sealed.Bytes, sealed.Complete
 	s.mu.Lock()

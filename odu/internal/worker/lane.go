@@ -86,7 +86,7 @@ func (s Spec) forHost() Spec {
 	machine, _ := os.Hostname() // it only tells apart the checkouts that share a host
 	s.Checkout = machine + ":" + s.Checkout
 	s.Env = s.Env.Filter(func(name string) bool { return slices.Contains(s.PassEnv, name) })
-	s.Store, s.LocksDir = workspace.Store{}, ""
+	s.Store, s.LocksDir, s.RecordsDir = workspace.Store{}, "", ""
 	return s
 }
 
@@ -119,6 +119,7 @@ func (l *Lane) Run(ctx context.Context, job Job) (run.Finished, error) {
 // receiveJob starts a job, and takes in the files that it sends.
 func (l *Lane) receiveJob(job Job, log io.Writer) (run.Finished, error) {
 	job.Task.Needs, job.Task.Why = nil, "" // they may be long, and the worker does not read them
+	logPath := job.LogPath
 	if l.link.remote() {
 		job.LogPath = ""
 	}
@@ -128,6 +129,8 @@ func (l *Lane) receiveJob(job Job, log io.Writer) (run.Finished, error) {
 		switch name {
 		case logFile:
 			return nopCloser{log}, nil
+		case api.WhyFile:
+			return createGrounds(logPath)
 		case reportFile:
 			return nopCloser{&reportText}, nil
 		default:

@@ -14,6 +14,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 	"github.com/odu-ci/odu/odu/internal/worker/process"
+	"github.com/odu-ci/odu/odu/internal/worker/watcher"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/stdio"
 )
@@ -42,6 +43,8 @@ func Main(args []string) int {
 		err = serve(args, filelock.Inherit(3))
 	case len(args) == 3 && args[0] == guardFlag:
 		err = cleanUpAfterWorker(args[1], args[2])
+	case len(args) > 2 && args[0] == watcher.HelperFlag:
+		return watcher.Helper(args[1:])
 	case len(args) > 0 && args[0] == remoteFlag:
 		err = errors.New("it is of another version of Odu than the run")
 	default:

@@ -17,7 +17,7 @@ import (
 
 // runNode runs a job to its end, and writes its masked output. An error is the machinery's.
 // Whatever is set in the result reaches the journal.
-func (s *server) runNode(job Job, output io.Writer) (run.Finished, error) {
+func (s *server) runNode(job Job, output io.Writer, send func(filePiece) error) (run.Finished, error) {
 	l := s.lane.Load()
 	if l == nil {
 		return run.Finished{}, errors.New("the lane is not set up")
@@ -27,9 +27,49 @@ func (s *server) runNode(job Job, output io.Writer) (run.Finished, error) {
 	}
 	defer s.useLocks(job.Task.Locks)()
 	log := &nodeLog{output: output, secrets: l.secretsNow()}
+	command, err := l.command(job)
+	if err != nil {
+		return run.Finished{}, err
+	}
+	result, err := s.reuseOrExecute(l, job, command, log)
+	if err != nil {
+		return run.Finished{}, err
+	}
+	return result, cmp.Or(log.err, sendGrounds(send, log.grounds))
+}
 
+// command is the call of just for a job.
+func (l *lane) command(job Job) (process.Command, error) {
+	argv, vars, err := l.runner.Command(job.Task)
+	return process.Command{
+		Path:    l.program,
+		Args:    argv,
+		Dir:     l.just.Dir,
+		Env:     l.just.Env.With(append(vars, l.nodeVariables(job)...)...),
+		Timeout: job.Task.Timeout(),
+	}, err
+}
+
+// execute runs a job's command, and returns when the log has all of its output.
+func (s *server) execute(l *lane, job Job, command process.Command, log *nodeLog) (run.Finished, error) {
 	started := time.Now()
-	exit, err := s.execute(l, job, log)
+	secrets := log.secrets
+	masked := l.newMaskedOutput(log, secrets)
+	command.Output = masked
+	command.Late = func() io.WriteCloser { return l.newMaskedOutput(writerFunc(l.writeLate), secrets) }
+	p, err := s.procs.Start(command)
+	if err != nil {
+		return run.Finished{}, fmt.Errorf("start just: %w", err)
+	}
+	s.track(job, p)
+	exit, err := p.Wait()
+	if err == nil {
+		err = masked.Close()
+		log.secrets = masked.secrets
+	}
+	if s.endedWithLane(exit) {
+		err = errEnding
+	}
 	if err != nil {
 		return run.Finished{}, err
 	}
@@ -46,39 +86,7 @@ func (s *server) runNode(job Job, output io.Writer) (run.Finished, error) {
 			log.remark("odu:report: %v", err)
 		}
 	}
-	return result, log.err
-}
-
-// execute calls just for a job, and returns when the log has all of its output.
-func (s *server) execute(l *lane, job Job, log *nodeLog) (process.Result, error) {
-	argv, vars, err := l.runner.Command(job.Task)
-	if err != nil {
-		return process.Result{}, err
-	}
-	secrets := log.secrets
-	masked := l.newMaskedOutput(log, secrets)
-	p, err := s.procs.Start(process.Command{
-		Path:    l.program,
-		Args:    argv,
-		Dir:     l.just.Dir,
-		Env:     l.just.Env.With(append(vars, l.nodeVariables(job)...)...),
-		Timeout: job.Task.Timeout(),
-		Output:  masked,
-		Late:    func() io.WriteCloser { return l.newMaskedOutput(writerFunc(l.writeLate), secrets) },
-	})
-	if err != nil {
-		return process.Result{}, fmt.Errorf("start just: %w", err)
-	}
-	s.track(job, p)
-	exit, err := p.Wait()
-	if err == nil {
-		err = masked.Close()
-		log.secrets = masked.secrets
-	}
-	if s.endedWithLane(exit) {
-		return exit, errEnding
-	}
-	return exit, err
+	return result, nil
 }
 
 // nodeVariables tell a recipe which node it is.
@@ -112,7 +120,8 @@ type nodeLog struct {
 	output  io.Writer
 	secrets []string
 	midLine bool
-	err     error // the first failure to write a remark
+	grounds []byte // for the file beside it that `odu why` reads
+	err     error  // the first failure to write a remark
 }
 
 func (l *nodeLog) Write(p []byte) (int, error) {

@@ -38,6 +38,12 @@ type Spec struct {
 	Env      environ.Env `json:"env"`
 	PassEnv  []string    `json:"-"`
 	LocksDir string      `json:"locksDir"`
+	// RecordsDir holds the passes that may be reused, and RunName is how later runs name this one.
+	RecordsDir string `json:"recordsDir"`
+	RunName    string `json:"runName"`
+	// NoCache and Retry are the two kinds of run that reuse nothing.
+	NoCache bool `json:"noCache"`
+	Retry   bool `json:"retry"`
 	// LaneLog gets what background processes write after their node has ended.
 	LaneLog string `json:"-"`
 }

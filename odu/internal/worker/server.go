@@ -14,6 +14,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 	"github.com/odu-ci/odu/odu/internal/worker/process"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/outputs"
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -27,9 +28,10 @@ type server struct {
 	lane   atomic.Pointer[lane] // set once it is ready
 	warned atomic.Int64         // when a scheduler last hinted that it ends the job, in Unix milliseconds
 
-	setup sync.Mutex // held while the lane is set up; guards the next three
+	setup sync.Mutex // held while the lane is set up; guards the next four
 	used  bool
 	place *workspace.Workspace
+	shelf *outputs.Shelf   // if the workspace has outputs to reuse
 	host  *workspace.Store // on a host, once it has been used
 
 	mu      sync.Mutex
@@ -96,6 +98,9 @@ func (s *server) close(runLock *filelock.Lock) error {
 	if l := s.lane.Load(); l != nil {
 		err = l.runner.Close()
 	}
+	if s.shelf != nil {
+		s.shelf.Close()
+	}
 	if s.place != nil {
 		err = errors.Join(err, s.place.Release())
 	}
@@ -106,7 +111,7 @@ func (s *server) close(runLock *filelock.Lock) error {
 	}
 	s.mu.Unlock()
 	if s.host != nil {
-		err = errors.Join(err, s.host.PruneHost(context.Background(), environ.Current(), hostIdle))
+		err = errors.Join(err, s.host.PruneHost(context.Background(), environ.Current(), hostIdle), s.pruneRecords())
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 	"github.com/odu-ci/odu/odu/internal/worker/mask"
 	"github.com/odu-ci/odu/odu/internal/worker/process"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse"
 )
 
 // lane is what the worker needs to run jobs. Once it is ready, only late changes.
@@ -31,7 +32,10 @@ type lane struct {
 	program string   // where the runner's commands start
 	secrets []string // as known at set-up
 	dotenv  func() []string
-	late    atomic.Int64 // bytes offered to the lane log
+	// keep has the odu:keep globs and copied the odu:copy files, both from top.
+	keep, copied []string
+	reuse        *reuse.Lane  // nil unless a recipe has odu:cache
+	late         atomic.Int64 // bytes offered to the lane log
 }
 
 func (l *lane) say(format string, args ...any) {
@@ -72,7 +76,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 			return nil, err
 		}
 		spec.Store, spec.LocksDir = workspace.NewStore(dirs.Mirrors(), dirs.Workspaces), dirs.Locks()
-		s.host = &spec.Store
+		s.host, spec.RecordsDir = &spec.Store, dirs.Records()
 	}
 	s.adoptCaller(l)
 	env := s.procs.Mark(recipeEnv(*spec))
@@ -115,6 +119,9 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 		return nil, err
 	}
 	l.secrets = l.secretsWith(mask.Secrets(l.runner.Fetched, nil))
+	if err := s.openReuse(l, loaded); err != nil {
+		return nil, err
+	}
 	s.lane.Store(l)
 	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0)}, nil
 }
@@ -179,6 +186,9 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 		return "", err
 	}
 	l.say("checking out %.7s in %s", spec.Content.ContentSHA, s.place.Dir)
+	if err := s.setOutputsAside(); err != nil {
+		return "", fmt.Errorf("prepare the workspace: %w", err)
+	}
 	if err := s.place.Prepare(ctx); err != nil {
 		return "", fmt.Errorf("prepare the workspace: %w", err)
 	}
@@ -200,6 +210,7 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 	if err != nil {
 		return nil, fmt.Errorf("odu:keep: %w", err)
 	}
+	l.keep = keep
 	if len(dropped) > 0 {
 		l.say("odu:keep: dropped %s, which no .gitignore ignores", some(dropped))
 	}
@@ -218,6 +229,7 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 		l.say("odu:copy: no ignored file in the checkout matches")
 		return loaded, nil
 	}
+	l.copied = copied
 	l.say("odu:copy: copied %s", some(copied))
 	return l.just.Load(ctx, l.spec.Root) // it may now find an optional import or module
 }

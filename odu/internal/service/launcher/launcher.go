@@ -4,6 +4,7 @@ package launcher
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/records"
 )
 
 // reportPatience bounds one delivery of owed statuses. It outlasts the minute of GitHub's rate limit.
@@ -55,7 +57,8 @@ func (l *Launcher) Changed(ctx context.Context, env environ.Env, m *run.Manifest
 
 // Prune frees the content of runs that are not retained, and idle workspaces.
 func (l *Launcher) Prune(ctx context.Context, env environ.Env, retained func(string) bool, idle time.Duration) error {
-	return coordinator.Store(l.Folders).Prune(ctx, env, retained, idle)
+	passes := records.Prune(l.Folders.Records(), func(runID string, _ time.Time) bool { return retained(runID) })
+	return errors.Join(passes, coordinator.Store(l.Folders).Prune(ctx, env, retained, idle))
 }
 
 // Report posts the statuses that a finished run owes.

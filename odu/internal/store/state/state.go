@@ -89,6 +89,9 @@ func (f Folders) Requests() string { return filepath.Join(f.Service(), "requests
 // Mirrors holds a git mirror for each repository.
 func (f Folders) Mirrors() string { return filepath.Join(f.Root, "mirrors") }
 
+// Records holds the passes that later runs may reuse.
+func (f Folders) Records() string { return filepath.Join(f.Root, "reuse") }
+
 // Console holds the consoles' history.
 func (f Folders) Console() string { return filepath.Join(f.Root, "console") }
 

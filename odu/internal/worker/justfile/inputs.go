@@ -40,3 +40,14 @@ func (r *Runner) Inputs(t pipeline.Task) (values map[string]string, text string)
 	}
 	return values, strings.Join(source, "\n")
 }
+
+// Files are the paths of the justfile, its imports and its modules. Call it after Runner.
+func (l *Loaded) Files() []string {
+	var paths []string
+	for _, files := range l.sources.modules {
+		for _, f := range files {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,169 @@
+//go:build linux
+
+package reuse_test
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+)
+
+var (
+	edits = flag.Int("edits", 50, "how many edits the property test makes")
+	seed  = flag.Uint64("seed", 1, "the seed of its first pipeline")
+)
+
+const editsPerPipeline = 25
+
+// TestNoEditLeavesAStalePass draws pipelines and edits. After each edit, every recipe's status and log, and all
+// that the recipes leave, must be what plain just gives in a new copy. An edit that no recipe can notice must run none.
+func TestNoEditLeavesAStalePass(t *testing.T) {
+	t.Parallel()
+	odutest.Need(t, "python3", "node", "setsid")
+	tools := odutest.New(t)
+	installProbe(tools)
+	// A version manager's shim would take longer than the script.
+	python := strings.TrimSpace(sh(tools, tools.Dir, `HOME="`+os.Getenv("HOME")+`" python3 -c 'import sys; print(sys.executable)'`))
+	odutest.Check(t, os.Symlink(python, filepath.Join(tools.Bin, "python3")))
+	var total tally
+	for n := *seed; total.edits < *edits; n++ {
+		passed := t.Run(fmt.Sprint("seed", n), func(t *testing.T) {
+			s := newStory(t, n, tools.Bin)
+			s.tell(&total)
+		})
+		if !passed {
+			return
+		}
+		t.Logf("so far: %+v", total)
+	}
+	if total.reused == 0 || total.ran == 0 || total.unrelated == 0 {
+		t.Fatalf("the edits tested too little: %+v", total)
+	}
+}
+
+// tally counts edits, and what became of recipes after them.
+type tally struct{ edits, unrelated, reused, ran, failed int }
+
+// A story is one pipeline and the edits that are made to it.
+type story struct {
+	w        *odutest.World
+	random   *rand.Rand
+	pipeline pipeline
+	repo     *odutest.Repo
+	away     string
+	head     string
+	strict   bool
+	told     []string
+}
+
+func newStory(t *testing.T, seed uint64, tools string) *story {
+	w := odutest.New(t)
+	s := &story{w: w, random: rand.New(rand.NewPCG(seed, 0)), away: filepath.Join(w.Dir, "away")}
+	w.Setenv("AWAY", s.away)
+	w.Setenv("PATH", strings.Join([]string{s.away + "/bin1", s.away + "/bin2", tools, w.Env.Get("PATH")}, ":"))
+	s.pipeline = drawPipeline(s.random)
+	s.repo = project(w, s.pipeline.justfile(), files{".gitignore": "out\n", "script": "#!" + s.away + "/bin1/interpreter\n"})
+	for range 12 {
+		s.editFile(s.repo.Dir)
+		s.editFile(s.away)
+		s.editProgram()
+	}
+	s.repo.Commit(nil)
+	s.head, s.told = s.repo.SHA(), []string{s.pipeline.justfile()}
+	return s
+}
+
+func (s *story) tell(total *tally) {
+	last := s.compare(false)
+	for range editsPerPipeline {
+		what, unrelated := s.edit()
+		s.told = append(s.told, what)
+		now := s.compare(false)
+		total.edits++
+		if unrelated {
+			total.unrelated++
+		}
+		for _, r := range s.pipeline {
+			n := now.nodes[r.name]
+			switch {
+			case n.ReusedFrom != nil:
+				total.reused++
+			case unrelated && last.nodes[r.name].Status == api.OK:
+				s.fail("%s ran after an unrelated edit:\n%v\nThe run before:\n%v", r.name, now, last)
+			case n.Status == api.OK:
+				total.ran++
+			case n.Status == api.Failed:
+				total.failed++
+			}
+		}
+		last = now
+	}
+	s.compare(true)
+}
+
+func (s *story) fail(format string, args ...any) {
+	s.w.T.Helper()
+	s.w.T.Fatalf("%s\n\nThe story:\n%s", fmt.Sprintf(format, args...), strings.Join(s.told, "\n"))
+}
+
+// compare runs the working tree through Odu, and through just in a new copy.
+func (s *story) compare(noCache bool) result {
+	got := run(s.repo, api.StartInput{NoStrict: !s.strict, NoCache: noCache, ExpectedSHA: s.head})
+	fresh := filepath.Join(s.w.Dir, "fresh")
+	odutest.Check(s.w.T, os.RemoveAll(fresh))
+	odutest.Check(s.w.T, copyTracked(s.repo.Dir, fresh))
+	show := &recipe{name: "show", needs: s.pipeline.shown()}
+	passed := map[string]bool{}
+	for _, r := range append(slices.Clone(s.pipeline), show) {
+		want, wantLog := api.Skipped, ""
+		if !slices.ContainsFunc(r.needs, func(need string) bool { return !passed[need] }) {
+			result := s.w.Run(s.w.Command(fresh, "just", "--no-deps", r.name))
+			want, wantLog = api.Failed, result.Stdout+result.Stderr
+			if result.Code == 0 {
+				want = api.OK
+			}
+		}
+		passed[r.name] = want == api.OK
+		if status := got.nodes[r.name].Status; status != want || want != api.Skipped && got.log(r.name) != wantLog {
+			s.fail("with just, %s is %s:\n%s\nWith Odu:\n%v", r.name, want, wantLog, got)
+		}
+	}
+	return got
+}
+
+// copyTracked copies what git would: files and links, and only the folders that hold some.
+func copyTracked(from, to string) error {
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == ".git" {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+			return err
+		}
+		if link, err := os.Readlink(source); err == nil {
+			return os.Symlink(link, target)
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		text, err := os.ReadFile(source)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(target, text, info.Mode())
+	})
+}

@@ -1,0 +1,312 @@
+package reuse
+
+import (
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/footprint"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/records"
+)
+
+// Node is one attempt of a task that takes part in reuse.
+type Node struct {
+	Task                   pipeline.Task
+	Attempt                int
+	ShardIndex, ShardTotal int
+	// Globs are the task's odu:inputs, from the top of the tree.
+	Globs []string
+	Env   environ.Env
+	// Values are what else decides the command, by their names in a sentence.
+	Values map[string]string
+	// Text is the source of the task's recipes, and of the variables that they use.
+	Text string
+	// Secrets must stand in no record.
+	Secrets []string
+}
+
+// Attempt is the decision about a node and, if it runs, the watch over it. It belongs to one goroutine.
+type Attempt struct {
+	lane    *Lane
+	node    Node
+	view    footprint.View
+	key     string
+	records records.Node
+	values  map[string]string // digests
+	matched []string          // by the globs
+
+	// reused is the pass that stands for the node, and log that pass's open log.
+	reused *records.Record
+	log    *os.File
+
+	// because says why the node runs, and changes what differs from its last pass.
+	because string
+	changes changes
+	// sameInputs are the passes that a failure now would prove wrong.
+	sameInputs []string
+
+	running
+}
+
+// Decide looks for a pass that holds for the workspace as it is now. If there is one, its outputs are
+// back in the tree, and the caller calls Replay. Otherwise it calls Watch and Finish.
+func (l *Lane) Decide(n Node) *Attempt {
+	a := &Attempt{lane: l, node: n, key: l.key(n), values: map[string]string{}}
+	a.view = footprint.View{Site: l.site, Node: n.Task.ID, Before: l.before[n.Task.ID], Last: !l.hasFollowers[n.Task.ID]}
+	a.records = records.Node(filepath.Join(l.config.Records, a.key))
+	for _, values := range []map[string]string{variables(n.Env, n.Text), n.Values, l.config.Values} {
+		for name, value := range values {
+			a.values[name] = a.digest(value)
+		}
+	}
+	// A pass that was vouched for says nothing once the tag is gone, as when the recipe becomes the root.
+	a.values["its odu:cache tag"] = string(n.Task.Cache)
+	a.matched = l.match(n.Globs)
+
+	a.because = l.config.NoReuse
+	if n.Attempt > 1 {
+		a.because = RetryReason
+	}
+	mustRun := a.because != ""
+	ids := a.records.IDs()
+	// Only one record's outputs can be here, so it is the best to reuse and the best to compare with.
+	if i := slices.IndexFunc(ids, func(id string) bool { return l.config.Shelf.Holds(a.key, id) }); i > 0 {
+		ids = append([]string{ids[i]}, slices.Delete(ids, i, i+1)...)
+	}
+	var last *records.Record
+	for _, id := range ids {
+		record, err := a.records.Load(id)
+		if err != nil {
+			_ = a.records.Remove(id) // it is of no use to anyone
+			continue
+		}
+		if last == nil {
+			last = record
+		}
+		if !isEmpty(a.differences(record, false)) {
+			continue
+		}
+		a.sameInputs = append(a.sameInputs, id)
+		if mustRun {
+			continue
+		}
+		obstacle := a.take(record)
+		if obstacle == "" {
+			return a
+		}
+		if a.because == "" {
+			a.because = sentence(obstacle)
+		}
+	}
+	if last != nil && len(a.sameInputs) == 0 {
+		a.changes = gather(a.differences(last, true))
+	}
+	if a.because == "" {
+		a.because = a.changes.sentence(last != nil)
+	}
+	return a
+}
+
+// The reasons for running that hold for a whole run.
+const (
+	RetryReason   = "A retry reuses nothing."
+	NoCacheReason = "The run was started with --no-cache."
+)
+
+func isEmpty(differences iter.Seq[string]) bool {
+	for range differences {
+		return false
+	}
+	return true
+}
+
+func (a *Attempt) digest(value string) string {
+	return a.lane.site.Digest(strings.ReplaceAll(value, a.lane.config.Top, "\x00workspace"))
+}
+
+const commitValue = variablePrefix + footprint.CommitVariable
+
+// extras gives the values that count for only some passes: the commit, and the inputs of what comes before.
+func (a *Attempt) extras() map[string]string {
+	extras := map[string]string{commitValue: a.digest(a.node.Env.Get(footprint.CommitVariable))}
+	for task := range a.view.Before {
+		e, ended := a.lane.endingOf(task)
+		if ended {
+			extras["an input of "+task] = e.signature
+		} else {
+			extras["an input of "+task] = "not run"
+		}
+	}
+	return extras
+}
+
+// differences says, each in a phrase, how the inputs of a pass differ from what the node would find now.
+// With left, it also compares what the pass left outside the tree.
+func (a *Attempt) differences(record *records.Record, left bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, phrase := range a.valueDifferences(record) {
+			if !yield(phrase) {
+				return
+			}
+		}
+		for d := range a.view.Differences(record.Inputs) {
+			if (left || d.Role != footprint.Left) && !yield(describe(d)) {
+				return
+			}
+		}
+	}
+}
+
+func (a *Attempt) valueDifferences(record *records.Record) []string {
+	var phrases []string
+	for name, was := range record.Values {
+		now, set := a.values[name]
+		if !set {
+			phrases = append(phrases, name+" is no longer set")
+		} else if now != was {
+			phrases = append(phrases, name+" changed")
+		}
+	}
+	for name := range a.values {
+		if _, was := record.Values[name]; !was {
+			phrases = append(phrases, name+" is now set")
+		}
+	}
+	if len(record.Extras) > 0 {
+		extras := a.extras()
+		for name, was := range record.Extras {
+			if extras[name] != was {
+				phrases = append(phrases, name+" changed")
+			}
+		}
+	}
+	slices.Sort(phrases)
+	phrases = append(phrases, newNames(record.Matched, a.matched)...)
+	if record.Tree != "" {
+		phrases = append(phrases, newNames(record.Tree, a.lane.wholeTree())...)
+	}
+	return phrases
+}
+
+func joinNames(names []string) string { return strings.Join(names, "\x00") }
+
+// newNames words the paths that a recorded list lacks. Those that have gone show among the inputs.
+func newNames(recorded string, now []string) (phrases []string) {
+	known := strings.Split(recorded, "\x00")
+	for _, name := range now {
+		if _, found := slices.BinarySearch(known, name); !found {
+			phrases = append(phrases, name+" was added")
+		}
+	}
+	return phrases
+}
+
+// take reuses a pass whose inputs hold, or says what stands in the way.
+func (a *Attempt) take(record *records.Record) (obstacle string) {
+	l := a.lane
+	if record.Warm && l.config.Strict {
+		return "its last pass rested on odu:keep or odu:copy files, which a strict run does not have"
+	}
+	left := slices.DeleteFunc(slices.Clone(record.Inputs), func(i footprint.Input) bool { return i.Role != footprint.Left })
+	for d := range a.view.Differences(left) {
+		return describe(d)
+	}
+	needsOutputs := l.hasFollowers[a.node.Task.ID]
+	if needsOutputs && record.Outputs == records.UnknownOutputs {
+		return "other recipes come after it, and Odu could not see what it made for them"
+	}
+	log, err := openLog(a.records.LogPath(record.ID), record.LogSum)
+	if err != nil {
+		return "the log of its last pass is lost"
+	}
+	if record.Outputs == records.KnownOutputs {
+		err := l.config.Shelf.Restore(a.key, record.ID, l.site, a.node.Task.ID)
+		if err != nil && needsOutputs {
+			log.Close()
+			return err.Error()
+		}
+	}
+	a.reused, a.log = record, log
+	return ""
+}
+
+// openLog opens a pass's log, if it is whole.
+func openLog(path string, sum uint32) (*os.File, error) {
+	log, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	check := crc32.NewIEEE()
+	_, err = io.Copy(check, log)
+	if err == nil && check.Sum32() != sum {
+		err = fs.ErrInvalid
+	}
+	if err == nil {
+		_, err = log.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		log.Close()
+		return nil, err
+	}
+	return log, nil
+}
+
+// Reused reports whether a recorded pass stands for the node.
+func (a *Attempt) Reused() bool { return a.reused != nil }
+
+// Replay writes the log of the pass that is reused.
+func (a *Attempt) Replay(log io.Writer) (Result, error) {
+	defer a.log.Close()
+	r := a.reused
+	a.records.Use(r.ID)
+	a.lane.end(a.node.Task.ID, ending{signature: r.Signature, warm: r.Warm || a.followsWarm(), record: r.ID})
+	_, err := io.Copy(log, a.log)
+	from := &api.ReusedFrom{RunID: r.RunID, Name: r.RunName, SavedMs: int64(r.DurationMs)}
+	return Result{ReusedFrom: from, Grounds: a.grounds(r.Summary)}, err
+}
+
+func (a *Attempt) followsWarm() bool {
+	for task := range a.view.Before {
+		if e, _ := a.lane.endingOf(task); e.warm {
+			return true
+		}
+	}
+	return false
+}
+
+// match lists, in order, the paths in the tree that globs match, with all that is in a folder that matches.
+func (l *Lane) match(globs []string) []string {
+	names := map[string]bool{}
+	tree := os.DirFS(l.config.Top)
+	add := func(name string, _ fs.DirEntry, _ error) error {
+		if !slices.Contains(strings.Split(name, "/"), ".git") {
+			names[name] = true
+		}
+		return nil
+	}
+	for _, glob := range globs {
+		// What cannot be listed is matched by name only.
+		_ = doublestar.GlobWalk(tree, glob, func(name string, entry fs.DirEntry) error {
+			if names[name] || path.Base(name) == ".git" {
+				return nil
+			}
+			if footprint.Look(l.site.Path(name)+"/").Kind != footprint.Folder {
+				return add(name, entry, nil)
+			}
+			return fs.WalkDir(tree, name, add)
+		}, doublestar.WithNoFollow())
+	}
+	return slices.Sorted(maps.Keys(names))
+}

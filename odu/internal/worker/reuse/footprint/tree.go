@@ -1,0 +1,234 @@
+package footprint
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// entry is one path that the recipe's calls went to or through.
+type entry struct {
+	name     string
+	parent   *entry
+	children map[string]*entry
+	// before is its state when the recipe first reached it.
+	before State
+	// order is 0 until the recipe is about to change it.
+	order uint32
+	marks marks
+}
+
+type marks uint32
+
+const (
+	// inTree is at or under the top of the workspace's tree.
+	inTree marks = 1 << iota
+	// inCheckout is at or under the top of the user's checkout.
+	inCheckout
+	// inStore is at or under a store.
+	inStore
+	// inSystem is at or under /proc, /sys or /dev, whose links may lead back to real files.
+	inSystem
+	// unsteady is at or under a path that the recipe changes, so before may be out of date.
+	unsteady
+	// stumbled is at or under another node's output that the recipe found in a listing, as a linter that walks
+	// the tree does. Had it run a little sooner it would not have, so only the files that it opens there count.
+	stumbled
+
+	// unvisited was put in the tree beforehand, and has no state yet.
+	unvisited
+	// needed says that its state before the recipe is an input.
+	needed
+	// kindNeeded says that only its kind is.
+	kindNeeded
+	// replaced got all of its content from the recipe, and readBack was read after that.
+	replaced
+	readBack
+	ran
+	// aboveStore is on the way to a store. Tools make such folders when they first need them.
+	aboveStore
+	// ownFolder was passed to mkdir, and shared says that a node beside this one made it first.
+	ownFolder
+	shared
+	// bytecode is a folder of Python's in the tree, which nothing after this node can need.
+	bytecode
+
+	inherited = inTree | inCheckout | inStore | inSystem | unsteady | stumbled
+)
+
+func (e *entry) is(m marks) bool { return e.marks&m != 0 }
+
+func (e *entry) path() string {
+	if e.parent == nil {
+		return "/"
+	}
+	var names []string
+	for ; e != nil; e = e.parent {
+		names = append(names, e.name)
+	}
+	slices.Reverse(names)
+	return strings.Join(names, "/")
+}
+
+// childPath is the path of a name in a folder.
+func childPath(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }
+
+func (e *entry) add(name string) *entry {
+	// The clone lets go of the whole path that the name was cut from.
+	child := &entry{name: strings.Clone(name), parent: e, marks: e.marks&inherited | unvisited}
+	if e.children == nil {
+		e.children = map[string]*entry{}
+	}
+	e.children[child.name] = child
+	return child
+}
+
+// plant gives a path, and all that will be found under it, other marks.
+func (e *entry) plant(path string, set, clear marks) {
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if set == inStore {
+			e.marks |= aboveStore
+		}
+		child := e.children[name]
+		if child == nil {
+			child = e.add(name)
+		}
+		e = child
+	}
+	e.marks = e.marks&^clear | set
+}
+
+// unsettle marks an entry and all under it as unsteady.
+func (e *entry) unsettle() {
+	if e.is(unsteady) {
+		return
+	}
+	e.marks |= unsteady
+	for _, child := range e.children {
+		child.unsettle()
+	}
+}
+
+// step goes from a folder to a name in it, and notes the state of one that is new to us.
+// It gives the entry, and the kind of what is there now.
+func (r *Recorder) step(folder *entry, name string) (*entry, Kind) {
+	e := folder.children[name]
+	if e == nil && !folder.is(inTree) && name == bytecodeFolder {
+		e = folder.add(name)
+		e.marks |= inStore
+	}
+	if e == nil && folder.is(inStore|inSystem) {
+		e = &entry{name: name, parent: folder, marks: folder.marks & inherited}
+	}
+	if e == nil {
+		e = folder.add(name)
+		r.entries++
+	}
+	switch {
+	case e.is(inStore | inSystem):
+		return e, Look(e.path()).Kind
+	case e.is(unvisited):
+		e.marks &^= unvisited
+		e.before = lookSettled(e.path())
+		if e.is(aboveStore) && e.before.Kind == Absent {
+			e.before.Kind = Folder
+		}
+		r.noteHabits(e)
+		if e.is(inTree) && !e.is(stumbled) {
+			r.meet(e)
+		}
+	case e.is(unsteady):
+		return e, Look(e.path()).Kind
+	}
+	return e, e.before.Kind
+}
+
+// meet marks a path in the tree that the recipe reaches for the first time, if it is of a kind that counts less.
+func (r *Recorder) meet(e *entry) {
+	_, listed := r.listings[e.parent]
+	isBytecode := e.name == bytecodeFolder && r.view.Last
+	if !listed && !isBytecode {
+		return
+	}
+	beside := r.view.MadeBeside(r.view.name(e.path()))
+	switch {
+	case isBytecode && (beside || e.before.Kind == Absent):
+		e.before = State{}
+		e.marks |= bytecode | ownFolder
+		r.change(e)
+	case beside:
+		e.marks |= stumbled | unsteady
+	}
+}
+
+// mostLinks is how many links Linux follows in one path.
+const mostLinks = 40
+
+// resolve walks a path as the kernel is about to, and makes an input of each folder and link on the way.
+// It gives the entry at the end and what is there, or nil if the call will not get that far or ends in a store.
+func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) {
+	e, kind := r.root, Folder
+	for links := 0; path != ""; {
+		name, rest, more := strings.Cut(path, "/")
+		path = rest
+		switch {
+		case name == "" || name == ".":
+			continue
+		case name == "..":
+			if e.parent != nil {
+				e = e.parent
+			}
+			continue
+		case e.is(inStore) && len(e.children) == 0 && !strings.Contains(rest, ".."):
+			return nil, Absent
+		case e.is(inSystem) && e.name == "proc" && (name == "self" || name == "thread-self"):
+			name = strconv.Itoa(thread)
+		}
+		folder := e
+		e, kind = r.step(folder, name)
+		switch {
+		case e.is(bytecode) && !strings.Contains(rest, ".."):
+			return nil, Absent
+		case kind == Link && (more || follow):
+			e.need()
+			target, err := os.Readlink(e.path())
+			links++
+			if err != nil || links > mostLinks {
+				return nil, Absent
+			}
+			e, kind, path = folder, Folder, target
+			if more {
+				path += "/" + rest
+			}
+			if strings.HasPrefix(target, "/") {
+				e = r.root
+			}
+		case strings.Trim(rest, "/") != "":
+			e.glance()
+			if kind != Folder {
+				return nil, Absent
+			}
+		}
+	}
+	if e.is(inStore | inSystem) {
+		return nil, Absent
+	}
+	return e, kind
+}
+
+// need makes an input of an entry, unless the recipe itself has put there what it finds.
+func (e *entry) need() {
+	if e.is(replaced) {
+		e.marks |= readBack
+	} else {
+		e.marks |= needed
+	}
+}
+
+// glance is need, for a use that does not reach a file's content.
+func (e *entry) glance() {
+	if !e.is(stumbled) {
+		e.need()
+	}
+}

@@ -1,0 +1,361 @@
+package reuse
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/worker/process"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/footprint"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/outputs"
+	"github.com/odu-ci/odu/odu/internal/worker/reuse/records"
+	"github.com/odu-ci/odu/odu/internal/worker/watcher"
+)
+
+// Result is what became of a node.
+type Result struct {
+	ReusedFrom *api.ReusedFrom
+	RanBecause string
+	// Grounds is an api.Grounds, as JSON.
+	Grounds []byte
+	// Fault says why the recipe's own result does not count.
+	Fault string
+	// Warning is for the node's log.
+	Warning string
+}
+
+// running is the part of an Attempt that only a node that runs has.
+type running struct {
+	id       string
+	started  time.Time
+	slot     *outputs.Slot
+	recorder *footprint.Recorder
+	watch    *watcher.Watch
+	copy     logCopy
+}
+
+// Watch changes the node's command so that it runs under the watcher. Unless it fails, call Finish afterwards.
+func (a *Attempt) Watch(command *process.Command) error {
+	l := a.lane
+	a.id, a.started = records.NewID(l.config.RunID), time.Now()
+	a.slot = l.config.Shelf.Replace(a.key)
+	a.recorder = footprint.NewRecorder(a.view, proxyPorts(a.node.Env), a.slot.Save)
+	for _, name := range a.matched {
+		a.recorder.Declare(name)
+	}
+	var err error
+	a.watch, err = watcher.Start(a.recorder)
+	if err != nil {
+		return err
+	}
+	a.copy.create(a.records.LogPath(a.id))
+	command.Path, command.Args, command.ExtraFiles = a.watch.Wrap(l.config.Self, command.Path, command.Args)
+	return nil
+}
+
+// Log takes a copy of the node's masked output. It never fails: without the copy, the pass is only not recorded.
+func (a *Attempt) Log() io.Writer { return &a.copy }
+
+type logCopy struct {
+	file  *os.File
+	bytes int64
+	sum   uint32
+	err   error
+}
+
+func (c *logCopy) create(path string) {
+	c.err = os.MkdirAll(filepath.Dir(path), 0o700)
+	if c.err == nil {
+		c.file, c.err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	}
+}
+
+func (c *logCopy) Write(p []byte) (int, error) {
+	c.bytes += int64(len(p))
+	if c.err == nil && c.bytes > records.MostBytes {
+		c.err = fmt.Errorf("its log is longer than %s", humanize.IBytes(records.MostBytes))
+	}
+	if c.err == nil {
+		c.sum = crc32.Update(c.sum, crc32.IEEETable, p)
+		_, c.err = c.file.Write(p)
+	}
+	return len(p), nil
+}
+
+// Finish ends the watch over a recipe that has exited with this status, and records it if it passed.
+func (a *Attempt) Finish(status api.Status) Result {
+	l := a.lane
+	duration := time.Since(a.started)
+	outcome := a.watch.Finish()
+	f := a.recorder.Finish()
+	l.site.Forget()
+
+	record := a.describePass(f, outcome)
+	record.DurationMs = int(duration.Milliseconds())
+	result := Result{Fault: a.fault(f, outcome, status), Warning: a.staleGlobs(f), Grounds: a.grounds(record.Summary)}
+	if status == api.Failed || result.Fault != "" {
+		result.Fault = cmp.Or(result.Fault, a.disprove())
+	}
+	obstacle := a.obstacle(f, outcome, record)
+	recordable := status == api.OK && result.Fault == "" && obstacle == "" && a.node.Attempt <= 1
+	if err := a.store(record, f, recordable); err != nil {
+		obstacle, recordable = "could not be recorded: "+err.Error(), false
+	}
+
+	e := ending{signature: record.Signature, warm: record.Warm}
+	if recordable {
+		e.record = record.ID
+	}
+	l.end(a.node.Task.ID, e)
+	result.RanBecause = a.because
+	if obstacle != "" && status == api.OK {
+		result.RanBecause = strings.TrimSpace(strings.TrimPrefix(a.because, neverPassed) +
+			" It cannot be reused, because it " + obstacle + ".")
+	}
+	result.RanBecause = strings.TrimSpace(result.RanBecause + " " + result.Warning)
+	return result
+}
+
+// fault says why the result is not the one that plain just would give for the tested content.
+func (a *Attempt) fault(f *footprint.Footprint, outcome watcher.Outcome, status api.Status) string {
+	const wayOut = `Give the recipe [metadata("odu:cache=false")] to run it unwatched`
+	switch {
+	case status == api.Cancelled:
+	case outcome.Err != nil:
+		return fmt.Sprintf("the recipe lost its watcher: %v", outcome.Err)
+	case f.SetUserID != "":
+		return fmt.Sprintf("%s is a set-user-id program, which gains no rights in a watched recipe. %s", f.SetUserID, wayOut)
+	case f.Privileged != "" && status == api.Failed:
+		return fmt.Sprintf("the recipe failed after it ran %s, which gains no rights in a watched recipe. %s",
+			f.Privileged, wayOut)
+	case outcome.Interrupted && status == api.Failed && a.logTellsOfInterruption():
+		return "the recipe failed with an interrupted system call, which watching can cause. " + wayOut
+	case f.Untested != "":
+		return fmt.Sprintf("the recipe read %s from your checkout, where it differs from the tested one. "+
+			"Make it use the workspace's own files", f.Untested)
+	}
+	return ""
+}
+
+func (a *Attempt) logTellsOfInterruption() bool {
+	log, err := os.Open(a.records.LogPath(a.id))
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	const lastBytes = 64 << 10
+	tail, _ := io.ReadAll(io.NewSectionReader(log, max(0, a.copy.bytes-lastBytes), lastBytes))
+	return bytes.Contains(tail, []byte("nterrupted system call"))
+}
+
+// disprove removes the passes that had the same inputs as this failure, and says so if it cannot.
+func (a *Attempt) disprove() (fault string) {
+	ids := a.sameInputs
+	// After a first attempt, the tree holds that attempt's outputs, so its inputs no longer look the same.
+	if earlier, _ := a.lane.endingOf(a.node.Task.ID); earlier.record != "" {
+		ids = append(ids, earlier.record)
+	}
+	for _, id := range ids {
+		if err := a.records.Remove(id); err != nil {
+			return fmt.Sprintf("the recipe failed, and its recorded pass cannot be removed: %v", err)
+		}
+	}
+	return ""
+}
+
+// blind reports whether the recipe may have used files that the watcher did not see.
+func blind(f *footprint.Footprint, outcome watcher.Outcome) bool {
+	return f.Unseen != "" || outcome.Unwatched != ""
+}
+
+// describePass makes the record for a footprint. It may add to f.Spoilt.
+func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) *records.Record {
+	l := a.lane
+	r := &records.Record{
+		ID: a.id, RunID: l.config.RunID, RunName: l.config.RunName, Warm: f.Warm || a.followsWarm(),
+		Values: a.values, Extras: map[string]string{}, Matched: joinNames(a.matched), Inputs: f.Inputs,
+	}
+	if len(f.Outputs) > 0 {
+		r.Outputs = records.KnownOutputs
+	}
+	extras := a.extras()
+	if blind(f, outcome) {
+		a.widen(r, f, extras)
+		if outcome.Unwatched != "" || a.leftUnseenOutputs(f) {
+			r.Outputs = records.UnknownOutputs
+		}
+	}
+	// The justfile may name the commit for some other recipe. This one's text has been looked at already.
+	if slices.ContainsFunc(f.NamesCommit, func(name string) bool { return !slices.Contains(a.lane.config.Justfiles, name) }) {
+		r.Extras[commitValue] = extras[commitValue]
+	}
+	if f.Spoilt == "" {
+		r.Signature = a.signature(r)
+	}
+	r.Summary = a.summarize(r)
+	return r
+}
+
+// widen adds to a record all that a recipe may have read where nobody saw it.
+func (a *Attempt) widen(r *records.Record, f *footprint.Footprint, extras map[string]string) {
+	l := a.lane
+	r.Warm = r.Warm || l.hasWarmFiles()
+	wholeTree := len(a.node.Globs) == 0
+	for name, signature := range extras {
+		if name != commitValue {
+			r.Extras[name] = signature
+			wholeTree = wholeTree || signature == ""
+		}
+	}
+	for _, name := range l.wholeTree() {
+		path := l.site.Path(name)
+		if footprint.Look(path).Kind != footprint.Folder && footprint.ChangedSince(path, a.started) {
+			f.Spoilt = cmp.Or(f.Spoilt, "ran while the tracked file "+name+" changed")
+		}
+	}
+	if wholeTree {
+		inputs, namesCommit := l.site.Snapshot(l.wholeTree())
+		r.Tree, r.Inputs = joinNames(l.wholeTree()), append(inputs, r.Inputs...)
+		f.NamesCommit = append(f.NamesCommit, namesCommit...)
+	}
+}
+
+// leftUnseenOutputs reports whether the tree has changed in a way that no node was seen to cause,
+// as when a container writes to a folder that it was given.
+func (a *Attempt) leftUnseenOutputs(f *footprint.Footprint) bool {
+	site := a.lane.site
+	own := make(map[string]bool, len(f.Outputs))
+	for _, output := range f.Outputs {
+		own[output.Name] = true
+	}
+	unseen := errors.New("an unseen output")
+	return fs.WalkDir(os.DirFS(site.Top), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return nil // a node beside this one has removed it
+		case own[name] || site.Tracked(name) || name == ".":
+			return nil
+		case a.view.MadeBeside(name) && entry.IsDir():
+			return fs.SkipDir
+		case a.view.MadeBeside(name) || entry.IsDir() && site.Claimed(name):
+			return nil
+		case !footprint.ChangedSince(site.Path(name), a.started):
+			return nil
+		case entry.IsDir() && slices.ContainsFunc(f.Outputs, func(o footprint.Output) bool {
+			return filepath.Dir(o.Name) == name
+		}):
+			return nil // the recipe's own output in it has changed its time
+		}
+		return unseen
+	}) != nil
+}
+
+// signature changes whenever an input of the record does.
+func (a *Attempt) signature(r *records.Record) string {
+	sum := a.lane.site.NewHash()
+	for _, values := range []map[string]string{r.Values, r.Extras} {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			fmt.Fprintf(sum, "%q%q", name, values[name])
+		}
+	}
+	for _, input := range r.Inputs {
+		if input.Content != "" {
+			input.Stamp = 0
+		}
+		fmt.Fprintf(sum, "%s\x00%s\x00%d %d %d\x00", input.Name, input.Content, input.Kind, input.Perm, input.Stamp)
+	}
+	return string(sum.Sum(nil))
+}
+
+// obstacle says, after "it", why a pass cannot serve a later run.
+func (a *Attempt) obstacle(f *footprint.Footprint, outcome watcher.Outcome, r *records.Record) string {
+	const vouch = `. If only files matter to it, give the recipe its own [metadata("odu:cache")]`
+	vouched := a.node.Task.Cache == pipeline.CacheVouched
+	switch {
+	case outcome.Lingering:
+		return "left a process running"
+	case !vouched && outcome.Unwatched != "":
+		return "was not watched: " + outcome.Unwatched + vouch
+	case !vouched && f.Unseen != "":
+		return f.Unseen + vouch
+	case !vouched && f.Network != "":
+		return "used the network (" + f.Network + ")" + vouch
+	case f.Spoilt != "":
+		return f.Spoilt
+	case a.namesSecret(f):
+		return "looked for a path that holds a secret"
+	case r.Outputs == records.UnknownOutputs && a.lane.hasFollowers[a.node.Task.ID]:
+		return "has recipes after it, and Odu could not see all that it made for them"
+	}
+	return ""
+}
+
+// store keeps the node's outputs, and its record if it is to have one.
+func (a *Attempt) store(r *records.Record, f *footprint.Footprint, recordable bool) error {
+	logErr := a.copy.err
+	if a.copy.file != nil {
+		logErr = cmp.Or(logErr, a.copy.file.Close())
+	}
+	if !recordable {
+		_ = a.slot.Keep("", f.Outputs) // at worst, the outputs that these are among no longer match their list
+		_ = a.records.Remove(r.ID)     // a log without a record expires with its run
+		return nil
+	}
+	r.LogSum = a.copy.sum
+	err := cmp.Or(a.slot.Keep(r.ID, f.Outputs), logErr)
+	if err == nil {
+		err = a.records.Save(r)
+	}
+	if err != nil {
+		_ = a.records.Remove(r.ID) // as above
+	}
+	return err
+}
+
+// staleGlobs warns of a tracked file that the recipe read and that its odu:inputs leave out.
+func (a *Attempt) staleGlobs(f *footprint.Footprint) string {
+	if len(a.node.Globs) == 0 {
+		return ""
+	}
+	var missed []string
+	for _, input := range f.Inputs {
+		isFile := input.Kind == footprint.File && input.Content != ""
+		if isFile && a.lane.site.Tracked(input.Name) &&
+			!covers(a.node.Globs, input.Name) && !slices.Contains(a.lane.config.Justfiles, input.Name) {
+			missed = append(missed, input.Name)
+		}
+	}
+	if len(missed) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("It read %s, which its odu:inputs do not cover: where nothing can be watched, "+
+		"as on macOS, its pass could go stale.", some(missed, len(missed), "file"))
+}
+
+// shortestSecret leaves out passwords such as "postgres", which are also parts of harmless paths.
+const shortestSecret = 12
+
+// namesSecret reports whether a record would give a secret away. A path that exists is on the disk already.
+func (a *Attempt) namesSecret(f *footprint.Footprint) bool {
+	for _, secret := range a.node.Secrets {
+		holds := func(i footprint.Input) bool { return i.Kind == footprint.Absent && strings.Contains(i.Name, secret) }
+		if len(secret) >= shortestSecret && slices.ContainsFunc(f.Inputs, holds) {
+			return true
+		}
+	}
+	return false
+}
