@@ -14,6 +14,7 @@ type Call struct {
 	Input  []byte // JSON as sent, not yet validated; do not change it
 
 	answer *[]byte
+	served *request // nil on a client
 }
 
 // Answer returns a procedure's answer as JSON, once next has succeeded.
@@ -23,6 +24,19 @@ func (c Call) Answer() []byte {
 		return nil
 	}
 	return *c.answer
+}
+
+// Failure says what the caller gets for an error of next, for a log or a metric.
+// It is nil for no error, and for that of a context which has ended.
+func (c Call) Failure(err error) *Error {
+	if c.served == nil {
+		return recognise(err, nil)
+	}
+	failure := c.served.outcome(err)
+	if failure != nil && failure.Kind == Transport && c.served.Err() != nil {
+		return nil
+	}
+	return failure
 }
 
 // WithInterceptors wraps every call and subscription, whichever face it came

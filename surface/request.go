@@ -72,9 +72,13 @@ func (r *request) run(finish func(r *request, failure *Error)) {
 				err = cmp.Or(unsent, r.Err())
 			}
 		}
-		finish(r, r.failure(err))
+		failure := r.outcome(err)
+		if failure != nil && failure.Kind == Fault {
+			logFault(r.access.server.Logger(), r.fullTag, err)
+		}
+		finish(r, failure)
 	}()
-	err = intercept(r, r.interceptors, Call{r.member, r.fullTag, r.input, &r.answer}, r.runHandler)
+	err = intercept(r, r.interceptors, Call{r.member, r.fullTag, r.input, &r.answer, r}, r.runHandler)
 }
 
 func (r *request) runHandler(ctx context.Context) error {
@@ -88,8 +92,8 @@ func (r *request) runHandler(ctx context.Context) error {
 	return err
 }
 
-// failure decides what the caller learns of err, and logs a fault.
-func (r *request) failure(err error) *Error {
+// outcome decides what the caller learns of err.
+func (r *request) outcome(err error) *Error {
 	if err == nil {
 		return nil
 	}
@@ -101,7 +105,6 @@ func (r *request) failure(err error) *Error {
 	if known == ErrInterrupted || r.Err() != nil && !panicked {
 		return interrupted()
 	}
-	logFault(r.access.server.Logger(), r.fullTag, err)
 	return internalFault()
 }
 

@@ -1,4 +1,4 @@
-// Surface measures Surface beside Effect RPC, connect-go, grpc-go and bare TCP,
+// Surface measures Surface beside Effect RPC, connect-go, grpc-go, Huma and bare TCP,
 // each as a client and a server process on loopback, and prints a Markdown table.
 //
 // It needs Linux, npm and Node, and also tries Bun if that is on the PATH. The
@@ -26,36 +26,67 @@ const (
 	connectGo = "connect-go"
 	grpcGo    = "grpc-go"
 	floor     = "bare TCP (floor)"
+
+	oursPlain   = "Surface, plain HTTP"
+	connectJSON = "connect-go, JSON"
+	huma        = "Huma"
+
+	oursViews   = "Surface with views"
+	oursNoViews = "Surface without views"
 )
+
+// families is the order of a row's sides. Ours come first.
+var families = []string{ours, oursPlain, oursViews, oursNoViews, effect, connectGo, connectJSON, huma, grpcGo, floor}
 
 // goals lists the peers of a row. Zero is a comparison without a goal.
 type goals map[string]float64
 
 // A job is one kind of work. Each sample of it has a figure for each of its titles.
 type job struct {
-	titles []string
-	unit   report.Unit
-	peers  goals
-	open   func(side) (trial, error)
-	repeat int // times the usual number of rounds, for work that is short
+	titles  []string
+	unit    report.Unit
+	subject string // the family that is compared with the peers
+	peers   goals
+	open    func(side) (trial, error)
+	repeat  int // times the usual number of rounds, for work that is short
 }
 
 func jobs(length time.Duration) []job {
-	streams := goals{effect: 2, connectGo: 0, grpcGo: 0}
+	row := func(title string, unit report.Unit, peers goals, open func(side) (trial, error)) job {
+		return job{titles: []string{title}, unit: unit, subject: ours, peers: peers, open: open, repeat: 1}
+	}
 	timed := func(work string) func(side) (trial, error) { return driven(work, length, 0) }
+	streams := goals{effect: 2, connectGo: 0, grpcGo: 0}
+	records := goals{effect: 0, connectGo: 0, grpcGo: 0}
+	noGoals := goals{effect: 0, connectGo: 0, grpcGo: 0, floor: 0}
+	starts := goals{effect: 0.1, connectGo: 0, grpcGo: 0, floor: 0}
+
+	latency := row("One call, p50", report.Seconds, noGoals, timed("latency"))
+	latency.titles = append(latency.titles, "One call, p99")
+	plain := row("Plain HTTP calls, 64 in flight", report.PerSecond, goals{connectJSON: 1, huma: 1}, timed("calls"))
+	plain.subject, plain.repeat = oursPlain, 3
+	views := row("One collection to 1,000 subscribers", report.PerSecond, goals{oursNoViews: 1.0 / 3}, timed("crowd"))
+	views.subject = oursViews
+	start := row("Server start to first answer", report.Seconds, starts, starting)
+	command := row("One-shot command-line call", report.Seconds, noGoals, oneShot)
+	start.repeat, command.repeat = 2, 2
+	distant := driven("distant", 3*length/2, 100*time.Millisecond)
+
 	return []job{
-		{[]string{"One call, p50", "One call, p99"}, report.Seconds, goals{effect: 0.5, connectGo: 0.5, grpcGo: 1, floor: 0}, timed("latency"), 1},
-		{[]string{"Calls, 64 in flight"}, report.PerSecond, goals{effect: 3, connectGo: 2, grpcGo: 1}, timed("calls"), 1},
-		{[]string{"Small stream items"}, report.PerSecond, streams, timed("items"), 1},
-		{[]string{"4 KiB chunks of bytes"}, report.BytesPerSecond, streams, timed("chunks"), 1},
-		{[]string{"4 KiB chunks of text"}, report.BytesPerSecond, streams, timed("text"), 1},
-		{[]string{"Items with a field of 4 KiB of text"}, report.BytesPerSecond, goals{effect: 0, connectGo: 0, grpcGo: 0}, timed("records"), 1},
-		{[]string{"One cell to 100 subscribers on one link"}, report.PerSecond, goals{effect: 2}, timed("cell"), 1},
-		{[]string{"One cell to 100 subscribers on 100 links"}, report.PerSecond, goals{effect: 2}, timed("cellLinks"), 1},
-		{[]string{"Small stream items, 100 ms round trip"}, report.PerSecond, streams, driven("distant", 3*length/2, 100*time.Millisecond), 1},
-		{[]string{"Server start to first answer"}, report.Seconds, goals{effect: 0.1, connectGo: 0, grpcGo: 0, floor: 0}, starting, 2},
-		{[]string{"One-shot command-line call"}, report.Seconds, goals{effect: 0.1, connectGo: 0, grpcGo: 0, floor: 0}, oneShot, 2},
-		{[]string{"Idle server's memory"}, report.Bytes, goals{effect: 1.0 / 3, connectGo: 0, grpcGo: 0, floor: 0}, idling, 1},
+		latency,
+		row("Calls, 64 in flight", report.PerSecond, goals{effect: 3, connectGo: 2, grpcGo: 1}, timed("calls")),
+		plain,
+		row("Small stream items", report.PerSecond, streams, timed("items")),
+		row("4 KiB chunks of bytes", report.BytesPerSecond, streams, timed("chunks")),
+		row("4 KiB chunks of text", report.BytesPerSecond, streams, timed("text")),
+		row("Items with a field of 4 KiB of text", report.BytesPerSecond, records, timed("records")),
+		row("One cell to 100 subscribers on one link", report.PerSecond, goals{effect: 2}, timed("cell")),
+		row("One cell to 100 subscribers on 100 links", report.PerSecond, goals{effect: 2}, timed("cellLinks")),
+		views,
+		row("Small stream items, 100 ms round trip", report.PerSecond, streams, distant),
+		start,
+		command,
+		row("Idle server's memory", report.Bytes, goals{effect: 1.0 / 3, connectGo: 0, grpcGo: 0, floor: 0}, idling),
 	}
 }
 
@@ -78,7 +109,9 @@ func run(pattern string, rounds int, length time.Duration) error {
 	if err != nil {
 		return err
 	}
-	picked := slices.DeleteFunc(jobs(length), func(j job) bool { return !slices.ContainsFunc(j.titles, wanted.MatchString) })
+	picked := slices.DeleteFunc(jobs(length), func(j job) bool {
+		return !slices.ContainsFunc(j.titles, wanted.MatchString)
+	})
 	if len(picked) == 0 {
 		log.Printf("no row of Surface's matches %q", pattern)
 		return nil
@@ -115,7 +148,7 @@ type entry struct {
 func (j job) measure(sides []side, rounds int) ([]report.Row, error) {
 	var entries []*entry
 	for _, s := range sides {
-		if _, compared := j.peers[s.family]; compared || s.family == ours {
+		if _, compared := j.peers[s.family]; compared || s.family == j.subject {
 			t, err := j.open(s)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", s.name(), err)
@@ -148,7 +181,7 @@ func (j job) best(entries []*entry, title int) (sides []report.Side) {
 	if j.unit == report.PerSecond || j.unit == report.BytesPerSecond {
 		pick = slices.MaxFunc[[]*entry]
 	}
-	for _, family := range []string{ours, effect, connectGo, grpcGo, floor} {
+	for _, family := range families {
 		setUps := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.family != family })
 		if len(setUps) == 0 {
 			continue

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/odu-ci/odu/bench/surface/peer"
 )
 
 // A side is one set-up of one program, with the command line that package peer describes.
@@ -62,6 +64,8 @@ func build(dir string) ([]side, error) {
 	sides := []side{
 		goSide(ours, "surface", ""), goSide(connectGo, "connect", "HTTP/1.1"), goSide(connectGo, "connect", "HTTP/2"),
 		goSide(grpcGo, "grpc", ""), goSide(floor, "tcp", ""),
+		goSide(oursPlain, "plain", ""), goSide(connectJSON, "connectjson", ""), goSide(huma, "huma", ""),
+		goSide(oursViews, "views", peer.OwnViews), goSide(oursNoViews, "views", ""),
 	}
 
 	source = filepath.Join(source, "effect")

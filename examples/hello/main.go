@@ -1,15 +1,17 @@
-// Hello is the smallest surface: one declaration behind a WebSocket, a command line and MCP.
+// Hello is the smallest surface: one declaration behind a WebSocket, plain HTTP, a command line and MCP.
 package main
 
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfaceapp"
+	"github.com/odu-ci/odu/surfaceapp/httpapi"
 	"github.com/odu-ci/odu/surfacecli"
 	"github.com/odu-ci/odu/surfacemcp"
 )
@@ -37,7 +39,9 @@ func serve(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return surfaceapp.Serve(cmd.Context(), surfaceapp.Handler(srv, surfaceapp.Options{Expose: public}), l)
+	routes := map[string]http.Handler{httpapi.Path: httpapi.Handler(srv)}
+	handler := surfaceapp.Handler(srv, surfaceapp.Options{Expose: public, Routes: routes})
+	return surfaceapp.Serve(cmd.Context(), handler, l)
 }
 
 func mcp(cmd *cobra.Command, _ []string) error {
@@ -53,7 +57,7 @@ func main() {
 		Name: "hello", Expose: public, Endpoint: surfacecli.Fixed(origin, surfaceapp.Dial(origin)),
 	})
 	root.AddCommand(
-		&cobra.Command{Use: "serve", Short: "Serve the WebSocket.", RunE: serve},
+		&cobra.Command{Use: "serve", Short: "Serve the WebSocket and plain HTTP.", RunE: serve},
 		&cobra.Command{Use: "mcp", Short: "Speak MCP on standard input and output.", RunE: mcp},
 	)
 	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))

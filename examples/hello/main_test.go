@@ -10,6 +10,7 @@ import (
 )
 
 func TestEveryFaceGreetsAndCounts(t *testing.T) {
+	exampletest.Tool(t, "curl")
 	origin := "http://" + exampletest.FreeAddr(t)
 	program := exampletest.Build(t, "hello", "HELLO_ORIGIN="+origin)
 	program.Start("serve")
@@ -23,7 +24,7 @@ func TestEveryFaceGreetsAndCounts(t *testing.T) {
 	answer, err := exampletest.CallTool(t.Context(), program.MCP("mcp"), "greet", person{"agent"})
 	exampletest.Check(t, err)
 	exampletest.Contains(t, answer, "Hello, agent!")
-	if after := counts.Next(); before != 1 || after != 2 {
+	if after := counts.Next(); before != 2 || after != 3 {
 		t.Errorf("the count went from %d to %d", before, after)
 	}
 }

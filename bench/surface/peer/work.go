@@ -15,7 +15,12 @@ const (
 	hello       = "hello"
 	chunkSize   = 4096
 	inFlight    = 64
-	subscribers = 100
+	cellReaders = 100
+
+	// Crowd is how many subscribe to one collection, each as a user of its own.
+	Crowd = 1000
+	// OwnViews is the variant in which each of them has a view.
+	OwnViews = "one for each user"
 )
 
 func measure(work string, dial func() (Client, error), length time.Duration) ([]float64, error) {
@@ -50,9 +55,11 @@ func measure(work string, dial func() (Client, error), length time.Duration) ([]
 	case "chunks":
 		return drain(ctx, length, chunkSize, chunkSize, c.(Streamer).Chunks)
 	case "cell":
-		return fanOut(ctx, length, c.(Watcher), func() (Client, error) { return c, nil })
+		return fanOut(ctx, length, cellReaders, c.(Watcher), func() (Client, error) { return c, nil })
 	case "cellLinks":
-		return fanOut(ctx, length, c.(Watcher), dial)
+		return fanOut(ctx, length, cellReaders, c.(Watcher), dial)
+	case "crowd":
+		return fanOut(ctx, length, Crowd, c.(Watcher), dial)
 	}
 	return nil, errors.New("no such work")
 }
@@ -88,7 +95,9 @@ func rate(length time.Duration, goroutines int, step func() error) ([]float64, e
 }
 
 // drain reads a stream, and gives weight a second, from the moment of subscribing.
-func drain(ctx context.Context, length time.Duration, size, weight int, read func(context.Context, int, func(int) bool) error) ([]float64, error) {
+func drain(
+	ctx context.Context, length time.Duration, size, weight int, read func(context.Context, int, func(int) bool) error,
+) ([]float64, error) {
 	start, items := time.Now(), 0
 	var over atomic.Bool
 	time.AfterFunc(length, func() { over.Store(true) })
@@ -104,7 +113,9 @@ func drain(ctx context.Context, length time.Duration, size, weight int, read fun
 
 // fanOut gives changes a second. Every subscriber sees one before the next is
 // made, so no side gains by skipping values.
-func fanOut(ctx context.Context, length time.Duration, writer Watcher, dial func() (Client, error)) ([]float64, error) {
+func fanOut(
+	ctx context.Context, length time.Duration, subscribers int64, writer Watcher, dial func() (Client, error),
+) ([]float64, error) {
 	value := 0
 	if err := writer.Set(ctx, value); err != nil {
 		return nil, err

@@ -1,0 +1,89 @@
+package surfacemcp_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
+	"github.com/odu-ci/odu/surface"
+)
+
+func TestASessionBelongsToTheUserWhoOpenedIt(t *testing.T) {
+	a := newApp(3)
+	userOf := func(r *http.Request) string { return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") }
+	handlerFor := func(caller func(*http.Request) surface.Caller) http.Handler {
+		connect := func(r *http.Request) *surface.Client { return a.srv.Client(public, caller(r)) }
+		return mustNew(t, options()).Handler(t.Context(), connect)
+	}
+	anonymous := func(*http.Request) surface.Caller { return surface.Caller{} }
+	verify := func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
+		return &auth.TokenInfo{UserID: token, Expiration: time.Now().Add(time.Hour)}, nil
+	}
+	behindPolicy := handlerFor(anonymous)
+
+	for name, handler := range map[string]http.Handler{
+		"the SDK's middleware": auth.RequireBearerToken(verify, nil)(handlerFor(anonymous)),
+		"a user":               handlerFor(func(r *http.Request) surface.Caller { return surface.Caller{User: userOf(r)} }),
+		"only a principal": handlerFor(func(r *http.Request) surface.Caller {
+			return surface.Caller{Principal: &[]string{userOf(r)}}
+		}),
+		"a policy in front": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			ctx, cancel := surface.WithCaller(r.Context(), surface.Caller{User: userOf(r)})
+			defer cancel()
+			behindPolicy.ServeHTTP(w, r.WithContext(ctx))
+		}),
+	} {
+		web := httptest.NewServer(handler)
+		t.Cleanup(web.Close)
+		opened := send(t.Context(), web, "POST", initialize, "Authorization", "Bearer owner").session
+		for _, session := range []string{opened, "of-an-earlier-server"} {
+			as := func(user, method, body string) reply {
+				return send(t.Context(), web, method, body, "Mcp-Session-Id", session, "Authorization", "Bearer "+user)
+			}
+			ended := make(chan reply, 1)
+			go func() { ended <- as("owner", "POST", callHang) }()
+			call := receive(t, a.open, "the call")
+
+			const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`
+			for method, body := range map[string]string{"DELETE": "", "GET": "", "POST": cancel} {
+				if got := as("other", method, body); got.status != http.StatusForbidden || call.Err() != nil {
+					t.Errorf("%s: another's %s got %+v, and the call has %v", name, method, got, call.Err())
+				}
+			}
+			if got := as("owner", "DELETE", ""); got.status != http.StatusNoContent {
+				t.Errorf("%s: the owner's DELETE got %+v", name, got)
+			}
+			receive(t, ended, "the call to end")
+		}
+	}
+}
+
+type requestKey struct{}
+
+func TestAHandlerHasTheContextAndHeadersOfItsOwnRequest(t *testing.T) {
+	a := newApp(3)
+	handler := mustNew(t, options()).Handler(t.Context(), func(*http.Request) *surface.Client { return a.client() })
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, r.Header.Get("Request-Id"))))
+	}))
+	t.Cleanup(web.Close)
+	session := send(t.Context(), web, "POST", initialize, "Request-Id", "first").session
+
+	const params = `"params":{"uri":"surface://streams/count/1"}}`
+	for id, body := range map[string]string{
+		"call":      callHang,
+		"read":      `{"jsonrpc":"2.0","id":2,"method":"resources/read",` + params,
+		"subscribe": `{"jsonrpc":"2.0","id":3,"method":"resources/subscribe",` + params,
+	} {
+		go send(t.Context(), web, "POST", body, "Mcp-Session-Id", session, "Request-Id", id)
+		ctx := receive(t, a.open, id)
+		if ctx.Value(requestKey{}) != id || surface.Header(ctx, "request-id") != id {
+			t.Errorf("%s: the value is %v, and the header %q", id, ctx.Value(requestKey{}), surface.Header(ctx, "request-id"))
+		}
+	}
+}
