@@ -38,6 +38,14 @@ func (p *Procedure[In, Out]) Via(run func(context.Context, *Client, In) (Out, er
 	return v
 }
 
+// Around returns a verb with v's name and schemas that calls run instead, with JSON that has not been
+// checked yet. run can adjust the input or the answer around [Verb.Call] of v, whatever v's types are.
+func (v *Verb) Around(run func(ctx context.Context, c *Client, input []byte) ([]byte, error)) *Verb {
+	around := *v
+	around.run = run
+	return &around
+}
+
 func verbOf[In, Out any](m *Member, run func(context.Context, *Client, In) (Out, error)) *Verb {
 	return &Verb{Name: m.Verb(), Doc: m.Doc, Mutates: m.Mutates, about: m,
 		run: func(ctx context.Context, c *Client, input []byte) ([]byte, error) {

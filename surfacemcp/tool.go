@@ -29,11 +29,15 @@ func (s *Server) addTool(sibling string, v *surface.Verb) error {
 		return fmt.Errorf("two tools are named %q", t.name)
 	}
 	t.describe = sync.OnceValue(func() *mcp.Tool {
-		return &mcp.Tool{
+		described := &mcp.Tool{
 			Name: t.name, Description: v.Doc,
-			InputSchema: inputSchema(v), OutputSchema: outputSchema(v),
+			InputSchema: inputSchema(v),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !v.Mutates, DestructiveHint: new(v.Mutates)},
 		}
+		if !givesText(v) {
+			described.OutputSchema = outputSchema(v)
+		}
+		return described
 	})
 	s.tools = append(s.tools, t)
 	return nil
@@ -45,7 +49,7 @@ func (t *tool) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToo
 	input, err := t.input(req.Params.Arguments)
 	var answer []byte
 	if err == nil {
-		answer, err = t.verb.Call(ctx, within(client, t.sibling), input)
+		answer, err = t.verb.Call(withToolCall(ctx, req), within(client, t.sibling), input)
 	}
 	if ctx.Err() != nil && err != nil {
 		return nil, ctx.Err()
@@ -53,6 +57,9 @@ func (t *tool) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToo
 	if err != nil {
 		// No structured content: clients hold even an error's to the output schema.
 		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(errorJSON(err))}}}, nil
+	}
+	if givesText(t.verb) {
+		return textResult(answer)
 	}
 	if len(answer) == 0 {
 		answer = []byte("null")

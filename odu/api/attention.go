@@ -69,7 +69,14 @@ type Attention struct {
 
 	Savings
 	Reuse   []NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why nodes ran, then which were reused, as room allows."`
+	Running []RunningNode `json:"running,omitempty" doc:"With still_running: the first few nodes that are running."`
 	Stalled []StalledNode `json:"stalled,omitempty" doc:"Running nodes that are silent, or far past their usual time."`
+}
+
+// RunningNode is a node that has started and not ended.
+type RunningNode struct {
+	Node      string `json:"node"`
+	StartedAt int64  `json:"startedAt"`
 }
 
 // EventKind names the events that a caller is told of.

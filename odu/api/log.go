@@ -2,7 +2,9 @@ package api
 
 // LogInput asks for a page of an attempt's log.
 type LogInput struct {
-	Key    string `json:"key" doc:"A logKey from a failure or a node."`
+	Key    string `json:"key,omitzero" doc:"A logKey from a failure or a node."`
+	Node   string `json:"node,omitzero" doc:"Or a node's name, for its latest attempt."`
+	RunID  string `json:"runId,omitzero" doc:"That node's run."`
 	Offset int64  `json:"offset,omitzero" doc:"Where to start, in bytes; negative counts from the end."`
 	Line   int64  `json:"line,omitzero" jsonschema:"minimum=1" doc:"Start at this line instead, from 1."`
 	Limit  int64  `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1048576" doc:"The most bytes to return; 12288 by default."`
@@ -45,6 +47,7 @@ type LogTail struct {
 type SearchInput struct {
 	Key     string `json:"key,omitzero" doc:"The log to search."`
 	RunID   string `json:"runId,omitzero" doc:"Or the run, to search every log of it."`
+	Node    string `json:"node,omitzero" doc:"Only the latest attempt of the run's node that has this name."`
 	Pattern string `json:"pattern" jsonschema:"minLength=1,maxLength=1024" doc:"An RE2 regular expression; (?i) ignores case."`
 	Context int    `json:"context,omitzero" jsonschema:"minimum=0,maximum=10" doc:"Lines to show before and after each match."`
 	After   string `json:"after,omitzero" doc:"The next of the previous page."`

@@ -198,6 +198,7 @@ type PipelineInput struct {
 	Checkout string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
 	Root     string `json:"root,omitzero" doc:"The root recipe; by default the one tagged ci."`
 	Ref      string `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Read this branch, tag or commit instead of the working tree."`
+	Limit    int    `json:"limit,omitzero" jsonschema:"minimum=1" doc:"List at most this many tasks, and leave out the drawing; all by default."`
 }
 
 // Task is a node of a pipeline, before it has a platform.
@@ -211,16 +212,17 @@ type Task struct {
 
 // Pipeline is a checkout's graph as this machine resolves it.
 type Pipeline struct {
-	Name      string   `json:"name"`
-	RepoRoot  string   `json:"repoRoot"`
-	Folder    string   `json:"folder,omitzero" doc:"The justfile's folder inside the checkout; left out at the top."`
-	SHA       string   `json:"sha"`
-	Subject   string   `json:"subject,omitzero" doc:"The subject of that commit."`
-	Branch    string   `json:"branch"`
-	Dirty     bool     `json:"dirty"`
-	Platforms []string `json:"platforms" doc:"The full scope."`
-	Tasks     []Task   `json:"tasks"`
-	Mermaid   string   `json:"mermaid"`
+	Name         string   `json:"name"`
+	RepoRoot     string   `json:"repoRoot"`
+	Folder       string   `json:"folder,omitzero" doc:"The justfile's folder inside the checkout; left out at the top."`
+	SHA          string   `json:"sha"`
+	Subject      string   `json:"subject,omitzero" doc:"The subject of that commit."`
+	Branch       string   `json:"branch"`
+	Dirty        bool     `json:"dirty"`
+	Platforms    []string `json:"platforms" doc:"The full scope."`
+	Tasks        []Task   `json:"tasks"`
+	TasksOmitted int      `json:"tasksOmitted,omitzero" doc:"How many the limit left out."`
+	Mermaid      string   `json:"mermaid"`
 }
 
 // ShortSHA is the first seven digits of a commit.

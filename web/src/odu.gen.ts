@@ -427,6 +427,11 @@ export interface NodeReuse {
   ranBecause?: string;
 }
 
+export interface RunningNode {
+  node: string;
+  startedAt: number;
+}
+
 export interface StalledNode {
   node: string;
   startedAt: number;
@@ -483,6 +488,8 @@ export interface Attention {
   savedMs?: number;
   /** With odu:cache: why nodes ran, then which were reused, as room allows. */
   reuse?: NodeReuse[];
+  /** With still_running: the first few nodes that are running. */
+  running?: RunningNode[];
   /** Running nodes that are silent, or far past their usual time. */
   stalled?: StalledNode[];
 }
@@ -654,7 +661,11 @@ export interface LogPage {
 
 export interface LogInput {
   /** A logKey from a failure or a node. */
-  key: string;
+  key?: string;
+  /** Or a node's name, for its latest attempt. */
+  node?: string;
+  /** That node's run. */
+  runId?: string;
   /** Where to start, in bytes; negative counts from the end. */
   offset?: number;
   /** Start at this line instead, from 1. */
@@ -692,6 +703,8 @@ export interface SearchInput {
   key?: string;
   /** Or the run, to search every log of it. */
   runId?: string;
+  /** Only the latest attempt of the run's node that has this name. */
+  node?: string;
   /** An RE2 regular expression; (?i) ignores case. */
   pattern: string;
   /** Lines to show before and after each match. */
@@ -725,6 +738,8 @@ export interface Pipeline {
   /** The full scope. */
   platforms: string[];
   tasks: Task[];
+  /** How many the limit left out. */
+  tasksOmitted?: number;
   mermaid: string;
 }
 
@@ -735,6 +750,8 @@ export interface PipelineInput {
   root?: string;
   /** Read this branch, tag or commit instead of the working tree. */
   ref?: string;
+  /** List at most this many tasks, and leave out the drawing; all by default. */
+  limit?: number;
 }
 
 export type VenueState = "free" | "busy" | "unreachable" | "unprobed";

@@ -32,6 +32,8 @@ type Verdict struct {
 
 	api.Savings
 	Reuse   []api.NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why the first few nodes ran, or that they were reused."`
+	Running []string          `json:"running,omitempty" doc:"With timed_out: the first few nodes that are running."`
+	Omitted int               `json:"omitted,omitzero" doc:"How many ids were left out of failed, errored and cancelled_nodes for room."`
 	Stalled []api.StalledNode `json:"stalled,omitempty" doc:"Running nodes that may hang."`
 }
 
@@ -51,7 +53,23 @@ func NewVerdict(s client.Settlement) Verdict {
 	if s.Done {
 		out.CheckoutChanged = &s.Drift.Changed
 	}
+	if s.TimedOut {
+		running := s.With(api.Running)
+		out.Running = running[:min(len(running), maxStalled)]
+	}
 	return out
+}
+
+// Shortened cuts the lists of ids down, for a reader with little room.
+func (v Verdict) Shortened() Verdict {
+	const listed = 20
+	for _, ids := range []*[]string{&v.Failed, &v.Errored, &v.CancelledNodes} {
+		if len(*ids) > listed {
+			v.Omitted += len(*ids) - listed
+			*ids = (*ids)[:listed]
+		}
+	}
+	return v
 }
 
 // failures keeps to the room of one run_wait answer, less some for the rest of the verdict.

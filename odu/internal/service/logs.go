@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/logfile"
@@ -22,6 +23,35 @@ type attemptLog struct {
 	run  *registry.Run
 	key  run.LogKey
 	path string
+}
+
+// logKey gives the key itself, or else that of the latest attempt at the node that has this name.
+func (s *Service) logKey(key, runID, name string) (string, error) {
+	if key != "" && name == "" {
+		return key, nil
+	}
+	if key != "" || name == "" || runID == "" {
+		return "", api.Refuse(api.BadInput, "give either key, or runId and node")
+	}
+	target, err := s.registry.Open(runID)
+	if err != nil {
+		return "", err
+	}
+	var nodes []api.Node
+	target.View(func(state *history.State) { nodes = state.Results().Nodes })
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	found := selector.Closest(name, ids)
+	switch len(found) {
+	case 0:
+		return "", api.Refuse(api.BadInput, "run %s has no node %.120q; it has %q", runID, name, ids[:min(len(ids), 10)])
+	case 1:
+		return nodes[found[0]].LogKey, nil
+	}
+	return "", api.Refuse(api.BadInput, "%.120q names %d nodes, such as %s and %s; name one",
+		name, len(found), ids[found[0]], ids[found[1]])
 }
 
 func (s *Service) openLog(text string) (attemptLog, error) {
@@ -106,7 +136,11 @@ func (s *Service) await(ctx context.Context, l attemptLog, timeout <-chan time.T
 }
 
 func (s *Service) readLog(ctx context.Context, in api.LogInput) (api.LogPage, error) {
-	l, err := s.openLog(in.Key)
+	key, err := s.logKey(in.Key, in.RunID, in.Node)
+	if err != nil {
+		return api.LogPage{}, err
+	}
+	l, err := s.openLog(key)
 	if err != nil {
 		return api.LogPage{}, err
 	}

@@ -77,6 +77,13 @@ func (s *Service) searchLogs(ctx context.Context, in api.SearchInput) (out api.M
 }
 
 func (s *Service) logsToSearch(in api.SearchInput) ([]searched, error) {
+	if in.Node != "" {
+		key, err := s.logKey(in.Key, in.RunID, in.Node)
+		if err != nil {
+			return nil, err
+		}
+		in.Key, in.RunID = key, ""
+	}
 	if (in.Key == "") == (in.RunID == "") {
 		return nil, api.Refuse(api.BadInput, "give either key, for one log, or runId, for all of a run's logs")
 	}

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
@@ -150,7 +153,11 @@ func (s Set) waitForSettle(ctx context.Context, c *surface.Client, in settleInpu
 		options.Timeout = time.Duration(*in.TimeoutMs) * time.Millisecond
 	}
 	settlement, err := client.Settle(ctx, c, run, options)
-	return legacy.NewVerdict(settlement), err
+	verdict := legacy.NewVerdict(settlement)
+	if !fits(verdict) {
+		verdict = verdict.Shortened()
+	}
+	return verdict, err
 }
 
 type nodeInput struct {
@@ -222,12 +229,13 @@ func (s Set) cancel(ctx context.Context, c *surface.Client, in inCheckout) (canc
 }
 
 type runsInput struct {
-	Limit int `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000,default=20"`
+	Limit int `json:"limit,omitzero" jsonschema:"minimum=1,maximum=1000" doc:"By default 20, or as many as fit in 16 KiB."`
 	inCheckout
 }
 
 type runsAnswer struct {
 	Runs    []api.Record `json:"runs"`
+	Note    string       `json:"note,omitzero" doc:"What was left out for room."`
 	DeadRun *deadRun     `json:"dead_run" doc:"The newest run, if its coordinator died."`
 }
 
@@ -257,6 +265,31 @@ func (s Set) runs(ctx context.Context, c *surface.Client, in runsInput) (out run
 				api.Label(run.SHA, run.Seq)),
 		}
 	}
-	out.Runs, err = client.Records(ctx, c, s.dir(in.inCheckout), in.Limit)
+	out.Runs, err = client.Records(ctx, c, s.dir(in.inCheckout), cmp.Or(in.Limit, 20))
+	if in.Limit == 0 {
+		out.shorten()
+	}
 	return out, err
+}
+
+// shorten drops the oldest runs until the answer fits, and then the nodes of the newest, first those that passed.
+func (a *runsAnswer) shorten() {
+	for !fits(a) && len(a.Runs) > 1 {
+		a.Runs = a.Runs[:len(a.Runs)-1]
+		a.Note = "older runs were left out for room; give limit to get them"
+	}
+	for !fits(a) && len(a.Runs[0].Nodes) > 0 {
+		nodes := a.Runs[0].Nodes
+		unpassed := slices.DeleteFunc(slices.Clone(nodes), func(n api.RecordNode) bool { return n.Status.Passed() })
+		if len(unpassed) == len(nodes) {
+			unpassed = nodes[:len(nodes)/2]
+		}
+		a.Runs[0].Nodes = unpassed
+		a.Note = "older runs and some of this one's nodes were left out for room; give limit to get them"
+	}
+}
+
+func fits(answer any) bool {
+	encoded, _ := json.Marshal(answer) // plain data cannot fail
+	return len(encoded) <= api.MaxAttentionBytes
 }

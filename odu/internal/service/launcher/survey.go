@@ -123,7 +123,12 @@ func (l *Launcher) Pipeline(ctx context.Context, env environ.Env, in api.Pipelin
 		Name: s.graph.Name, RepoRoot: c.Root, Folder: s.folder(), SHA: c.SHA, Branch: c.Branch, Subject: c.Subject,
 		Dirty: c.Dirty, Platforms: s.fullScope(), Mermaid: s.graph.Mermaid(),
 	}
-	for _, t := range s.graph.Tasks {
+	tasks := s.graph.Tasks
+	if in.Limit > 0 {
+		tasks = tasks[:min(len(tasks), in.Limit)]
+		out.Mermaid, out.TasksOmitted = "", len(s.graph.Tasks)-len(tasks)
+	}
+	for _, t := range tasks {
 		command := []string{"just", "--no-deps", t.Recipe}
 		if t.Whole {
 			command = []string{"just", t.Recipe}

@@ -54,6 +54,9 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage, Savings: row.Savings,
 	}
 	a.Stalled = capped(s.stalled())
+	if a.Reason == api.ReasonStillRunning {
+		a.Running = capped(s.running())
+	}
 	a.Scope.Selectors = capped(row.Scope.Selectors)
 	a.SelectorsOmitted = len(row.Scope.Selectors) - len(a.Scope.Selectors)
 
@@ -94,6 +97,15 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 	a.FailuresOmitted = a.FailuresTotal - len(a.Failures)
 	a.Reuse = s.reuse(room)
 	return a
+}
+
+func (s *State) running() (nodes []api.RunningNode) {
+	for _, n := range s.Nodes {
+		if a := n.Latest(); a.Status == api.Running && a.StartedAt != nil {
+			nodes = append(nodes, api.RunningNode{Node: n.ID, StartedAt: *a.StartedAt})
+		}
+	}
+	return nodes
 }
 
 // reuse lists what odu:cache made of the nodes, in the room that failures leave.
