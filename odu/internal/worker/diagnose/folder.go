@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -48,12 +49,38 @@ func (p *placer) settle(f *finding, fromLog func() (folders []string, pkg string
 		folders, pkg := fromLog()
 		files = p.choose(f, files, folders, pkg)
 	}
+	if len(files) == 0 && f.Line > 0 {
+		folders, _ := fromLog()
+		files = p.generated(f.File, folders)
+	}
 	f.settled = true
 	if len(files) == 1 {
 		f.File = files[0]
 	} else {
 		f.File, f.Line = "", 0
 	}
+}
+
+// generated gives the path of a file that was not checked out, so that the
+// recipe must have made it, unless it is a library's or its folder is in doubt.
+func (p *placer) generated(printed string, folders []string) []string {
+	file := p.relative(printed)
+	if file == printed {
+		if folders == nil {
+			folders = p.recipeFolders()
+		}
+		if path.IsAbs(printed) || len(slices.Compact(folders)) != 1 {
+			return nil
+		}
+		file = path.Join(folders[0], printed)
+	}
+	// A name such as <stdin> or $dir/a.c is no path.
+	isPath := filepath.IsLocal(file) && path.Ext(file) != "" && !strings.ContainsAny(file, "<${")
+	// With a file of that name in the checkout, this may be a path that was misread.
+	if !isPath || libraryFolder.is("./"+file) || len(p.named(file)) > 0 {
+		return nil
+	}
+	return []string{file}
 }
 
 // choose narrows the files that f's path fits by each kind of evidence, the surest first.

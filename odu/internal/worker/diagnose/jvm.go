@@ -41,7 +41,7 @@ func jvmTools() []*recogniser {
 		rank:    summary,
 		read:    shape{end: lazy(`^\* Try:`), name: lazy(`^> (.+)`)}.read,
 	}, { // JUnit 5's console
-		needles: []string{"Failures ("},
+		needles: []string{"ilures ("},
 		head:    lazy(`^Failures \(\d+\):$`),
 		item:    lazy(`^  [\w ]+:(?P<name>\S.*)`),
 		read:    shape{indented: true, focus: lazy(`^\s+=> `)}.read,

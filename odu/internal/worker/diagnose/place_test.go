@@ -126,3 +126,19 @@ func TestWhichPathsAHintAsksAbout(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatWasNotCheckedOut(t *testing.T) {
+	for log, want := range map[string]string{
+		"gen/a.c:7:3: error: no":                    "gen/a.c:7",
+		"cd lib && cc\na.c:7:3: error: no":          "lib/a.c:7",
+		"/ws/repo/build/a.c:7:3: error: no":         "build/a.c:7",
+		"/usr/include/a.h:7:3: error: no":           "",
+		"../a.c:7:3: error: no":                     "",
+		"<stdin>:7:3: error: no":                    "",
+		"node_modules/x/a.d.ts(7,3): error TS1: no": "",
+	} {
+		if got := firstPlace(diagnoseText(t, log+"\n", checkout("main.c"))); got != want {
+			t.Errorf("%q: got %q, want %q", log, got, want)
+		}
+	}
+}

@@ -36,7 +36,7 @@ func pythonTools() []*recogniser {
 		head:    lazy(`^={70}$`),
 		read:    readUnittest,
 	}, { // doctest
-		needles: []string{"Failed example:"},
+		needles: []string{"iled example:"},
 		head:    lazy(`^Failed example:$`),
 		rank:    summary,
 		read: func(w *window, f *finding) bool {

@@ -11,7 +11,8 @@ import (
 type recogniser struct {
 	// needles are texts of which a head has one, so that the rest of the log is
 	// skipped quickly. Each has at least four bytes, and the first four should be
-	// rare. With no needles, a head has the form name:line:column.
+	// rare in any case of letters, which is why some start inside a word.
+	// With no needles, a head has the form name:line:column.
 	needles []string
 	// head matches the line that announces a report, after any prefix. Its groups
 	// name, file and line start the finding.

@@ -5,7 +5,7 @@ import "strings"
 // scriptRunners knows Ruby, PHP, Elixir and Lua. PHPUnit's list is JUnit's, in jvm.go.
 func scriptRunners() []*recogniser {
 	return []*recogniser{{ // RSpec and Jasmine
-		needles: []string{"Failures:"},
+		needles: []string{"ilures:"},
 		head:    lazy(`^Failures:$`),
 		item:    lazy(`^ {0,2}\d+\) (?P<name>.+)`),
 		read:    shape{end: lazy(`^(?:Finished in |\d+ specs?, |Pending:$|Top \d+ slowest)`)}.read,
@@ -18,7 +18,7 @@ func scriptRunners() []*recogniser {
 		head:    lazy(`^(?:\s+\d+\) )?(?:Failure|Error):$`),
 		read:    readMinitest,
 	}, { // test-unit
-		needles: []string{"Failure: test", "Error: test"},
+		needles: []string{"Failure:", "Error:"},
 		head:    lazy(`^(?:Failure|Error): (?P<name>test.*?\([\w:]+\))`),
 		read:    shape{end: lazy(`^=====`)}.read,
 	}, { // an uncaught exception in Ruby
@@ -70,7 +70,7 @@ func scriptRunners() []*recogniser {
 			return true
 		},
 	}, { // Busted
-		needles: []string{"Failure -> ", "Error -> ", "Failure → ", "Error → "},
+		needles: []string{"ure -> ", "ror -> ", "ure → ", "ror → "},
 		head:    lazy(`^(?:Failure|Error) (?:->|→) \S+ @ \d+$`),
 		read: func(w *window, f *finding) bool {
 			f.Name = w.text(1)

@@ -15,7 +15,7 @@ func tapTools() []*recogniser {
 		head:    lazy(`^\s*not ok \d+(?: (?:- )?(?P<name>.+))?$`),
 		read:    readTAP,
 	}, { // Perl's Test::More, when prove hides the protocol's own lines
-		needles: []string{"Failed test"},
+		needles: []string{"iled test"},
 		head:    perlFailure,
 		read:    shape{end: lazy(`^\s*(?:[^#\s]|$|# Looks like )`)}.read,
 	}, { // Bats in a terminal, or with --pretty
