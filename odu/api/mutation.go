@@ -8,7 +8,7 @@ type Request struct {
 // StartInput asks for a new run.
 type StartInput struct {
 	Checkout    string `json:"checkout" doc:"Absolute path of the checkout, or of the folder in it that holds the justfile."`
-	ExpectedSHA string `json:"expectedSha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref."`
+	ExpectedSHA string `json:"expectedSha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref or check."`
 	Request
 	Ref          string   `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own."`
 	Selectors    []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
@@ -28,6 +28,10 @@ type StartInput struct {
 	Supersede    bool     `json:"supersede,omitzero" doc:"Cancel this pipeline's live run, all of it, and start this one."`
 	SupersedeRun string   `json:"supersedeRun,omitzero" doc:"Supersede only this run. If another is live, nothing starts."`
 	Linger       bool     `json:"linger,omitzero" doc:"Keep a settled noSnapshot run open to live retries for 30 minutes."`
+
+	Check   bool   `json:"check,omitzero" doc:"Test the working tree beside any other run. It joins a live check that is the same, and else replaces one of the same scope."`
+	JoinRun string `json:"joinRun,omitzero" doc:"With check: join this earlier check if it is still the same, even if it has ended."`
+	Failed  bool   `json:"failed,omitzero" doc:"Select the recipes whose latest result is no pass; all if there is none."`
 }
 
 // Existing names the run that keeps a pipeline busy.
@@ -53,6 +57,8 @@ type Started struct {
 	URL             string    `json:"url" doc:"The run's page."`
 	HostsSource     string    `json:"hostsSource" doc:"The hosts file's path, or default when there is none and this machine is used."`
 	Existing        *Existing `json:"existing,omitzero" doc:"The pipeline's live run: wait on it, or start again with supersede."`
+	Joined          bool      `json:"joined,omitzero" doc:"The check is an earlier one, and nothing was started."`
+	Replaced        string    `json:"replaced,omitzero" doc:"The earlier check that was cancelled for this one."`
 	CheckoutChanged *bool     `json:"checkoutChanged,omitzero" doc:"On a replayed start: the checkout no longer holds what was tested."`
 }
 

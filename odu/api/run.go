@@ -125,6 +125,7 @@ type Options struct {
 	FailFast bool     `json:"failFast,omitzero"`
 	NoWait   bool     `json:"noWait,omitzero"`
 	NoCache  bool     `json:"noCache,omitzero"`
+	Check    bool     `json:"check,omitzero" doc:"The run is a check of the working tree."`
 	Linger   bool     `json:"linger,omitzero"`
 }
 

@@ -61,6 +61,8 @@ export interface Options {
   failFast?: boolean;
   noWait?: boolean;
   noCache?: boolean;
+  /** The run is a check of the working tree. */
+  check?: boolean;
   linger?: boolean;
 }
 
@@ -356,6 +358,10 @@ export interface Started {
   hostsSource: string;
   /** The pipeline's live run: wait on it, or start again with supersede. */
   existing?: Existing;
+  /** The check is an earlier one, and nothing was started. */
+  joined?: boolean;
+  /** The earlier check that was cancelled for this one. */
+  replaced?: string;
   /** On a replayed start: the checkout no longer holds what was tested. */
   checkoutChanged?: boolean;
 }
@@ -363,7 +369,7 @@ export interface Started {
 export interface StartInput {
   /** Absolute path of the checkout, or of the folder in it that holds the justfile. */
   checkout: string;
-  /** The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref. */
+  /** The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref or check. */
   expectedSha?: string;
   /** A new, random name for this request. Reuse it only after a lost reply: that gives the first answer and does nothing twice. */
   requestId: string;
@@ -403,6 +409,12 @@ export interface StartInput {
   supersedeRun?: string;
   /** Keep a settled noSnapshot run open to live retries for 30 minutes. */
   linger?: boolean;
+  /** Test the working tree beside any other run. It joins a live check that is the same, and else replaces one of the same scope. */
+  check?: boolean;
+  /** With check: join this earlier check if it is still the same, even if it has ended. */
+  joinRun?: string;
+  /** Select the recipes whose latest result is no pass; all if there is none. */
+  failed?: boolean;
 }
 
 export type Reason = "failure" | "still_running" | "settled" | "owner_lost";

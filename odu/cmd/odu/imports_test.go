@@ -43,7 +43,7 @@ func TestImportRules(t *testing.T) {
 		applied := false
 		for line := range strings.Lines(strings.ReplaceAll(string(out), repository, "")) {
 			paths := strings.Fields(line)
-			if !from.MatchString(paths[0]) {
+			if !from.MatchString(paths[0]) || strings.HasSuffix(paths[0], "test") { // a test helper may use anything
 				continue
 			}
 			applied = true

@@ -97,7 +97,7 @@ func (s *Service) planRelaunch(parent *registry.Run, in api.RetryInput) (*run.Ma
 		return nil, err
 	}
 	m := retry.Relaunch(parent.Manifest, results, wanted)
-	m.ID = run.NewID()
+	m.ID, m.Options.Check, m.EnvDigest = run.NewID(), false, "" // no check joins or replaces a retry
 	return m, nil
 }
 

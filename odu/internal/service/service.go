@@ -40,6 +40,8 @@ type Launcher interface {
 	Changed(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// HeadMoved reports whether the checkout's HEAD has become a commit with other content than m tests.
 	HeadMoved(ctx context.Context, env environ.Env, m *run.Manifest) bool
+	// Watch calls changed once it watches the checkout that holds dir, and then for each burst of changes.
+	Watch(ctx context.Context, env environ.Env, dir string, changed func(paths []string) error) error
 	// Report posts what a run owes GitHub, and says what is owed after that.
 	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
 	// Protect makes a GitHub branch require the statuses of a checkout's pipeline.
@@ -98,6 +100,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.LogTails.ServeItems(srv, s.followTail)
 	api.Nodes.Serve(srv, s.followNodes)
 	api.Records.Serve(srv, s.sendRecords)
+	api.Saves.Serve(srv, s.followSaves)
 	api.LogBytes.Serve(srv, s.sendLog)
 	api.RunStart.Serve(srv, explained(s, s.start))
 	api.RunRetry.Serve(srv, explained(s, s.retry))

@@ -18,7 +18,7 @@ import (
 const deletedPatience = 20 * time.Second
 
 func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, error) {
-	if err := checkStart(in); err != nil {
+	if err := validateStart(in); err != nil {
 		return api.Started{}, err
 	}
 	env := s.Environment(ctx, in.Checkout)
@@ -37,9 +37,16 @@ func (s *Service) start(ctx context.Context, in api.StartInput) (api.Started, er
 	return out, nil
 }
 
-func checkStart(in api.StartInput) error {
+func validateStart(in api.StartInput) error {
 	switch {
-	case in.Ref == "" && in.ExpectedSHA == "":
+	case in.Check && (in.Ref != "" || in.NoSnapshot || in.Supersede || in.SupersedeRun != ""):
+		return api.Refuse(api.BadInput, "a check tests a snapshot of the working tree, beside other runs; "+
+			"leave out ref, noSnapshot and supersede")
+	case in.JoinRun != "" && !in.Check:
+		return api.Refuse(api.BadInput, "only a check can join a run; set check, or leave out joinRun")
+	case in.Failed && len(in.Selectors) > 0:
+		return api.Refuse(api.BadInput, "the recipes that did not pass are a selection of their own; name no others")
+	case in.Ref == "" && in.ExpectedSHA == "" && !in.Check:
 		return api.Refuse(api.BadInput, "expectedSha is missing; give the checkout's HEAD, or name a commit with ref")
 	case in.Ref != "" && (in.NoStrict || in.NoSnapshot):
 		return api.Refuse(api.BadInput,
@@ -61,11 +68,14 @@ func (s *Service) startOnce(
 	} else {
 		id := run.NewID()
 		defer s.Launcher.Expect(id)()
-		m, capture, err = s.Launcher.Prepare(ctx, env, in)
+		m, capture, err = s.prepare(ctx, env, in)
 		if err != nil {
 			return out, err
 		}
 		m.ID = id
+	}
+	if in.Check {
+		return s.check(ctx, env, in, r, m, capture)
 	}
 	lock, err := s.Catalog.LockPipeline(ctx, m)
 	if err != nil {
@@ -203,7 +213,7 @@ func (s *Service) busy(id string, r *receipts.Receipt) (api.Started, error) {
 	return out, r.Withdraw()
 }
 
-// supersede cancels the pipeline's live run and takes its place.
+// supersede cancels the live run that holds the lock, and takes its place.
 func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, lock *history.PipelineLock) error {
 	old, err := s.registry.Open(id)
 	if err != nil {

@@ -19,7 +19,7 @@ const Latest = "latest"
 // request id where in has none.
 func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.StartInput) (api.Started, error) {
 	in.Request = NewRequest(in.RequestID)
-	if in.ExpectedSHA == "" && in.Ref == "" {
+	if in.ExpectedSHA == "" && in.Ref == "" && !in.Check {
 		git := env.WithoutGit().Command(ctx, "git", "-C", in.Checkout, "rev-parse", "--verify", "--quiet", "HEAD")
 		out, err := git.Output()
 		in.ExpectedSHA = strings.TrimSpace(string(out))

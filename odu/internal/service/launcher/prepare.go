@@ -79,7 +79,7 @@ func newManifest(s *survey, in api.StartInput) (*run.Manifest, error) {
 		Options: api.Options{
 			HostPins: in.HostPins, Jobs: in.Jobs, FailFast: in.FailFast,
 			NoWait: in.NoWait, NoCache: in.NoCache,
-			Linger: in.Linger && in.NoSnapshot,
+			Check: in.Check, Linger: in.Linger && in.NoSnapshot,
 		},
 	}
 	for _, lane := range lanes {
@@ -93,7 +93,7 @@ func modeOf(in api.StartInput) api.Mode {
 	switch {
 	case in.NoSnapshot:
 		return api.InPlace
-	case in.NoStrict:
+	case in.NoStrict, in.Check:
 		return api.WorkingTree
 	default:
 		return api.Strict

@@ -29,7 +29,17 @@ type PipelineLock struct {
 
 // LockPipeline waits for the turn to start a run of m's pipeline.
 func (c *Catalog) LockPipeline(ctx context.Context, m *run.Manifest) (*PipelineLock, error) {
-	sum := sha256.Sum256([]byte(filepath.Join(m.RepoRoot, m.Folder)))
+	return c.lock(ctx, filepath.Join(m.RepoRoot, m.Folder))
+}
+
+// LockCheck is LockPipeline for a check. Only checks of the same scope share its
+// locks, so a check neither waits for any other run nor keeps one out.
+func (c *Catalog) LockCheck(ctx context.Context, m *run.Manifest) (*PipelineLock, error) {
+	return c.lock(ctx, m.RepoRoot+"\x00"+m.CheckScope())
+}
+
+func (c *Catalog) lock(ctx context.Context, name string) (*PipelineLock, error) {
+	sum := sha256.Sum256([]byte(name))
 	path := filepath.Join(c.root, "checkouts", hex.EncodeToString(sum[:12]))
 	turn, err := filelock.Wait(ctx, path+".gate")
 	if err != nil {

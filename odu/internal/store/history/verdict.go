@@ -35,6 +35,12 @@ func (s *State) whole() bool {
 	return slices.ContainsFunc(s.Nodes, func(n *Node) bool { return n.Kind == api.RecipeNode })
 }
 
+// CutShort reports whether any of the run was cancelled or lost.
+func (s *State) CutShort() bool {
+	cancelled := slices.ContainsFunc(s.notable, func(e api.Event) bool { return e.Kind == api.EventCancel })
+	return cancelled || s.Lost || s.Damage != "" || s.Manifest.LaunchError != ""
+}
+
 // Own is this run's results alone.
 func (s *State) Own() run.Results {
 	failed := s.everFailed(func(*Node) bool { return true })

@@ -15,17 +15,6 @@ import (
 
 // docs/reuse.md gives the lists in this file, and a test holds it to them.
 
-// sessionVariables only describe a terminal or a login. Each counts for a recipe whose text names it.
-var sessionVariables = strings.Fields(`
-	TERM COLORTERM COLORFGBG COLUMNS LINES LS_COLORS PS1 SHLVL _ OLDPWD
-	TERM_PROGRAM TERM_PROGRAM_VERSION TERM_SESSION_ID ITERM_SESSION_ID VTE_VERSION WINDOWID WT_SESSION
-	GNOME_TERMINAL_SCREEN GNOME_TERMINAL_SERVICE KONSOLE_DBUS_SERVICE KONSOLE_DBUS_SESSION KONSOLE_DBUS_WINDOW
-	KITTY_PID KITTY_WINDOW_ID KITTY_PUBLIC_KEY ALACRITTY_LOG ALACRITTY_SOCKET ALACRITTY_WINDOW_ID WEZTERM_PANE
-	TMUX TMUX_PANE STY WINDOW ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME VSCODE_GIT_IPC_HANDLE VSCODE_IPC_HOOK_CLI
-	STARSHIP_SESSION_KEY ATUIN_SESSION ATUIN_HISTORY_ID DIRENV_DIFF DIRENV_WATCHES
-	SSH_CLIENT SSH_CONNECTION SSH_TTY SSH_AUTH_SOCK SSH_AGENT_PID MOTD_SHOWN SECURITYSESSIONID
-	XDG_SESSION_ID XDG_SESSION_TYPE XDG_SESSION_CLASS XDG_SEAT XDG_VTNR INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID`)
-
 // runVariables only describe this run. Those of the justfile's runner start with carrierPrefix.
 var runVariables = []string{"ODU_RUN_ID", "ODU_NODE", "ODU_ATTEMPT", "ODU_PROCESS", "ODU_LOCKS"}
 
@@ -42,7 +31,7 @@ func variables(env environ.Env, text string) map[string]string {
 	values := map[string]string{}
 	for _, entry := range withoutHook(env) {
 		name, value, _ := strings.Cut(entry, "=")
-		onlyIfNamed := name == footprint.CommitVariable || slices.Contains(sessionVariables, name)
+		onlyIfNamed := name == footprint.CommitVariable || slices.Contains(environ.SessionVariables, name)
 		switch {
 		case slices.Contains(runVariables, name) || strings.HasPrefix(name, carrierPrefix):
 		case onlyIfNamed && (name == "_" || !slices.Contains(words, name)):

@@ -16,7 +16,7 @@ func TestTheManualListsWhatIsNoInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	words := word.FindAllString(string(page), -1)
-	for _, name := range slices.Concat(sessionVariables, runVariables) {
+	for _, name := range slices.Concat(environ.SessionVariables, runVariables) {
 		if !slices.Contains(words, name) {
 			t.Errorf("docs/reuse.md does not list the variable %s", name)
 		}
