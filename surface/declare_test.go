@@ -41,7 +41,10 @@ func TestAWrongServerFailsBeforeItServes(t *testing.T) {
 		echo[struct{ S fmt.Stringer }](srv, "stringer"),
 		echo[struct{ C chan int }](srv, "channel"),
 	)
-	want := []string{`"unserved": it is exposed, but has no handler`, `"foreign"`, "not mounted other", `"stringer"`, "surface.Union", `"channel"`, "field C"}
+	want := []string{
+		`"unserved": it is exposed, but has no handler`, `"foreign"`, "not mounted other",
+		`"stringer"`, "surface.Union", `"channel"`, "field C",
+	}
 	wantText(t, srv.Check(e), want...)
 	wantText(t, receive(t, newPeer(t, srv, e).served), want...)
 	wantText(t, stdio.Serve(t.Context(), srv, e), want...)
@@ -83,7 +86,10 @@ func TestSchemasFollowTheGoType(t *testing.T) {
 	}
 
 	c := surfacetest.NewClient(t, srv, surface.Expose(p))
-	in := everything{base{"a"}, "red", 0, nil, nil, jsontext.Value("[1,\n2]"), time.Second, time.Unix(5, 0).UTC(), netip.IPv6Loopback()}
+	in := everything{
+		base: base{"a"}, Colour: "red", Raw: jsontext.Value("[1,\n2]"),
+		Wait: time.Second, At: time.Unix(5, 0).UTC(), Addr: netip.IPv6Loopback(),
+	}
 	out, err := p.Call(t.Context(), c, in)
 	check(t, err)
 	in.Limit, in.List, in.Raw = 20, []string{}, jsontext.Value("[1,2]")

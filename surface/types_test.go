@@ -82,6 +82,10 @@ func TestAUnionTravelsWithItsTag(t *testing.T) {
 	wantText(t, err, "must be one of its variants")
 
 	wantEcho[[]*formula](t, `[null,{"value":1,"op":"amount"}]`, `[null,{"op":"amount","value":1,"unit":"m"}]`)
+	const bare, filled = `{"1":{"op":"amount","value":1}}`, `{"1":{"op":"amount","value":1,"unit":"m"}}`
+	wantEcho[map[string]formula](t, bare, filled)
+	wantEcho[map[int]formula](t, bare, filled)
+	wantBadInput[map[string]formula](t, `{"a":{"op":"amount","value":-1}}`, `field "a.value": minimum`)
 }
 
 func TestABadUnionIsJudgedByItsOwnVariant(t *testing.T) {
@@ -143,6 +147,7 @@ func (ownSchema[S]) JSONSchema() *jsonschema.Schema {
 
 type (
 	withDefs      struct{}
+	tagged        struct{}
 	withItself    struct{}
 	dangling      struct{}
 	selfChoosing  struct{}
@@ -151,10 +156,16 @@ type (
 )
 
 func (withDefs) text() string {
-	return `{"$id":"https://example.com/a","$ref":"#/$defs/list","$defs":{"list":{"type":"array","items":{"$ref":"#/$defs/list"}}}}`
+	return `{"$id":"https://example.com/a","$ref":"#/$defs/list",
+		"$defs":{"list":{"type":"array","items":{"$ref":"#/$defs/list"}}}}`
 }
 func (withItself) text() string {
 	return `{"oneOf":[{"type":"integer"},{"type":"array","items":{"$ref":"#"}}]}`
+}
+func (tagged) text() string {
+	return `{"type":"object","properties":{"all":{"default":1}},"oneOf":[
+		{"properties":{"is":{"const":"a"},"own":{"default":2}},"required":["is"]},
+		{"properties":{"is":{"enum":["b"]}},"required":["is","more"]}]}`
 }
 func (dangling) text() string     { return `{"$ref":"#/$defs/gone"}` }
 func (selfChoosing) text() string { return `{"anyOf":[{"$ref":"#"},{"type":"string"}]}` }
@@ -170,6 +181,8 @@ func TestHandWrittenReferencesWorkWhereverTheTypeStands(t *testing.T) {
 	wantEcho[both](t, `{"a":[],"b":null}`, `{"a":[],"b":null}`)
 	wantBadInput[both](t, `{"a":[[1]],"b":1}`, `field "a.0.0"`)
 	wantBadInput[both](t, `{"a":[],"b":[["x"]]}`, `field "b.0.0"`)
+	wantEcho[ownSchema[tagged]](t, `{"is":"a"}`, `{"is":"a","all":1,"own":2}`)
+	wantBadInput[ownSchema[tagged]](t, `{"is":"c"}`, `field "is": value must be one of 'a', 'b'`)
 }
 
 func TestATypeThatWouldFailItsFirstCallFailsTheCheck(t *testing.T) {
@@ -222,7 +235,9 @@ func TestDefaultsApplyAtEveryDepth(t *testing.T) {
 		Retry: retryPolicy{Waits: []int{9}}, Spare: &retryPolicy{}, ByHost: map[string]retryPolicy{"a": {}},
 	})
 	check(t, err)
-	equal(t, out, order{Count: 2, Retry: retryPolicy{3, []int{9}}, Spare: &usual, ByHost: map[string]retryPolicy{"a": usual}})
+	equal(t, out, order{
+		Count: 2, Retry: retryPolicy{3, []int{9}}, Spare: &usual, ByHost: map[string]retryPolicy{"a": usual},
+	})
 }
 
 func TestAnOlderServerIsNotSentTheFieldsThatWereNotSet(t *testing.T) {

@@ -67,13 +67,23 @@ var (
 	uptime  = surface.NewCell[int](control, "load", "A sibling's member of the same name.")
 	drain   = surface.NewProcedure[struct{}, struct{}](control, "crash", "A sibling's verb of the same name.")
 
-	public = surface.Expose(load, processes, silent, count, exits, kill, echo, square, crash, attach, uptime, drain, surface.Attachments)
+	public = surface.Expose(load, processes, silent, count, exits, kill, echo, square, crash, attach).
+		With(uptime, drain, surface.Attachments)
 
-	busiest = surface.NewVerb("top", "The busiest process.", func(ctx context.Context, c *surface.Client, _ struct{}) (process, error) {
-		p, _, err := processes.Get(ctx, c, "1")
-		return p, err
-	}, surface.ReadOnly())
+	busiest = surface.NewVerb("top", "The busiest process.", firstProcess, surface.ReadOnly())
 )
+
+func firstProcess(ctx context.Context, c *surface.Client, _ struct{}) (process, error) {
+	p, _, err := processes.Get(ctx, c, "1")
+	return p, err
+}
+
+// inMemory is the resolver of a server in this process.
+func inMemory(srv *surface.Server, e *surface.Exposure) surfacecli.Resolver {
+	endpoint := surfacecli.Endpoint{Name: "the test server"}
+	endpoint.Open = func(context.Context) (*surface.Client, error) { return srv.Client(e, surface.Caller{}), nil }
+	return func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) { return endpoint, nil }
+}
 
 // The test binary is also the program, for the tests that need a real process.
 func TestMain(m *testing.M) {
@@ -142,11 +152,9 @@ func newApp() *app {
 	drain.Serve(sibling, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
 	a.srv.Mount("control", sibling)
 
-	a.opts = options(func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
+	a.opts = options(func(ctx context.Context, cmd *cobra.Command) (surfacecli.Endpoint, error) {
 		a.dials++
-		return surfacecli.Endpoint{Name: "the test server", Open: func(context.Context) (*surface.Client, error) {
-			return a.srv.Client(public, surface.Caller{}), nil
-		}}, nil
+		return inMemory(a.srv, public)(ctx, cmd)
 	})
 	return a
 }

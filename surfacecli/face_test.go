@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/surfacetest"
 	"github.com/odu-ci/odu/surfacecli"
@@ -65,10 +63,6 @@ func (s script) Watch(ctx context.Context, cell string) iter.Seq2[[]byte, error]
 
 func TestFace(t *testing.T) {
 	surfacetest.TestFace(t, func(_ *testing.T, srv *surface.Server, e *surface.Exposure) surfacetest.Face {
-		return script{surfacecli.Options{Name: "app", Expose: e, Endpoint: func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
-			return surfacecli.Endpoint{Name: "the test server", Open: func(context.Context) (*surface.Client, error) {
-				return srv.Client(e, surface.Caller{}), nil
-			}}, nil
-		}}}
+		return script{surfacecli.Options{Name: "app", Expose: e, Endpoint: inMemory(srv, e)}}
 	})
 }

@@ -91,11 +91,13 @@ func TestBadUsageIsExitTwoAndDialsNothing(t *testing.T) {
 	a := newApp()
 	for line, want := range mistakes {
 		code, stdout, stderr := a.run(t.Context(), "", strings.Split(line, " ")...)
-		if code != 2 || stdout != "" || !strings.HasPrefix(stderr, "example: ") || !strings.Contains(stderr, want) || a.dials != 0 {
+		explained := strings.HasPrefix(stderr, "example: ") && strings.Contains(stderr, want)
+		if code != 2 || stdout != "" || !explained || a.dials != 0 {
 			t.Errorf("%s: exit %d, %d dials, stdout %q, stderr %q; want %s", line, code, a.dials, stdout, stderr, want)
 		}
 	}
-	if code, _, stderr := a.run(t.Context(), strings.Repeat(" ", surface.MaxFrame+1), "echo", "--input", "-"); code != 2 || !strings.Contains(stderr, "16 MiB") {
+	code, _, stderr := a.run(t.Context(), strings.Repeat(" ", surface.MaxFrame+1), "echo", "--input", "-")
+	if code != 2 || !strings.Contains(stderr, "16 MiB") {
 		t.Errorf("an oversized input: exit %d, %s", code, stderr)
 	}
 }
@@ -105,7 +107,8 @@ func TestRefusalsAndFaultsAreOneLineOfJSONOnStderr(t *testing.T) {
 		code, stdout, stderr := newApp().run(t.Context(), "", strings.Fields(line)...)
 		var refusal struct{ Code string }
 		err := json.Unmarshal([]byte(stderr), &refusal)
-		if code != 1 || stdout != "" || err != nil || refusal.Code != want || strings.Count(stderr, "\n") != 1 || strings.Contains(stderr, "hunter2") {
+		oneLine := err == nil && strings.Count(stderr, "\n") == 1
+		if code != 1 || stdout != "" || !oneLine || refusal.Code != want || strings.Contains(stderr, "hunter2") {
 			t.Errorf("%s: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
 	}
@@ -116,7 +119,8 @@ func TestNoAnswerIsExitThreeAndNeverAbsence(t *testing.T) {
 	a.opts.ReadTimeout = 20 * time.Millisecond
 	check := func(want string, args ...string) {
 		t.Helper()
-		if code, stdout, stderr := a.run(t.Context(), "", args...); code != 3 || stdout != "" || !strings.Contains(stderr, want) {
+		code, stdout, stderr := a.run(t.Context(), "", args...)
+		if code != 3 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%v: exit %d, stdout %q, stderr %q; want %q", args, code, stdout, stderr, want)
 		}
 	}
@@ -134,8 +138,10 @@ func TestNoAnswerIsExitThreeAndNeverAbsence(t *testing.T) {
 func TestListHelpAndCompletionDialNothing(t *testing.T) {
 	a := newApp()
 	for line, wants := range map[string][]string{
-		"list":        {"proc_kill", "verb, read-only", "control load"},
-		"list --json": {`{"name":"top","source":"handwritten","mutates":false`, `{"name":"count","kind":"stream"`, `"minimum":1`},
+		"list": {"proc_kill", "verb, read-only", "control load"},
+		"list --json": {
+			`{"name":"top","source":"handwritten","mutates":false`, `{"name":"count","kind":"stream"`, `"minimum":1`,
+		},
 		"proc_kill -h": {"example proc_kill PID [flags]", "--signal string", "(TERM, KILL)", "(default TERM)", "(required)",
 			"Examples:\n  example proc_kill PID"},
 		"get --help":                     {"example get processes KEY", "example get exits --follow"},
@@ -154,7 +160,9 @@ func TestListHelpAndCompletionDialNothing(t *testing.T) {
 func TestNoStreamingLeavesOutWatchAndFollow(t *testing.T) {
 	a := newApp()
 	a.opts.NoStreaming = true
-	for line, want := range map[string]int{"watch processes": 2, "get load --follow": 2, "keys processes -f": 2, "get exits": 2, "get load": 0} {
+	for line, want := range map[string]int{
+		"watch processes": 2, "get load --follow": 2, "keys processes -f": 2, "get exits": 2, "get load": 0,
+	} {
 		if code, _, stderr := a.run(t.Context(), "", strings.Fields(line)...); code != want {
 			t.Errorf("%s: exit %d, want %d: %s", line, code, want, stderr)
 		}
@@ -205,7 +213,8 @@ func TestWrongOptionsFailAtBuild(t *testing.T) {
 	} {
 		opts := newApp().opts
 		spoil(&opts)
-		if err := surfacecli.Mount(&cobra.Command{Use: "app"}, opts); err == nil || !strings.Contains(err.Error(), want) {
+		err := surfacecli.Mount(&cobra.Command{Use: "app"}, opts)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that names %s", err, want)
 		}
 	}

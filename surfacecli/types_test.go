@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surfacecli"
 )
@@ -40,12 +38,7 @@ func echoing[T any](srv *surface.Server, name string) *surface.Procedure[T, T] {
 func TestUnionsRecursionAndNullOnACommandLine(t *testing.T) {
 	srv := surface.NewServer(surface.New("app", "1.0"))
 	e := surface.Expose(echoing[action](srv, "act"), echoing[plan](srv, "plan"))
-	var endpoint surfacecli.Endpoint
-	endpoint.Open = func(context.Context) (*surface.Client, error) { return srv.Client(e, surface.Caller{}), nil }
-	opts := surfacecli.Options{Name: "app", Expose: e}
-	opts.Endpoint = func(context.Context, *cobra.Command) (surfacecli.Endpoint, error) {
-		return endpoint, nil
-	}
+	opts := surfacecli.Options{Name: "app", Expose: e, Endpoint: inMemory(srv, e)}
 	for _, want := range []outcome{
 		{`act --do say --value 007`, 0, `{"do":"say","value":"007"}`, ""},
 		{`act --do repeat --value 007`, 0, `{"do":"repeat","value":7}`, ""},

@@ -66,14 +66,13 @@ func firstSentence(doc string) string {
 
 func (v *verbCommand) findFields() error {
 	input := v.verb.InputSchema()
-	v.union = schemas.UnionOf(input, input)
-	switch {
-	case v.union != nil:
-		v.fields = fieldsOfUnion(input, v.union)
-	case input.Type == "object" && input.Properties != nil:
+	if input.Type == "object" && input.Properties != nil {
 		v.fields = fieldsOf(input, input)
+	} else if union := schemas.UnionOf(input, input); union != nil {
+		v.union = union
+		v.fields = fieldsOfUnion(input, union)
 	}
-	hasFlags := v.union != nil || input.Properties != nil
+	hasFlags := v.union != nil || input.Type == "object" && input.Properties != nil
 	if !hasFlags || v.union != nil && v.note.Positional == nil {
 		v.bare = &field{name: "value", required: !hasFlags, schema: resolved(input, input)}
 		v.positional = []*field{v.bare}

@@ -90,7 +90,6 @@ func portable(s *jsonschema.Schema, input bool) *jsonschema.Schema {
 	if some, nullable := schemas.NotNull(s); input && nullable {
 		out := portable(some, input)
 		out.Description = s.Description
-		out.Definitions = s.Definitions
 		return out
 	}
 	out := schemas.Map(s, func(inner *jsonschema.Schema) *jsonschema.Schema {

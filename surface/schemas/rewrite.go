@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/invopop/jsonschema"
 
@@ -65,31 +66,39 @@ func (r rewriter) appendArray(out []byte, s *jsonschema.Schema, value []byte, de
 }
 
 func (r rewriter) appendObject(out []byte, s *jsonschema.Schema, value []byte, depth int) []byte {
-	if union := UnionOf(r.root, s); union != nil {
-		s = union.Variants[union.NameIn(value)]
-	}
 	var fields []Field
 	wellFormed := wire.Members(value, func(name, inner []byte) bool {
 		fields = append(fields, Field{string(name), inner})
 		return true
 	})
-	if s == nil || !wellFormed {
+	if !wellFormed {
 		return append(out, value...)
 	}
-	if s.Properties != nil {
-		fields = r.edit(s, fields)
+	// A hand-written union may list fields of its own, beside those of its variants.
+	variant := r.variantOf(s, value)
+	for _, object := range []*jsonschema.Schema{s, variant} {
+		if object.Properties != nil {
+			fields = r.edit(object, fields)
+		}
 	}
 	out = append(out, '{')
 	for i, f := range fields {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		inner := Property(s, f.Name)
-		if inner == nil {
-			inner = Values(s)
-		}
+		inner := cmp.Or(Property(variant, f.Name), Property(s, f.Name), Values(s))
 		out = append(wire.Quote(out, f.Name), ':')
 		out = r.appendValue(out, inner, f.Value, depth+1)
 	}
 	return append(out, '}')
+}
+
+var noVariant = &jsonschema.Schema{}
+
+func (r rewriter) variantOf(s *jsonschema.Schema, value []byte) *jsonschema.Schema {
+	union := UnionOf(r.root, s)
+	if union == nil {
+		return noVariant
+	}
+	return cmp.Or(union.Variants[union.NameIn(value)], noVariant)
 }

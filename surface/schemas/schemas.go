@@ -51,7 +51,9 @@ func Choices(s *jsonschema.Schema) []*jsonschema.Schema {
 }
 
 // IsFalse reports whether s is the schema that allows nothing.
-func IsFalse(s *jsonschema.Schema) bool { return reflect.DeepEqual(s, jsonschema.FalseSchema) }
+func IsFalse(s *jsonschema.Schema) bool {
+	return s == jsonschema.FalseSchema || s != nil && s.Type == "" && reflect.DeepEqual(s, jsonschema.FalseSchema)
+}
 
 // Property returns the schema of an object's field, or nil.
 func Property(object *jsonschema.Schema, name string) *jsonschema.Schema {

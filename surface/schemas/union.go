@@ -25,19 +25,20 @@ func UnionOf(root, s *jsonschema.Schema) *Union {
 		return nil
 	}
 	for _, tag := range Resolve(root, choices[0]).Required {
-		if union := taggedBy(tag, root, choices); union != nil {
+		if union := taggedBy(tag, root, s); union != nil {
 			return union
 		}
 	}
 	return nil
 }
 
-func taggedBy(tag string, root *jsonschema.Schema, choices []*jsonschema.Schema) *Union {
+func taggedBy(tag string, root, s *jsonschema.Schema) *Union {
 	union := &Union{Tag: tag, Variants: map[string]*jsonschema.Schema{}}
-	for _, choice := range choices {
+	for _, choice := range Choices(s) {
 		variant := Resolve(root, choice)
 		field := Property(variant, tag)
-		if variant.Type != "object" || field == nil || !slices.Contains(variant.Required, tag) {
+		isObject := variant.Type == "object" || s.Type == "object"
+		if !isObject || field == nil || !slices.Contains(variant.Required, tag) {
 			return nil
 		}
 		values := Literals(Resolve(root, field))

@@ -125,7 +125,8 @@ func init() { surface.Union("type", map[string]entry{"file": file{}, "folder": f
 
 func (event) JSONSchema() *jsonschema.Schema {
 	s := &jsonschema.Schema{}
-	const text = `{"oneOf":[{"$ref":"#/$defs/key-up"},{"type":"object","properties":{"on":{"const":"idle"}},"required":["on"]}],
+	const text = `{"oneOf":[{"$ref":"#/$defs/key-up"},
+		{"type":"object","properties":{"on":{"const":"idle"}},"required":["on"]}],
 		"$defs":{"key-up":{"type":"object","properties":{"on":{"const":"up"},"then":{"$ref":"#"}},"required":["on"]}}}`
 	if err := s.UnmarshalJSON([]byte(text)); err != nil {
 		panic(err)

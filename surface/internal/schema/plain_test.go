@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"errors"
 	"reflect"
 	"testing"
 
@@ -48,7 +49,8 @@ var verdicts = []struct {
 	plain, valid bool
 }{
 	{head + `}`, true, true},
-	{`{"n\u0061me":"é\né", "inner":{"n":9},"mode":"b","list":[true],"map":{"k":{"n":1}},"float":-1e3,"any":[{}]}`, true, true},
+	{`{"n\u0061me":"é\né", "inner":{"n":9},"mode":"b","list":[true],` +
+		`"map":{"k":{"n":1}},"float":-1e3,"any":[{}]}`, true, true},
 	{head + `,"step":{"next":{"do":"then","next":null},"do":"then"}}`, true, true},
 	{head + `,"step":{"do":"then","next":{"do":"halt","next":null}}}`, false, false},
 	{head + `,"step":{"do":"halt","do":"then"}}`, false, false},
@@ -79,7 +81,9 @@ func inputValidator(t testing.TB) *Validator {
 func TestOnlyPlainlyValidInputSkipsTheValidator(t *testing.T) {
 	v := inputValidator(t)
 	for _, c := range verdicts {
-		if plain, err := v.plain([]byte(c.input)), v.Validate([]byte(c.input)); plain != c.plain || (err == nil) != c.valid {
+		plain := v.plain([]byte(c.input))
+		err := v.Validate([]byte(c.input))
+		if plain != c.plain || (err == nil) != c.valid {
 			t.Errorf("%s: plain %v, error %v", c.input, plain, err)
 		}
 	}
@@ -92,10 +96,12 @@ func FuzzPlain(f *testing.F) {
 	}
 	v := inputValidator(f)
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if input = bytes.TrimSpace(input); len(input) == 0 || !v.plain(input) || !jsontext.Value(input).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		input = bytes.TrimSpace(input)
+		if len(input) == 0 || !v.plain(input) || !jsontext.Value(input).IsValid(jsontext.AllowInvalidUTF8(true)) {
 			return
 		}
-		if err := v.validateFully(input); err != nil && err != errHugeNumber { //nolint:errorlint // returned bare; it only spares the validator
+		err := v.validateFully(input)
+		if err != nil && !errors.Is(err, errHugeNumber) { // that refusal only spares the validator
 			t.Errorf("%s is plain, but: %v", input, err)
 		}
 	})

@@ -175,6 +175,9 @@ func (b *builder) refineParts(t reflect.Type, s *jsonschema.Schema) *jsonschema.
 		s.Items = b.refine(t.Elem(), s.Items, true)
 		typeListDefault(s)
 	case reflect.Map:
+		if s.AdditionalProperties == nil && gotype.UnionOf(t.Elem()) != nil {
+			s.AdditionalProperties = b.reflect(t.Elem(), false) // the reflector takes any interface for any value
+		}
 		for pattern, values := range s.PatternProperties {
 			s.PatternProperties[pattern] = b.refine(t.Elem(), values, true)
 		}
