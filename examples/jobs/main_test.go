@@ -74,6 +74,17 @@ func TestTheService(t *testing.T) {
 			}
 		}
 	})
+	t.Run("ThePageShowsEachUserTheirJobsLive", func(t *testing.T) {
+		chromium := exampletest.Tool(t, "chromium", "chromium-browser", "google-chrome")
+		visit := exampletest.At(t, exampletest.NodeTool(t, "tsx"))
+		visit.Run("page/visit.ts", chromium, s.url+"/", s.Run("token", "design"), ops)
+	})
+	t.Run("AClientGeneratedFromOpenAPICallsIt", func(t *testing.T) {
+		token := s.Run("token", "stats")
+		document := exampletest.At(t, "curl").Run("-sf", "-H", "Authorization: Bearer "+token, s.url+"/rpc/openapi.json")
+		client := exampletest.GeneratedClient(t, []byte(document), "testdata/generated.ts")
+		exampletest.Contains(t, exampletest.At(t, "node").Run(client, s.url, token), "done")
+	})
 	t.Run("AnExpiredTokenIsRefused", func(t *testing.T) {
 		_, stderr, _ := s.as(s.Run("token", "late", "--for", "-1s")).Try("whoami")
 		exampletest.Contains(t, stderr, "has expired")

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"embed"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 
@@ -11,6 +13,9 @@ import (
 	"github.com/odu-ci/odu/surfaceapp/httpapi"
 	"github.com/odu-ci/odu/surfacemcp"
 )
+
+//go:embed page/dist
+var built embed.FS
 
 func serve(ctx context.Context) error {
 	public, err := publicOrigin()
@@ -33,6 +38,10 @@ func serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	page, err := fs.Sub(built, "page/dist")
+	if err != nil {
+		return err
+	}
 	connect := func(r *http.Request) *surface.Client {
 		return srv.Client(surfaceapp.ExposureOf(r), surfaceapp.CallerOf(r))
 	}
@@ -44,6 +53,8 @@ func serve(ctx context.Context) error {
 			httpapi.Path: httpapi.Handler(srv),
 			"/mcp":       agents.Handler(ctx, connect),
 		},
+		// The page has to load before anyone can give it a token. It holds no data.
+		PublicRoutes: map[string]http.Handler{"/": surfaceapp.Shell(page, "")},
 	})
 	listener, err := surfaceapp.Listen(listenOrigin)
 	if err != nil {
