@@ -26,7 +26,7 @@ echo=%d
 
 // editFile changes something under top, and says what. Any step may find its way blocked, which is then no edit.
 func (s *story) editFile(top string) string {
-	path := filepath.Join(top, drawPath(s.random))
+	path := filepath.Join(top, s.aim(top))
 	other := filepath.Join(top, drawPath(s.random))
 	// Through a link, an edit could leave the places that it is meant for.
 	for _, p := range []string{path, other} {
@@ -62,6 +62,22 @@ func (s *story) editFile(top string) string {
 		_ = os.WriteFile(path, []byte(s.content()), pick(s.random, []os.FileMode{0o644, 0o755}))
 	}
 	return kind + " " + path
+}
+
+// aim mostly picks a path that some recipe names, or one in a folder that it names.
+func (s *story) aim(top string) string {
+	prefix := " "
+	if top == s.away {
+		prefix = "$AWAY/"
+	}
+	justfile := strings.ReplaceAll(s.pipeline.justfile(), "(", " ")
+	for range 8 {
+		path := drawPath(s.random)
+		if strings.Contains(justfile, prefix+path) || strings.Contains(justfile, prefix+filepath.Dir(path)+" ") {
+			return path
+		}
+	}
+	return drawPath(s.random)
 }
 
 // editProgram changes which program a name on the PATH, or a script's first line, leads to.

@@ -140,6 +140,14 @@ func TestAnInputThatChangesDuringTheRunIsNotRecorded(t *testing.T) {
 	odutest.Same(t, "the log", check(repo).log("ci"), "after")
 }
 
+func TestAListingKnowsFilesFromLinksAndFolders(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, "[metadata('odu:cache')]\nci:\n    @find src -type f\n", files{"src/a": ""})
+	check(repo)
+	sh(w, repo.Dir, "ln -sf ../README.md src/a")
+	odutest.Same(t, "log", check(repo).because("ci", "src/a changed").log("ci"), "")
+}
+
 func TestGlobsAddInputsAndAreChecked(t *testing.T) {
 	w := newWorld(t)
 	repo := project(w, `

@@ -63,6 +63,7 @@ type story struct {
 	head     string
 	strict   bool
 	told     []string
+	want     map[string]outcome
 }
 
 func newStory(t *testing.T, seed uint64, tools string) *story {
@@ -83,15 +84,18 @@ func newStory(t *testing.T, seed uint64, tools string) *story {
 }
 
 func (s *story) tell(total *tally) {
+	s.askJust()
 	last := s.compare(false)
 	for range editsPerPipeline {
 		what, unrelated := s.edit()
 		s.told = append(s.told, what)
-		now := s.compare(false)
 		total.edits++
 		if unrelated {
 			total.unrelated++
+		} else {
+			s.askJust()
 		}
+		now := s.compare(false)
 		for _, r := range s.pipeline {
 			n := now.nodes[r.name]
 			switch {
@@ -115,26 +119,37 @@ func (s *story) fail(format string, args ...any) {
 	s.w.T.Fatalf("%s\n\nThe story:\n%s", fmt.Sprintf(format, args...), strings.Join(s.told, "\n"))
 }
 
-// compare runs the working tree through Odu, and through just in a new copy.
-func (s *story) compare(noCache bool) result {
-	got := run(s.repo, api.StartInput{NoStrict: !s.strict, NoCache: noCache, ExpectedSHA: s.head})
+// An outcome is what became of one recipe.
+type outcome struct {
+	status api.Status
+	log    string
+}
+
+// askJust runs each recipe of the working tree through just, in a new copy.
+func (s *story) askJust() {
 	fresh := filepath.Join(s.w.Dir, "fresh")
 	odutest.Check(s.w.T, os.RemoveAll(fresh))
 	odutest.Check(s.w.T, copyTracked(s.repo.Dir, fresh))
-	show := &recipe{name: "show", needs: s.pipeline.shown()}
-	passed := map[string]bool{}
-	for _, r := range append(slices.Clone(s.pipeline), show) {
-		want, wantLog := api.Skipped, ""
-		if !slices.ContainsFunc(r.needs, func(need string) bool { return !passed[need] }) {
+	s.want = map[string]outcome{}
+	for _, r := range append(slices.Clone(s.pipeline), &recipe{name: "show", needs: s.pipeline.shown()}) {
+		want := outcome{status: api.Skipped}
+		if !slices.ContainsFunc(r.needs, func(need string) bool { return s.want[need].status != api.OK }) {
 			result := s.w.Run(s.w.Command(fresh, "just", "--no-deps", r.name))
-			want, wantLog = api.Failed, result.Stdout+result.Stderr
+			want = outcome{api.Failed, result.Stdout + result.Stderr}
 			if result.Code == 0 {
-				want = api.OK
+				want.status = api.OK
 			}
 		}
-		passed[r.name] = want == api.OK
-		if status := got.nodes[r.name].Status; status != want || want != api.Skipped && got.log(r.name) != wantLog {
-			s.fail("with just, %s is %s:\n%s\nWith Odu:\n%v", r.name, want, wantLog, got)
+		s.want[r.name] = want
+	}
+}
+
+// compare runs the working tree through Odu, which must agree with just.
+func (s *story) compare(noCache bool) result {
+	got := run(s.repo, api.StartInput{NoStrict: !s.strict, NoCache: noCache, ExpectedSHA: s.head})
+	for name, want := range s.want {
+		if got.nodes[name].Status != want.status || want.status != api.Skipped && got.log(name) != want.log {
+			s.fail("with just, %s is %s:\n%s\nWith Odu:\n%v", name, want.status, want.log, got)
 		}
 	}
 	return got

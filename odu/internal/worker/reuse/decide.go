@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -136,11 +137,18 @@ func (a *Attempt) digest(value string) string {
 	return a.lane.site.Digest(strings.ReplaceAll(value, a.lane.config.Top, "\x00workspace"))
 }
 
-const commitValue = variablePrefix + footprint.CommitVariable
+const (
+	commitValue = variablePrefix + footprint.CommitVariable
+	placeValue  = "its place in the pipeline"
+)
 
-// extras gives the values that count for only some passes: the commit, and the inputs of what comes before.
+// extras gives the values that count for only some passes: the commit, whether
+// the node is a last one, and the inputs of what comes before it.
 func (a *Attempt) extras() map[string]string {
-	extras := map[string]string{commitValue: a.digest(a.node.Env.Get(footprint.CommitVariable))}
+	extras := map[string]string{
+		commitValue: a.digest(a.node.Env.Get(footprint.CommitVariable)),
+		placeValue:  strconv.FormatBool(a.view.Last),
+	}
 	for task := range a.view.Before {
 		e, ended := a.lane.endingOf(task)
 		if ended {

@@ -95,9 +95,11 @@ func stores(env environ.Env) []string {
 		or("PIP_CACHE_DIR", cache, "pip"),
 		or("UV_CACHE_DIR", cache, "uv"),
 	}
+	name := cmp.Or(env.Get("LOGNAME"), env.Get("USER"))
 	if me, err := user.Current(); err == nil {
-		paths = append(paths, temp+"/pytest-of-"+me.Username)
+		name = cmp.Or(name, me.Username)
 	}
+	paths = append(paths, temp+"/pytest-of-"+name)
 	if runtime := env.Get("XDG_RUNTIME_DIR"); runtime != "" {
 		paths = append(paths, runtime+"/just")
 	}

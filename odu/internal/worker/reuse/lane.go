@@ -108,6 +108,7 @@ func (l *Lane) hasWarmFiles() bool { return len(l.config.Keep)+len(l.config.Copi
 func (l *Lane) end(task string, e ending) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	e.warm = e.warm || l.ended[task].warm // shards and attempts share a task
 	l.ended[task] = e
 }
 

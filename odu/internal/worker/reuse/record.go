@@ -203,7 +203,11 @@ func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) 
 	if slices.ContainsFunc(f.NamesCommit, func(name string) bool { return !slices.Contains(a.lane.config.Justfiles, name) }) {
 		r.Extras[commitValue] = extras[commitValue]
 	}
-	if f.Spoilt == "" {
+	if f.SkippedBytecode {
+		r.Extras[placeValue] = extras[placeValue]
+	}
+	// A process that lives on may read more, and one shard does not speak for the others.
+	if f.Spoilt == "" && !outcome.Lingering && a.node.ShardTotal <= 1 {
 		r.Signature = a.signature(r)
 	}
 	r.Summary = a.summarize(r)
@@ -216,7 +220,7 @@ func (a *Attempt) widen(r *records.Record, f *footprint.Footprint, extras map[st
 	r.Warm = r.Warm || l.hasWarmFiles()
 	wholeTree := len(a.node.Globs) == 0
 	for name, signature := range extras {
-		if name != commitValue {
+		if name != commitValue && name != placeValue {
 			r.Extras[name] = signature
 			wholeTree = wholeTree || signature == ""
 		}

@@ -21,6 +21,8 @@ type Footprint struct {
 	NamesCommit []string
 	// Warm says that an input was kept or copied from outside the tested content.
 	Warm bool
+	// SkippedBytecode says that Outputs lacks Python's compiled files, because no node came after this one.
+	SkippedBytecode bool
 
 	// Spoilt says why the footprint cannot be trusted at all.
 	Spoilt string
@@ -79,8 +81,8 @@ func (r *Recorder) collect(e *entry, path string, implied bool) {
 		if e.is(kindNeeded) && !e.is(needed) {
 			r.found.Inputs = append(r.found.Inputs, Input{Name: name, Role: Found, State: State{Kind: e.before.Kind}})
 		}
-		if e.is(readBack) && Look(path) == e.before {
-			e.marks |= needed // the write failed, so it read what was there before
+		if e.order != 0 && !e.is(needed) && Look(path) == e.before {
+			e.marks |= needed // a write may have failed for what was there
 		}
 		onTheWay := e.is(aboveStore) && e.before.Kind == Folder
 		if e.is(needed) && !onTheWay && (!implied || e.before.Kind != Absent) {
@@ -143,7 +145,9 @@ func (r *Recorder) collectListing(e *entry, name, names string) {
 func (r *Recorder) collectOutput(e *entry, path, name string) {
 	after := Look(path)
 	switch {
-	case after == e.before || e.is(bytecode):
+	case e.is(bytecode):
+		r.found.SkippedBytecode = true
+	case after == e.before:
 	case !e.is(inTree) || r.view.Warm(name) && !r.view.Tracked(name):
 		r.found.Inputs = append(r.found.Inputs, Input{Name: name, Role: Left, State: after})
 	case r.view.Tracked(name) || name == ".":

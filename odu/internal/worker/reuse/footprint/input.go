@@ -2,9 +2,6 @@ package footprint
 
 import (
 	"iter"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 )
 
@@ -30,7 +27,7 @@ const (
 type Input struct {
 	// Name is relative to the top of the tree, or absolute outside the workspace.
 	Name string
-	// Content is the digest of a file or link in the workspace, or a listing's names with "/" between them.
+	// Content is the digest of a file or link in the workspace, or an encoded listing.
 	Content string
 	State
 	Role Role
@@ -103,22 +100,4 @@ func (v View) compare(input Input, now State) (how string) {
 		return changed
 	}
 	return ""
-}
-
-func (v View) compareListing(input Input, yield func(Difference) bool) bool {
-	now := joinNames(v.list(input.Name))
-	if now == input.Content {
-		return true
-	}
-	missing := func(these, from, how string) bool {
-		others := strings.Split(from, "/")
-		for name := range strings.SplitSeq(these, "/") {
-			_, found := slices.BinarySearch(others, name)
-			if !found && name != "" && !yield(Difference{filepath.Join(input.Name, name), Read, how}) {
-				return false
-			}
-		}
-		return true
-	}
-	return missing(now, input.Content, added) && missing(input.Content, now, removed)
 }

@@ -3,7 +3,6 @@ package footprint
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -155,21 +154,6 @@ func (r *Recorder) list(e *entry) {
 	if _, listed := r.listings[e]; !listed {
 		r.listings[e] = r.namesBefore(e)
 	}
-}
-
-// namesBefore lists a folder as it would be without the recipe's own changes.
-func (r *Recorder) namesBefore(folder *entry) string {
-	name := r.view.name(folder.path())
-	names := slices.DeleteFunc(r.view.list(name), func(child string) bool {
-		e := folder.children[child]
-		return e != nil && e.order != 0
-	})
-	for _, e := range folder.children {
-		if e.order != 0 && e.before.Kind != Absent && !r.view.MadeBeside(filepath.Join(name, e.name)) {
-			names = append(names, e.name)
-		}
-	}
-	return joinNames(names)
 }
 
 func (r *Recorder) makeFolder(e *entry, kind Kind) {

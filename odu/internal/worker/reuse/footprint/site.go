@@ -127,29 +127,8 @@ func (v View) MadeBeside(name string) bool {
 	return beside && !v.Tracked(name)
 }
 
-// list gives a folder's names, less those that do not count for this node.
-func (v View) list(name string) []string {
-	folder, err := os.Open(v.Path(name))
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0) // the recipe gets no more than we do
-	return slices.DeleteFunc(names, func(child string) bool {
-		if InTree(name) {
-			return v.MadeBeside(filepath.Join(name, child))
-		}
-		return child == bytecodeFolder
-	})
-}
-
 // bytecodeFolder is a store outside the workspace: Python checks each of its files against the source.
 const bytecodeFolder = "__pycache__"
-
-func joinNames(names []string) string {
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), "/")
-}
 
 // NewHash starts a salted hash.
 func (s *Site) NewHash() hash.Hash {

@@ -42,9 +42,8 @@ const (
 	needed
 	// kindNeeded says that only its kind is.
 	kindNeeded
-	// replaced got all of its content from the recipe, and readBack was read after that.
+	// replaced got all of its content from the recipe, so to read it afterwards adds no input.
 	replaced
-	readBack
 	ran
 	// aboveStore is on the way to a store. Tools make such folders when they first need them.
 	aboveStore
@@ -130,7 +129,11 @@ func (r *Recorder) step(folder *entry, name string) (*entry, Kind) {
 		return e, Look(e.path()).Kind
 	case e.is(unvisited):
 		e.marks &^= unvisited
-		e.before = lookSettled(e.path())
+		path := e.path()
+		if len(path) >= longestPath {
+			r.useLocal("used a path that is too long to follow")
+		}
+		e.before = lookSettled(path)
 		if e.is(aboveStore) && e.before.Kind == Absent {
 			e.before.Kind = Folder
 		}
@@ -162,8 +165,11 @@ func (r *Recorder) meet(e *entry) {
 	}
 }
 
-// mostLinks is how many links Linux follows in one path.
-const mostLinks = 40
+// Linux's limits: how many links it follows in one path, and how long a path it takes.
+const (
+	mostLinks   = 40
+	longestPath = 4096
+)
 
 // resolve walks a path as the kernel is about to, and makes an input of each folder and link on the way.
 // It gives the entry at the end and what is there, or nil if the call will not get that far or ends in a store.
@@ -204,6 +210,9 @@ func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) 
 			if strings.HasPrefix(target, "/") {
 				e = r.root
 			}
+		case strings.Trim(rest, "/") != "" && kind == File && !e.is(unsteady):
+			e.marks |= kindNeeded // the call fails, whatever the file holds
+			return nil, Absent
 		case strings.Trim(rest, "/") != "":
 			e.glance()
 			if kind != Folder {
@@ -219,9 +228,7 @@ func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) 
 
 // need makes an input of an entry, unless the recipe itself has put there what it finds.
 func (e *entry) need() {
-	if e.is(replaced) {
-		e.marks |= readBack
-	} else {
+	if !e.is(replaced) {
 		e.marks |= needed
 	}
 }
