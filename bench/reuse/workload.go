@@ -153,10 +153,13 @@ func (p pkg) addManifests(files map[string]string) {
 	all := []string{}
 	tasks := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(p.scripts())) {
-		task := map[string]any{"command": p.scripts()[name]}
-		if name == "build" || name == "test" {
-			task["dependsOn"] = []any{map[string]string{"task": "task-build", "from": "dependencies"}}
+		before := []string{}
+		for _, need := range p.needs {
+			if name == "build" || name == "test" {
+				before = append(before, "@shop/"+need+"#task-build")
+			}
 		}
+		task := map[string]any{"command": p.scripts()[name], "dependsOn": before}
 		tasks["task-"+name], all = task, append(all, "task-"+name)
 	}
 	tasks["check"] = map[string]any{"command": "true", "dependsOn": all}

@@ -1,19 +1,13 @@
 package reuse
 
 import (
-	"hash/crc32"
 	"io"
-	"io/fs"
 	"iter"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -250,27 +244,6 @@ func (a *Attempt) take(record *records.Record) (obstacle string) {
 	return ""
 }
 
-// openLog opens a pass's log, if it is whole.
-func openLog(path string, sum uint32) (*os.File, error) {
-	log, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	check := crc32.NewIEEE()
-	_, err = io.Copy(check, log)
-	if err == nil && check.Sum32() != sum {
-		err = fs.ErrInvalid
-	}
-	if err == nil {
-		_, err = log.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		log.Close()
-		return nil, err
-	}
-	return log, nil
-}
-
 // Reused reports whether a recorded pass stands for the node.
 func (a *Attempt) Reused() bool { return a.reused != nil }
 
@@ -292,29 +265,4 @@ func (a *Attempt) followsWarm() bool {
 		}
 	}
 	return false
-}
-
-// match lists, in order, the paths in the tree that globs match, with all that is in a folder that matches.
-func (l *Lane) match(globs []string) []string {
-	names := map[string]bool{}
-	tree := os.DirFS(l.config.Top)
-	add := func(name string, _ fs.DirEntry, _ error) error {
-		if !slices.Contains(strings.Split(name, "/"), ".git") {
-			names[name] = true
-		}
-		return nil
-	}
-	for _, glob := range globs {
-		// What cannot be listed is matched by name only.
-		_ = doublestar.GlobWalk(tree, glob, func(name string, entry fs.DirEntry) error {
-			if names[name] || path.Base(name) == ".git" {
-				return nil
-			}
-			if footprint.Look(l.site.Path(name)+"/").Kind != footprint.Folder {
-				return add(name, entry, nil)
-			}
-			return fs.WalkDir(tree, name, add)
-		}, doublestar.WithNoFollow())
-	}
-	return slices.Sorted(maps.Keys(names))
 }

@@ -1,21 +1,12 @@
 package reuse
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -65,35 +56,6 @@ func (a *Attempt) Watch(command *process.Command) error {
 	a.copy.create(a.records.LogPath(a.id))
 	command.Path, command.Args, command.ExtraFiles = a.watch.Wrap(l.config.Self, command.Path, command.Args)
 	return nil
-}
-
-// Log takes a copy of the node's masked output. It never fails: without the copy, the pass is only not recorded.
-func (a *Attempt) Log() io.Writer { return &a.copy }
-
-type logCopy struct {
-	file  *os.File
-	bytes int64
-	sum   uint32
-	err   error
-}
-
-func (c *logCopy) create(path string) {
-	c.err = os.MkdirAll(filepath.Dir(path), 0o700)
-	if c.err == nil {
-		c.file, c.err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	}
-}
-
-func (c *logCopy) Write(p []byte) (int, error) {
-	c.bytes += int64(len(p))
-	if c.err == nil && c.bytes > records.MostBytes {
-		c.err = fmt.Errorf("its log is longer than %s", humanize.IBytes(records.MostBytes))
-	}
-	if c.err == nil {
-		c.sum = crc32.Update(c.sum, crc32.IEEETable, p)
-		_, c.err = c.file.Write(p)
-	}
-	return len(p), nil
 }
 
 // Finish ends the watch over a recipe that has exited with this status, and records it if it passed.
@@ -151,17 +113,6 @@ func (a *Attempt) fault(f *footprint.Footprint, outcome watcher.Outcome, status 
 	return ""
 }
 
-func (a *Attempt) logTellsOfInterruption() bool {
-	log, err := os.Open(a.records.LogPath(a.id))
-	if err != nil {
-		return false
-	}
-	defer log.Close()
-	const lastBytes = 64 << 10
-	tail, _ := io.ReadAll(io.NewSectionReader(log, max(0, a.copy.bytes-lastBytes), lastBytes))
-	return bytes.Contains(tail, []byte("nterrupted system call"))
-}
-
 // disprove removes the passes that had the same inputs as this failure, and says so if it cannot.
 func (a *Attempt) disprove() (fault string) {
 	ids := a.sameInputs
@@ -175,11 +126,6 @@ func (a *Attempt) disprove() (fault string) {
 		}
 	}
 	return ""
-}
-
-// blind reports whether the recipe may have used files that the watcher did not see.
-func blind(f *footprint.Footprint, outcome watcher.Outcome) bool {
-	return f.Unseen != "" || outcome.Unwatched != ""
 }
 
 // describePass makes the record for a footprint. It may add to f.Spoilt.
@@ -212,60 +158,6 @@ func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) 
 	}
 	r.Summary = a.summarize(r)
 	return r
-}
-
-// widen adds to a record all that a recipe may have read where nobody saw it.
-func (a *Attempt) widen(r *records.Record, f *footprint.Footprint, extras map[string]string) {
-	l := a.lane
-	r.Warm = r.Warm || l.hasWarmFiles()
-	wholeTree := len(a.node.Globs) == 0
-	for name, signature := range extras {
-		if name != commitValue && name != placeValue {
-			r.Extras[name] = signature
-			wholeTree = wholeTree || signature == ""
-		}
-	}
-	for _, name := range l.wholeTree() {
-		path := l.site.Path(name)
-		if footprint.Look(path).Kind != footprint.Folder && footprint.ChangedSince(path, a.started) {
-			f.Spoilt = cmp.Or(f.Spoilt, "ran while the tracked file "+name+" changed")
-		}
-	}
-	if wholeTree {
-		inputs, namesCommit := l.site.Snapshot(l.wholeTree())
-		r.Tree, r.Inputs = joinNames(l.wholeTree()), append(inputs, r.Inputs...)
-		f.NamesCommit = append(f.NamesCommit, namesCommit...)
-	}
-}
-
-// leftUnseenOutputs reports whether the tree has changed in a way that no node was seen to cause,
-// as when a container writes to a folder that it was given.
-func (a *Attempt) leftUnseenOutputs(f *footprint.Footprint) bool {
-	site := a.lane.site
-	own := make(map[string]bool, len(f.Outputs))
-	for _, output := range f.Outputs {
-		own[output.Name] = true
-	}
-	unseen := errors.New("an unseen output")
-	return fs.WalkDir(os.DirFS(site.Top), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return nil // a node beside this one has removed it
-		case own[name] || site.Tracked(name) || name == ".":
-			return nil
-		case a.view.MadeBeside(name) && entry.IsDir():
-			return fs.SkipDir
-		case a.view.MadeBeside(name) || entry.IsDir() && site.Claimed(name):
-			return nil
-		case !footprint.ChangedSince(site.Path(name), a.started):
-			return nil
-		case entry.IsDir() && slices.ContainsFunc(f.Outputs, func(o footprint.Output) bool {
-			return filepath.Dir(o.Name) == name
-		}):
-			return nil // the recipe's own output in it has changed its time
-		}
-		return unseen
-	}) != nil
 }
 
 // signature changes whenever an input of the record does.
@@ -328,26 +220,6 @@ func (a *Attempt) store(r *records.Record, f *footprint.Footprint, recordable bo
 		_ = a.records.Remove(r.ID) // as above
 	}
 	return err
-}
-
-// staleGlobs warns of a tracked file that the recipe read and that its odu:inputs leave out.
-func (a *Attempt) staleGlobs(f *footprint.Footprint) string {
-	if len(a.node.Globs) == 0 {
-		return ""
-	}
-	var missed []string
-	for _, input := range f.Inputs {
-		isFile := input.Kind == footprint.File && input.Content != ""
-		if isFile && a.lane.site.Tracked(input.Name) &&
-			!covers(a.node.Globs, input.Name) && !slices.Contains(a.lane.config.Justfiles, input.Name) {
-			missed = append(missed, input.Name)
-		}
-	}
-	if len(missed) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("It read %s, which its odu:inputs do not cover: where nothing can be watched, "+
-		"as on macOS, its pass could go stale.", some(missed, len(missed), "file"))
 }
 
 // shortestSecret leaves out passwords such as "postgres", which are also parts of harmless paths.
