@@ -68,6 +68,7 @@ type Attention struct {
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
 
 	Savings
+	Products
 	Reuse   []NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why nodes ran, then which were reused, as room allows."`
 	Running []RunningNode `json:"running,omitempty" doc:"With still_running: the first few nodes that are running."`
 	Stalled []StalledNode `json:"stalled,omitempty" doc:"Running nodes that are silent, or far past their usual time."`

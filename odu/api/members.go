@@ -73,6 +73,7 @@ var Scriptable = surface.Expose(
 	Service, Runs, LogTails, Nodes,
 	RunStart, RunWait, RunRead, RunList, RunRetry, RunCancel, RunReport,
 	LogRead, LogSearch, PipelineRead,
+	ArtifactList, ArtifactRead, RunDiff, RunApply,
 	VenueProbe, VenueHold, VenueRelease,
 )
 
@@ -80,7 +81,7 @@ var Scriptable = surface.Expose(
 var Offered = Scriptable.With(ScriptRun, ScriptRead, ScriptList, ScriptCancel, ScriptHelp, Scripts)
 
 // Public is what is served on the service's port.
-var Public = Offered.With(Records, Saves, LogBytes)
+var Public = Offered.With(Records, Saves, LogBytes, ArtifactBytes, DiffBytes)
 
 // Private adds what is served only on the daemon's own socket.
 var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply, NodeGrounds)

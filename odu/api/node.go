@@ -78,6 +78,7 @@ type Attempt struct {
 	LogBytes    int64  `json:"logBytes,omitzero" doc:"Known once the attempt has ended."`
 	LogComplete bool   `json:"logComplete,omitzero" doc:"The attempt has ended and its log holds all of its output."`
 	Reuse
+	ArtifactCounts
 
 	WaitedFor WaitedFor `json:"waitedFor,omitzero" doc:"The last thing that kept it from starting."`
 	UsualMs   int64     `json:"usualMs,omitzero" doc:"How long the node has usually taken to pass."`

@@ -168,6 +168,7 @@ type Row struct {
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`
 	Cursor             string    `json:"cursor"`
 	Savings
+	Products
 }
 
 // ListInput filters and pages the board.

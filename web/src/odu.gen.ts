@@ -74,6 +74,15 @@ export interface Combined {
   counts: Counts;
 }
 
+export interface Changes {
+  /** How many. */
+  files: number;
+  /** The first few, from the checkout's top folder. */
+  paths: string[];
+  /** Why a lane's patch was not kept. */
+  withheld?: string;
+}
+
 export interface Row {
   runId: string;
   /** owner/name from the origin, else the folder's name. */
@@ -130,6 +139,12 @@ export interface Row {
   reused?: number;
   /** How long those took, together, when they ran. */
   savedMs?: number;
+  /** How many files were kept; see artifact_list. */
+  artifacts?: number;
+  /** How many were not. */
+  artifactsWithheld?: number;
+  /** Recipes changed files; see run_diff and run_apply. */
+  changes?: Changes;
 }
 
 export interface LogTail {
@@ -198,6 +213,10 @@ export interface Attempt {
   reusedFrom?: ReusedFrom;
   /** Why it was not reused. */
   ranBecause?: string;
+  /** How many files were kept; see artifact_list. */
+  artifacts?: number;
+  /** How many were not. */
+  artifactsWithheld?: number;
   /** The last thing that kept it from starting. */
   waitedFor?: WaitedFor;
   /** How long the node has usually taken to pass. */
@@ -278,6 +297,10 @@ export interface Node {
   reusedFrom?: ReusedFrom;
   /** Why it was not reused. */
   ranBecause?: string;
+  /** How many files were kept; see artifact_list. */
+  artifacts?: number;
+  /** How many were not. */
+  artifactsWithheld?: number;
   /** The last thing that kept it from starting. */
   waitedFor?: WaitedFor;
   /** How long the node has usually taken to pass. */
@@ -498,6 +521,12 @@ export interface Attention {
   reused?: number;
   /** How long those took, together, when they ran. */
   savedMs?: number;
+  /** How many files were kept; see artifact_list. */
+  artifacts?: number;
+  /** How many were not. */
+  artifactsWithheld?: number;
+  /** Recipes changed files; see run_diff and run_apply. */
+  changes?: Changes;
   /** With odu:cache: why nodes ran, then which were reused, as room allows. */
   reuse?: NodeReuse[];
   /** With still_running: the first few nodes that are running. */
@@ -764,6 +793,100 @@ export interface PipelineInput {
   ref?: string;
   /** List at most this many tasks, and leave out the drawing; all by default. */
   limit?: number;
+}
+
+export interface Artifact {
+  node: string;
+  /** For artifact_read, unless it is withheld. */
+  key?: string;
+  /** From the justfile's folder. */
+  path: string;
+  bytes: number;
+  sha256?: string;
+  executable?: boolean;
+  /** Why it was not kept. */
+  withheld?: string;
+}
+
+export interface Artifacts {
+  artifacts: Artifact[];
+  total: number;
+  /** Pass as after for the next page; null on the last. */
+  next: number | null;
+}
+
+export interface ArtifactsInput {
+  /** The run. A linked retry also has those of the nodes that it did not run again. */
+  runId: string;
+  /** Only those of the nodes that this names. */
+  selector?: string;
+  /** The next of the previous page. */
+  after?: number;
+  /** The most to return; 50 by default. */
+  limit?: number;
+}
+
+export interface FilePage {
+  text?: string;
+  data?: string;
+  offset: number;
+  nextOffset: number;
+  size: number;
+  eof: boolean;
+}
+
+export interface ArtifactInput {
+  /** A key from artifact_list. */
+  key: string;
+  /** Where to start, in bytes. */
+  offset?: number;
+  /** In bytes; 12288 by default. */
+  limit?: number;
+  /** Return the exact bytes in data, also if they are text. */
+  base64?: boolean;
+}
+
+export interface Diff {
+  /** How many. */
+  files: number;
+  /** The first few, from the checkout's top folder. */
+  paths: string[];
+  /** Why a lane's patch was not kept. */
+  withheld?: string;
+  text?: string;
+  data?: string;
+  offset: number;
+  nextOffset: number;
+  size: number;
+  eof: boolean;
+}
+
+export interface DiffInput {
+  /** The run. */
+  runId: string;
+  /** Only the changes made on this platform. */
+  platform?: string;
+  /** Where to start, in bytes. */
+  offset?: number;
+  /** In bytes; 12288 by default. */
+  limit?: number;
+  /** Return the exact bytes in data, also if they are text. */
+  base64?: boolean;
+}
+
+export interface Applied {
+  repoRoot: string;
+  /** How many files were written or removed; 0 if the checkout had every change. */
+  files: number;
+  /** The first 100 of them. */
+  paths: string[];
+}
+
+export interface ApplyInput {
+  /** The run. */
+  runId: string;
+  /** Only the changes made on this platform. */
+  platform?: string;
 }
 
 export type VenueState = "free" | "busy" | "unreachable" | "unprobed";
@@ -1038,6 +1161,14 @@ export interface Surface {
     "log.search": { input: SearchInput; output: Matches };
     /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
     "pipeline.read": { input: PipelineInput; output: Pipeline };
+    /** List the files that a run has kept with odu:artifact. */
+    "artifact.list": { input: ArtifactsInput; output: Artifacts };
+    /** Read a page of an artifact. */
+    "artifact.read": { input: ArtifactInput; output: FilePage };
+    /** Read what a run's recipes, such as a formatter, changed in its workspace, as a patch. */
+    "run.diff": { input: DiffInput; output: Diff };
+    /** Make a run's changes in its checkout: all or none, keeping later edits, staging nothing. Safe to repeat. */
+    "run.apply": { input: ApplyInput; output: Applied };
     /** List the hosts that runs can use: whether each answers, and who holds its slots. */
     "venue.probe": { input: ProbeInput; output: Venues };
     /** Keep a slot on each platform for one checkout's runs, so that they never queue. It answers held or waiting at once, and lasts until venue_release. Repeating it is harmless. */
@@ -1079,6 +1210,14 @@ export interface Verbs {
   log_search(input: SearchInput): Promise<Matches>;
   /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
   pipeline_read(input: PipelineInput): Promise<Pipeline>;
+  /** List the files that a run has kept with odu:artifact. */
+  artifact_list(input: ArtifactsInput): Promise<Artifacts>;
+  /** Read a page of an artifact. */
+  artifact_read(input: ArtifactInput): Promise<FilePage>;
+  /** Read what a run's recipes, such as a formatter, changed in its workspace, as a patch. */
+  run_diff(input: DiffInput): Promise<Diff>;
+  /** Make a run's changes in its checkout: all or none, keeping later edits, staging nothing. Safe to repeat. */
+  run_apply(input: ApplyInput): Promise<Applied>;
   /** List the hosts that runs can use: whether each answers, and who holds its slots. */
   venue_probe(input: ProbeInput): Promise<Venues>;
   /** Keep a slot on each platform for one checkout's runs, so that they never queue. It answers held or waiting at once, and lasts until venue_release. Repeating it is harmless. */

@@ -34,7 +34,7 @@ func TestADotenvFileThatARecipeWroteIsMaskedInLaterOnes(t *testing.T) {
 		fetch:
 		    @echo API_KEY=sk-live-7c41d09a >.env
 		ci: fetch
-		    @echo "key $API_KEY"`)})
+		    @. ./.env; echo "key $API_KEY"`)})
 	odutest.Same(t, "the log", output(w, repo.Dir), "key ***\n")
 }
 

@@ -66,6 +66,7 @@ func (c *coordinator) slot(id core.SlotID) *slot {
 }
 
 func (c *coordinator) release(s *slot) {
+	c.keepChanges(s)
 	s.EndWorker()
 	s.jobs.Close()
 	s.Release()

@@ -25,6 +25,7 @@ func (c *coordinator) runRecipe(ctx context.Context, e core.Start, s *slot, log 
 	} else if result.Status == api.Failed {
 		result.Diagnosis = c.diagnose(s.lane, e.Task.Recipe, log, result)
 	}
+	result.ArtifactCounts = c.keepArtifacts(ctx, s, e.Task.Artifacts, log, result.Status)
 	c.copyLog(e.Node, log)
 	c.handle(core.Ended{Ticket: e.Ticket, Result: result})
 }

@@ -48,6 +48,7 @@ type Attention struct {
 	Damage          string        `json:"damage,omitzero"`
 
 	api.Savings
+	api.Products
 	Reuse   []api.NodeReuse   `json:"reuse,omitempty"`
 	Stalled []api.StalledNode `json:"stalled,omitempty"`
 }
@@ -97,7 +98,7 @@ func NewAttention(row api.Row, a api.Attention) Attention {
 		DebtOmitted: a.ReportingDebtTotal - len(a.ReportingDebt),
 		FullScope:   a.FullScope, ContentSHA: a.ContentSHA, Flaky: a.Flaky, Combined: a.Combined,
 		CheckoutChanged: a.CheckoutChanged, HeadMoved: a.HeadMoved, Folder: a.Folder, Damage: a.Damage,
-		Savings: a.Savings, Reuse: a.Reuse,
+		Savings: a.Savings, Products: a.Products, Reuse: a.Reuse,
 		Stalled: a.Stalled,
 	}
 	run := &out.Run

@@ -31,6 +31,7 @@ type Verdict struct {
 	Failures        []api.Failure `json:"failures" doc:"What broke, where and why, for as many red nodes as fit."`
 
 	api.Savings
+	api.Products
 	Reuse   []api.NodeReuse   `json:"reuse,omitempty" doc:"With odu:cache: why the first few nodes ran, or that they were reused."`
 	Running []string          `json:"running,omitempty" doc:"With timed_out: the first few nodes that are running."`
 	Omitted int               `json:"omitted,omitzero" doc:"How many ids were left out of failed, errored and cancelled_nodes for room."`
@@ -47,7 +48,7 @@ func NewVerdict(s client.Settlement) Verdict {
 		DurationMs: s.Waited.Milliseconds(),
 		SHA7:       api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
 		OwnerLost: s.Run.State == api.StateOwnerLost, HeadMoved: s.Drift.HeadMoved, Failures: failures(s.Nodes),
-		Savings: s.Run.Savings, Reuse: firstReuse(s.Nodes),
+		Savings: s.Run.Savings, Products: s.Run.Products, Reuse: firstReuse(s.Nodes),
 		Stalled: stalled(s.Nodes),
 	}
 	if s.Done {

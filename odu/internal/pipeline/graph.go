@@ -23,6 +23,7 @@ type Task struct {
 	Shards    int      `json:"shards,omitzero"`
 	TimeoutMs int64    `json:"timeoutMs,omitzero"`
 	Reports   []string `json:"reports,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"`
 	Locks     []string `json:"locks,omitempty"` // sorted
 	Cache     Cache    `json:"cache,omitzero"`
 	Inputs    []string `json:"inputs,omitempty"` // globs of files that count as read

@@ -24,6 +24,9 @@ var keys = []*key{
 	}},
 	{name: "odu:cache", on: onAnyRecipe, read: readCache},
 	{name: "odu:inputs", on: onBody, read: readInputs},
+	{name: "odu:artifact", on: onBody, read: func(o *options, value string) error {
+		return addGlob(&o.task.Artifacts, value, "odu:artifact=dist/*")
+	}},
 	{name: "odu:platforms", on: onRoot, read: readPlatforms},
 	{name: "odu:keep", on: onRoot, read: func(o *options, value string) error {
 		return addGlob(&o.graph.Keep, value, "odu:keep=node_modules")

@@ -9,6 +9,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/store/runfiles"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
 
@@ -117,7 +118,7 @@ func (s *Service) tidy(ctx context.Context, keep time.Duration) error {
 	s.pruning.Lock()
 	defer s.pruning.Unlock()
 	cutoff := time.Now().Add(-max(keep, keepMarkers))
-	errs := []error{s.Receipts.Prune(cutoff), s.Catalog.Sweep(cutoff)}
+	errs := []error{s.Receipts.Prune(cutoff), s.Catalog.Sweep(cutoff), runfiles.Sweep(s.Catalog.Root())}
 	_, expired := s.registry.Rows()
 	for _, row := range expired {
 		if *row.FinishedAt < cutoff.UnixMilli() {

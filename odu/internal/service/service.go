@@ -42,6 +42,8 @@ type Launcher interface {
 	HeadMoved(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// Watch calls changed once it watches the checkout that holds dir, and then for each burst of changes.
 	Watch(ctx context.Context, env environ.Env, dir string, changed func(paths []string) error) error
+	// Apply merges patches of m's recipes into its checkout, and names the files that it changed.
+	Apply(ctx context.Context, env environ.Env, m *run.Manifest, patches []string) ([]string, error)
 	// Report posts what a run owes GitHub, and says what is owed after that.
 	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
 	// Protect makes a GitHub branch require the statuses of a checkout's pipeline.
@@ -89,6 +91,7 @@ type Service struct {
 	checks   singleflight.Group
 	prunes   chan struct{}
 	pruning  sync.Mutex
+	applying sync.Mutex
 }
 
 // Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
@@ -102,6 +105,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.Records.Serve(srv, s.sendRecords)
 	api.Saves.Serve(srv, s.followSaves)
 	api.LogBytes.Serve(srv, s.sendLog)
+	s.serveProducts(srv)
 	api.RunStart.Serve(srv, explained(s, s.start))
 	api.RunRetry.Serve(srv, explained(s, s.retry))
 	api.RunCancel.Serve(srv, explained(s, s.cancel))

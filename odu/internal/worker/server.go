@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,7 +65,7 @@ func (s *server) bind(srv *surface.Server) []surface.Grant {
 	runJob.Serve(srv, s.runJob)
 	stopNode.Serve(srv, s.stop)
 	holdLocks.Serve(srv, s.holdLocks)
-	return append(s.serveEvidence(srv), openLane, runJob, stopNode, holdLocks)
+	return append(slices.Concat(s.serveEvidence(srv), s.serveProducts(srv)), openLane, runJob, stopNode, holdLocks)
 }
 
 // hold keeps a locked file open until the recipes are dead, also if the worker

@@ -78,6 +78,7 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
 		a.whyCommand(), a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
+		a.diffCommand(), a.applyCommand(), a.artifactsCommand(),
 		a.runsCommand(), a.historyCommand(),
 		a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
 		a.webCommand(), generated, a.mcpCommand(), a.replCommand(), skillCommand(),

@@ -147,6 +147,9 @@ func remarks(run api.Row, combined bool, debt []api.Debt, drift client.Drift) st
 		"Flaky, having failed and then passed on the same content: %s", strings.Join(run.Flaky, ", "))
 	remark(drift.HeadMoved, "HEAD is another commit, with other content, and this run says nothing of it.")
 	remark(drift.Changed && !drift.HeadMoved, "The checkout has changed since, and that is untested.")
+	for _, line := range productRemarks(run) {
+		remark(true, "%s", line)
+	}
 	if len(debt) > 0 {
 		owed := text.Count(max(run.ReportingDebt, len(debt)), "GitHub status", "GitHub statuses")
 		remark(true, "%s not posted: %s", owed, debt[0].LastError)
@@ -189,6 +192,7 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift
 	if len(red) > 0 {
 		steps = append(steps, []string{a.about(run.RunID, "logs", short(red[0].ID)), "the whole log"})
 	}
+	steps = append(steps, a.productSteps(run)...)
 	var broken []string
 	for _, n := range red {
 		if n.Shard != nil {

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -28,6 +29,8 @@ type Repository struct {
 
 	// Config is the settings that a workspace gets too. They hold no credential and run no program.
 	Config git.Config
+	// Excludes is the user's patterns to ignore, apart from those in .gitignore files.
+	Excludes string
 	// RefsStamp stays the same only while the refs do. SubmodulesStamp is the same for its submodules.
 	RefsStamp, SubmodulesStamp string
 }
@@ -55,6 +58,7 @@ func open(ctx context.Context, g git.Git, head string) (*Repository, error) {
 	}
 	repo.Git = repo.Git.WithoutHooks(config.all)
 	repo.Config = config.forWorkspace(repo.Git.Dir())
+	repo.Excludes = repo.readExcludes(config.all)
 	return repo, nil
 }
 
@@ -130,6 +134,32 @@ func (r *Repository) readFiles() error {
 	r.RefsStamp = stampRefs(r.CommonDir)
 	r.SubmodulesStamp = stampSubmodules(r.GitDir, r.CommonDir)
 	return nil
+}
+
+// readExcludes joins the user's ignore files, the weaker first. Git, too, passes over one that it cannot read.
+func (r *Repository) readExcludes(config git.Config) string {
+	env := r.Git.Env()
+	personal := config.Get("core.excludesfile")
+	switch {
+	case personal == "":
+		configHome := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(env.Get("HOME"), ".config"))
+		personal = filepath.Join(configHome, "git", "ignore")
+	case strings.HasPrefix(personal, "~/"):
+		personal = filepath.Join(env.Get("HOME"), personal[2:])
+	case !filepath.IsAbs(personal):
+		personal = filepath.Join(r.Git.Dir(), personal)
+	}
+	first, _ := os.ReadFile(personal)
+	second, _ := os.ReadFile(filepath.Join(r.CommonDir, "info", "exclude"))
+	return string(first) + "\n" + string(second)
+}
+
+// WithOwnIndex is a git that turns files into objects as the user's settings
+// say, but writes its index, its objects and its LFS files elsewhere.
+func (r *Repository) WithOwnIndex(index, objects, lfs string) git.Git {
+	return r.Git.WithEnv("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+objects).
+		WithConfig("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false",
+			"core.ignoreStat=false", "core.safecrlf=false", "lfs.storage="+lfs)
 }
 
 // Name is the name of the repository's folder, which its linked worktrees share.

@@ -40,7 +40,7 @@ func (s Store) Capture(
 		return Content{}, err
 	}
 	content.Key = disk.Digest(top.Commit, string(top.Branch), string(top.Refs), string(top.SymbolicRefs),
-		top.Config.File(), top.Shallow, fmt.Sprint(top.Partial, snapshot), repo.SubmodulesStamp)
+		top.Config.File(), string(top.Excludes), top.Shallow, fmt.Sprint(top.Partial, snapshot), repo.SubmodulesStamp)
 	if !m.has(content.Key) {
 		modules, err := m.copyModule(ctx, repo, top)
 		if err != nil {
@@ -63,6 +63,7 @@ func (m *mirror) newModule(ctx context.Context, repo *checkout.Repository, dir, 
 	mod.Path = dir
 	mod.Refs, mod.SymbolicRefs = []byte(refs.Direct), []byte(refs.Symbolic)
 	mod.Config, mod.Origin = repo.Config, repo.Origin()
+	mod.Excludes = []byte(repo.Excludes)
 	// A submodule may be on a branch that is not at the commit which its parent asks for.
 	_, isSnapshot := m.snapshots[commit]
 	if commit == repo.Head || isSnapshot {

@@ -33,6 +33,8 @@ type Module struct {
 	Origin       string     `json:"origin,omitzero"`
 	Shallow      string     `json:"shallow,omitzero"`
 	Partial      bool       `json:"partial,omitzero"`
+	// Excludes is the patterns that the user has git ignore beside those of .gitignore files.
+	Excludes []byte `json:"excludes,omitzero"`
 	// Attributes changes when any .gitattributes file does.
 	Attributes string   `json:"attributes,omitzero"`
 	LFS        []string `json:"lfs,omitzero"`

@@ -109,11 +109,7 @@ func (m *mirror) updateIndex(
 		lfsStore = filepath.Dir(index)
 		add = append(add, "--info-only")
 	}
-	// The user's configuration says how files become objects: line endings, LFS, other filters.
-	g := repo.Git.WithEnv("GIT_INDEX_FILE="+index, "GIT_OBJECT_DIRECTORY="+m.path("objects")).
-		WithConfig(durableObjects...).
-		WithConfig("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false",
-			"core.ignoreStat=false", "core.safecrlf=false", "lfs.storage="+lfsStore)
+	g := repo.WithOwnIndex(index, m.path("objects"), lfsStore).WithConfig(durableObjects...)
 	// Removals come first, since a file may have taken a folder's place.
 	if records := git.JoinRecords(u.removals) + git.JoinRecords(u.entries); records != "" {
 		if _, err := g.Run(ctx, records, "update-index", "-z", "--index-info"); err != nil {

@@ -23,6 +23,7 @@ func (w *Workspace) Copy(checkout string, globs []string) ([]string, error) {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(rel string) bool { return w.Tracked(rel) || w.behindNonFolder(rel) })
+	w.copied = names
 	var list []string
 	for _, name := range names {
 		list = append(list, path.Join("tree", filepath.Base(w.Dir), name))
@@ -45,6 +46,9 @@ func (w *Workspace) Copy(checkout string, globs []string) ([]string, error) {
 	}
 	return names, nil
 }
+
+// Copied is what Copy has named.
+func (w *Workspace) Copied() []string { return w.copied }
 
 // findFiles lists, in order, the files under top that globs cover. A symlink to a file counts as one.
 func findFiles(top string, globs []string) ([]string, error) {

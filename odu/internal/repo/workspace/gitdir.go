@@ -32,7 +32,11 @@ func (w *Workspace) writeGitDir(mod mirror.Module) error {
 	if len(mod.LFS) > 0 {
 		files["odu-lfs"] = lfsFilter
 	}
-	gitDir := filepath.Join(w.Dir, mod.Path, ".git")
+	return writeFiles(filepath.Join(w.Dir, mod.Path, ".git"), files)
+}
+
+// writeFiles lays out a git folder with those of these files that are not empty.
+func writeFiles(gitDir string, files map[string]string) error {
 	for _, dir := range []string{"refs", "hooks", "info"} {
 		if err := os.MkdirAll(filepath.Join(gitDir, dir), 0o777); err != nil {
 			return err

@@ -107,7 +107,7 @@ func (w *Workspace) update(ctx context.Context, last, want stamps) error {
 		return err
 	}
 	w.stamps = want
-	return want.write(w.path("stamps"))
+	return w.stamps.write(w.path("stamps"))
 }
 
 // checkOutAll has git look at every file, and gives their stamps.

@@ -49,7 +49,14 @@ func readStamps(file string) stamps {
 	return stamps{layout: fields[0], commits: strings.Fields(fields[1]), files: files, taken: info.ModTime()}
 }
 
-func (s stamps) write(file string) error {
+// vouchFor reports whether a file that matches its stamp is certainly unchanged. One as
+// new as the stamps could have been written again within the same tick of the clock.
+func (s *stamps) vouchFor(st *unix.Stat_t) bool {
+	return disk.IsDir(st) || st.Ctim.Nano() < s.taken.UnixNano()
+}
+
+// write stores s, and notes when.
+func (s *stamps) write(file string) error {
 	var text bytes.Buffer
 	add := func(key, value string) {
 		for _, part := range [...]string{key, "\x00", value, "\x00"} {
@@ -62,7 +69,14 @@ func (s stamps) write(file string) error {
 		add(rel, stamp)
 	}
 	text.WriteString(stampsEnd)
-	return os.WriteFile(file, text.Bytes(), 0o600)
+	if err := os.WriteFile(file, text.Bytes(), 0o600); err != nil {
+		return err
+	}
+	info, err := os.Stat(file)
+	if err == nil {
+		s.taken = info.ModTime()
+	}
+	return err
 }
 
 // stampAll stamps the tree at top as it is now.

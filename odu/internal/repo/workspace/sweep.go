@@ -68,8 +68,7 @@ func (w *Workspace) findStrays(last stamps) (strays []string, unchanged int, err
 	err = disk.WalkParallel(w.Dir, func(rel string, st *unix.Stat_t) (bool, error) {
 		was, tracked := last.files[rel]
 		if tracked && was == disk.Stamp(st) {
-			// A file as new as the stamps could have been written again within the same tick of the clock.
-			if disk.IsDir(st) || st.Ctim.Nano() < last.taken.UnixNano() {
+			if last.vouchFor(st) {
 				count.Add(1)
 			}
 			return true, nil

@@ -56,6 +56,8 @@ type Workspace struct {
 	// Prepare sets these.
 	manifest mirror.Manifest
 	stamps   stamps
+
+	copied []string // what Copy has copied, in order
 }
 
 // Take locks a free workspace for c. pipeline is the folder of the user's

@@ -52,6 +52,7 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		Counts: row.Counts, EventsTotal: len(fresh), FailuresTotal: row.UnresolvedFailures,
 		Flaky: capped(flaky), FlakyTotal: len(flaky), Combined: row.Combined, Cursor: row.Cursor,
 		ReportingDebt: capped(s.Debt), ReportingDebtTotal: len(s.Debt), Damage: row.Damage, Savings: row.Savings,
+		Products: row.Products,
 	}
 	a.Stalled = capped(s.stalled())
 	if a.Reason == api.ReasonStillRunning {

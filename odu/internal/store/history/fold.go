@@ -22,6 +22,8 @@ type State struct {
 	Nodes []*Node
 	Lanes []api.Lane
 	Debt  []api.Debt
+	// Changes has what recipes changed in each workspace, oldest first.
+	Changes []run.Changes
 	// Settled and Lost are how the run ended. A lingering run's retry unsettles it.
 	Settled, Lost bool
 	// Damage says why the rest of the journal cannot be read.
@@ -32,6 +34,7 @@ type State struct {
 	finishedAt int64
 	counts     api.Counts
 	savings    api.Savings
+	artifacts  api.ArtifactCounts
 	byID       map[string]*Node
 	bySlug     map[string]*Node
 	graphs     map[string]*pipeline.Graph
@@ -101,6 +104,8 @@ func (s *State) Apply(e run.Event) error {
 		err = errors.New("the run had ended")
 	case e.Lane != nil:
 		s.setLane(e)
+	case e.Changes != nil:
+		s.Changes = append(s.Changes, *e.Changes)
 	case e.Graph != nil:
 		s.graphs[e.Graph.Platform] = e.Graph.Pipeline
 		for _, spec := range e.Graph.Nodes {
@@ -205,6 +210,8 @@ func (s *State) finish(e run.Event) error {
 	a.LogBytes, a.LogComplete = f.LogBytes, f.LogComplete
 	a.Reuse = f.Reuse
 	s.savings.Add(a.Reuse, 1)
+	a.ArtifactCounts = f.ArtifactCounts
+	s.artifacts.Add(a.ArtifactCounts, 1)
 	if f.Status.Red() && f.Diagnosis != nil {
 		n.diagnosis = f.Diagnosis
 		s.note(e, api.Event{Kind: api.EventFailure, Node: n.ID, Attempt: a.Attempt, Status: f.Status})
@@ -222,6 +229,7 @@ func (s *State) retry(e run.Event) error {
 		case n != nil && n.Latest().Status.Done() && a.Attempt == len(n.Attempts)+1:
 			s.counts.Add(n.Latest().Status, -1)
 			s.savings.Add(n.Latest().Reuse, -1)
+			s.artifacts.Add(n.Latest().ArtifactCounts, -1)
 			s.newAttempt(n)
 			n.changed = e.Seq
 		default:

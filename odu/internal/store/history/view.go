@@ -10,6 +10,9 @@ import (
 // maxListed caps the lists of names in a row or an attention.
 const maxListed = 20
 
+// namedChanges is how many changed files a row names.
+const namedChanges = 3
+
 // Row is the run as the board shows it.
 func (s *State) Row() api.Row {
 	m := s.Manifest
@@ -23,6 +26,7 @@ func (s *State) Row() api.Row {
 		Scope: m.Scope, FullScope: m.FullScope, Options: m.Options, Combined: s.combined(),
 		ReportingDebt: len(s.Debt), HostsSource: m.HostsSource, Damage: s.Damage, Cursor: run.Cursor(m.ID, s.Seq),
 	}
+	row.Products = api.Products{ArtifactCounts: s.artifacts, Changes: run.SumChanges(s.Changes, namedChanges)}
 	if s.Final() {
 		outcome := s.outcome()
 		row.Settled, row.Passed, row.Outcome = row.State == api.StateSettled, outcome == api.OutcomePassed, &outcome

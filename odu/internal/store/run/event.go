@@ -20,6 +20,7 @@ type Event struct {
 	Retry    *Retry    `json:"retry,omitzero"`
 	Cancel   *Cancel   `json:"cancel,omitzero"`
 	Debt     *Debt     `json:"debt,omitzero"`
+	Changes  *Changes  `json:"changes,omitzero"`
 	Settled  bool      `json:"settled,omitzero"`
 	Lost     *Lost     `json:"lost,omitzero"`
 }
@@ -66,6 +67,7 @@ type Finished struct {
 	LogBytes    int64      `json:"logBytes,omitzero"`
 	LogComplete bool       `json:"logComplete,omitzero"`
 	api.Reuse
+	api.ArtifactCounts
 	// Diagnosis makes a red attempt a failure to report. A sharded recipe has
 	// none when one of its shards already says why.
 	Diagnosis *diagnose.Diagnosis `json:"diagnosis,omitzero"`

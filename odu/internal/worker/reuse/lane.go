@@ -82,6 +82,11 @@ func Open(c Config) *Lane {
 	for _, tasks := range l.before {
 		maps.Copy(l.hasFollowers, tasks)
 	}
+	for _, task := range c.Graph.Tasks {
+		if len(task.Artifacts) > 0 { // they are taken from its outputs, as a follower's inputs are
+			l.hasFollowers[task.ID] = true
+		}
+	}
 	l.site = &footprint.Site{
 		Top: c.Top, Home: realPath(c.Home), Salt: records.Salt(c.Records),
 		Stores:  func() []string { return append(stores(c.Env), realPath(c.Scratch)) },

@@ -1,0 +1,37 @@
+package fleet_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/odutest"
+)
+
+func TestFilesComeBackFromEachShardOverSSH(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	newBox(t, w)
+	pool(w, `{"host": "box", "slots": 2}`)
+	repo := w.Repo(map[string]string{".gitignore": "out\n", "source": "old\n", "justfile": odutest.Dedent(`
+		[metadata("ci")]
+		ci: update
+		format:
+		    echo new >source
+		[metadata("odu:shard=2", "odu:artifact=out/*")]
+		update: format
+		    mkdir -p out; git branch --show-current >out/$ODU_SHARD_INDEX; echo x >snapshot$ODU_SHARD_INDEX
+	`)})
+	final := passes(w, repo.Start(api.StartInput{}).RunID)
+	odutest.Same(t, "the changes", *final.Changes, api.Changes{Files: 3, Paths: []string{"snapshot0", "snapshot1", "source"}})
+
+	w.Exits(0, repo.Dir, "apply")
+	odutest.Same(t, "the checkout", repo.Git("status", "--porcelain"), "M source\n?? snapshot0\n?? snapshot1")
+	w.Exits(0, repo.Dir, "artifacts", "update", "--to", w.Dir)
+	for _, shard := range []string{"0", "1"} {
+		branch, err := os.ReadFile(filepath.Join(w.Dir, "out", shard))
+		odutest.Check(t, err)
+		odutest.Same(t, "the host's branch", string(branch), "main\n")
+	}
+}

@@ -1,0 +1,185 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
+	"github.com/odu-ci/odu/odu/internal/store/history"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/store/runfiles"
+	"github.com/odu-ci/odu/surface"
+)
+
+// serveProducts binds the handlers of what comes back from workspaces.
+func (s *Service) serveProducts(srv *surface.Server) {
+	api.ArtifactList.Serve(srv, explained(s, s.listArtifacts))
+	api.ArtifactRead.Serve(srv, explained(s, s.readArtifact))
+	api.ArtifactBytes.Serve(srv, s.sendArtifact)
+	api.RunDiff.Serve(srv, explained(s, s.diff))
+	api.DiffBytes.Serve(srv, s.sendDiff)
+	api.RunApply.Serve(srv, explained(s, s.apply))
+}
+
+func (s *Service) fileStore(runID string) runfiles.Store {
+	return runfiles.Store{StateDir: s.Catalog.Root(), RunDir: s.Catalog.Dir(runID)}
+}
+
+const defaultArtifacts = 50
+
+func (s *Service) listArtifacts(_ context.Context, in api.ArtifactsInput) (api.Artifacts, error) {
+	nodes, err := s.latestNodes(in.RunID, in.Selector)
+	if err != nil {
+		return api.Artifacts{}, err
+	}
+	var out api.Artifacts
+	end := in.After + cmp.Or(in.Limit, defaultArtifacts)
+	for _, n := range nodes {
+		first := out.Total
+		out.Total += n.Artifacts + n.ArtifactsWithheld
+		if max(first, in.After) >= min(out.Total, end) {
+			continue // none of this node's is on the page
+		}
+		all, err := s.artifactsOf(n)
+		if err != nil {
+			return api.Artifacts{}, err
+		}
+		out.Artifacts = append(out.Artifacts, all[min(len(all), max(0, in.After-first)):min(len(all), end-first)]...)
+	}
+	if end < out.Total {
+		out.Next = &end
+	}
+	return out, nil
+}
+
+// latestNodes gives the nodes of a run that a selector names, or all. Those of
+// the runs that it retries stand in for the nodes that it did not run again.
+func (s *Service) latestNodes(runID, name string) ([]api.Node, error) {
+	target, err := s.registry.Open(runID)
+	if err != nil {
+		return nil, err
+	}
+	var frame api.NodesFrame
+	target.View(func(state *history.State) { frame = state.Snapshot() })
+	nodes := run.Results{Nodes: frame.Inherited}.Then(run.Results{Nodes: frame.Nodes}).Nodes
+	if name == "" {
+		return nodes, nil
+	}
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	named := map[string]bool{}
+	for _, i := range selector.Closest(name, ids) {
+		named[ids[i]] = true
+	}
+	if len(named) == 0 {
+		return nil, api.Refuse(api.BadInput, "run %s has no node %.120q", runID, name)
+	}
+	return slices.DeleteFunc(nodes, func(n api.Node) bool {
+		isShardOfNamed := n.Shard != nil && n.Kind == api.ShardNode && named[n.Shard.Of]
+		return !named[n.ID] && !isShardOfNamed
+	}), nil
+}
+
+func (s *Service) artifactsOf(n api.Node) ([]api.Artifact, error) {
+	key, _ := run.ParseLogKey(n.LogKey) // the fold made it
+	files, err := runfiles.ReadList(s.Catalog.LogPath(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		gone := api.ArtifactFile{Path: "(all)", Withheld: "run " + key.Run + " has expired, or could not store them"}
+		return []api.Artifact{{Node: n.ID, ArtifactFile: gone}}, nil
+	}
+	artifacts := make([]api.Artifact, len(files))
+	for i, file := range files {
+		artifacts[i] = api.Artifact{Node: n.ID, ArtifactFile: file}
+		if file.Withheld == "" {
+			artifacts[i].Key = key.Run + "/" + file.SHA256
+		}
+	}
+	return artifacts, err
+}
+
+func (s *Service) openArtifact(key string) (*os.File, error) {
+	unknown := api.Refuse(api.BadInput, "%.120q is no artifact; take a key from artifact_list", key)
+	runID, name, _ := strings.Cut(key, "/")
+	if !runfiles.IsName(name) {
+		return nil, unknown
+	}
+	if _, err := s.registry.Open(runID); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(s.fileStore(runID).Path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, unknown
+	}
+	return file, err
+}
+
+func (s *Service) readArtifact(_ context.Context, in api.ArtifactInput) (api.FilePage, error) {
+	file, err := s.openArtifact(in.Key)
+	if err != nil {
+		return api.FilePage{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return api.FilePage{}, err
+	}
+	return readPage(file, info.Size(), in.PageOf)
+}
+
+func (s *Service) sendArtifact(_ context.Context, in api.ArtifactKey, send func([]byte) error) error {
+	file, err := s.openArtifact(in.Key)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return sendAll(file, send)
+}
+
+func sendAll(content io.Reader, send func([]byte) error) error {
+	piece := make([]byte, 256<<10)
+	for {
+		n, err := content.Read(piece)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := send(piece[:n]); err != nil {
+			return err
+		}
+	}
+}
+
+func readPage(content io.ReaderAt, size int64, in api.PageOf) (api.FilePage, error) {
+	offset := min(in.Offset, size)
+	data := make([]byte, min(cmp.Or(in.Limit, api.DefaultLogPage), size-offset))
+	if _, err := content.ReadAt(data, offset); err != nil && len(data) > 0 {
+		return api.FilePage{}, err
+	}
+	page := api.FilePage{Offset: offset, Size: size, Data: data}
+	// The limit may have cut a page's last character in two. It is then left for the next.
+	mayCut := min(len(data)-1, utf8.UTFMax-1)
+	if offset+int64(len(data)) == size {
+		mayCut = 0
+	}
+	for cut := 0; cut <= mayCut && !in.Base64; cut++ {
+		if text := data[:len(data)-cut]; utf8.Valid(text) {
+			page.Text, page.Data, data = new(string(text)), nil, text
+			break
+		}
+	}
+	page.NextOffset = offset + int64(len(data))
+	page.EOF = page.NextOffset == size
+	return page, nil
+}

@@ -1,0 +1,172 @@
+package worker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/store/runfiles"
+	"github.com/odu-ci/odu/odu/internal/worker/artifact"
+	"github.com/odu-ci/odu/odu/internal/worker/mask"
+	"github.com/odu-ci/odu/surface"
+)
+
+// These send files under their SHA-256, and then a report on them.
+var (
+	sendArtifacts = surface.NewStream[artifactGlobs, filePiece](workerSurface, "artifacts",
+		"Send the files that these globs cover.")
+	sendChanges = surface.NewStream[surface.Empty, filePiece](workerSurface, "changes",
+		"Send a patch of what recipes have changed in the workspace.")
+)
+
+type artifactGlobs struct {
+	Globs []string `json:"globs"`
+}
+
+// Artifacts puts the files that globs cover into store, and lists them.
+func (l *Lane) Artifacts(ctx context.Context, globs []string, store runfiles.Store) ([]api.ArtifactFile, error) {
+	var files []api.ArtifactFile
+	err := l.receiveProducts(sendArtifacts.Scan(ctx, l.link.client, artifactGlobs{globs}), store, &files)
+	return files, err
+}
+
+// Changes puts a patch of what recipes have changed into store. If they changed nothing, the result is empty.
+func (l *Lane) Changes(ctx context.Context, store runfiles.Store) (run.Changes, error) {
+	l.link.wake()
+	var changes run.Changes
+	err := l.receiveProducts(sendChanges.Scan(ctx, l.link.client, surface.Empty{}), store, &changes)
+	if changes.Patch != "" && !runfiles.IsName(changes.Patch) {
+		return run.Changes{}, errors.New("the worker named a patch that it did not send")
+	}
+	return changes, err
+}
+
+func (l *Lane) receiveProducts(pieces iter.Seq2[filePiece, error], store runfiles.Store, report any) error {
+	var reportText bytes.Buffer
+	err := receiveFiles(pieces, func(name string) (io.WriteCloser, error) {
+		if name == reportFile {
+			return nopCloser{&reportText}, nil
+		}
+		return store.Create(name)
+	})
+	if err != nil {
+		return l.link.explain(err)
+	}
+	return json.Unmarshal(reportText.Bytes(), report)
+}
+
+func (s *server) serveProducts(srv *surface.Server) []surface.Grant {
+	sendArtifacts.Serve(srv, s.sendArtifacts)
+	sendChanges.Serve(srv, s.sendChanges)
+	return []surface.Grant{sendArtifacts, sendChanges}
+}
+
+var errNotSetUp = errors.New("the lane is not set up")
+
+func (s *server) sendArtifacts(ctx context.Context, in artifactGlobs, send func(filePiece) error) error {
+	l := s.lane.Load()
+	if l == nil {
+		return plainly(errNotSetUp)
+	}
+	secrets, err := l.allSecrets()
+	if err != nil {
+		return plainly(err)
+	}
+	source := artifact.Source{Top: l.top, Dir: l.justDir, Secrets: secrets, Scratch: l.just.Env.Get("TMPDIR")}
+	if s.place != nil {
+		source.Scratch = s.place.Scratch
+		for _, name := range s.place.Copied() {
+			// A recipe may have changed the copy, or moved it.
+			source.Private = append(source.Private, filepath.Join(l.top, name), filepath.Join(l.spec.Checkout, name))
+		}
+	}
+	files, err := source.Collect(ctx, in.Globs, func(name string, content io.Reader) error {
+		return sendWhole(send, name, content)
+	})
+	if err != nil {
+		return plainly(err)
+	}
+	return sendReport(send, files)
+}
+
+func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(filePiece) error) error {
+	l := s.lane.Load()
+	if l == nil || s.place == nil {
+		return sendReport(send, run.Changes{})
+	}
+	found, changesErr := s.place.Changes(ctx)
+	if len(found.Paths) == 0 && changesErr == nil {
+		return sendReport(send, run.Changes{})
+	}
+	secrets, err := l.allSecrets()
+	if err != nil {
+		return plainly(err)
+	}
+	var changes run.Changes
+	changes.Files = len(found.Paths)
+	for _, path := range found.Paths[:min(len(found.Paths), run.MaxChangedPaths)] {
+		changes.Paths = append(changes.Paths, text(mask.String(path, secrets)))
+	}
+	err = cmp.Or(changesErr, checkForSecrets(found.Readable, secrets))
+	if err != nil {
+		changes.Withheld = text(mask.String(err.Error(), secrets))
+		return sendReport(send, changes)
+	}
+	sum := sha256.Sum256([]byte(found.Patch))
+	changes.Patch = hex.EncodeToString(sum[:])
+	if err := sendWhole(send, changes.Patch, strings.NewReader(found.Patch)); err != nil {
+		return err
+	}
+	return sendReport(send, changes)
+}
+
+// allSecrets includes those that nodes have reported while they ran, such as a parameter's.
+func (l *lane) allSecrets() ([]string, error) {
+	reported, err := l.runner.Reported()
+	return union(l.secretsNow(), mask.Secrets(reported, nil)), err
+}
+
+// checkForSecrets names the files of a patch whose sections hold a secret.
+func checkForSecrets(patch string, secrets []string) error {
+	holdsSecret := func(text string) bool { return mask.String(text, secrets) != text }
+	if patch == "" || !holdsSecret(patch) {
+		return nil
+	}
+	var names []string
+	for _, section := range runfiles.Sections(patch) {
+		if holdsSecret(section) {
+			_, name, _ := strings.Cut(runfiles.Header(section), " b/")
+			names = append(names, name)
+		}
+	}
+	return fmt.Errorf("it holds a secret, in %s", some(slices.Compact(names)))
+}
+
+func sendWhole(send func(filePiece) error, name string, content io.Reader) error {
+	file := sendFile(send, name)
+	if _, err := io.Copy(file, content); err != nil {
+		return plainly(err)
+	}
+	return file.Close()
+}
+
+func sendReport(send func(filePiece) error, report any) error {
+	file := sendFile(send, reportFile)
+	if err := json.MarshalWrite(file, report); err != nil {
+		return plainly(err)
+	}
+	return file.Close()
+}
