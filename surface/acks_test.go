@@ -23,7 +23,8 @@ func TestAcksThatWaitNeverStallACell(t *testing.T) {
 				if got != want || err != nil {
 					t.Fatalf("window %d, change %d: got %d bytes and %v, want %d", window, changes, len(got), err, len(want))
 				}
-				if changes++; changes == 100 {
+				changes++
+				if changes == 100 {
 					break
 				}
 				want = strings.Repeat("x", 1+changes*changes*37%900) + string(rune('a'+changes%2))

@@ -45,7 +45,13 @@ func TestOnlyScanReusesTheMemoryOfItems(t *testing.T) {
 	equal(t, i, n)
 }
 
-func serveItems[T any](s *surface.Surface, srv *surface.Server, name string, n int, nth func(int) T) *surface.Stream[none, T] {
+func serveItems[T any](
+	s *surface.Surface,
+	srv *surface.Server,
+	name string,
+	n int,
+	nth func(int) T,
+) *surface.Stream[none, T] {
 	stream := surface.NewStream[none, T](s, name, "")
 	stream.Serve(srv, func(_ context.Context, _ none, send func(T) error) (err error) {
 		for i := 0; i < n && err == nil; i++ {
@@ -65,14 +71,25 @@ func TestAnItemWithoutJSONSpoilsNoOther(t *testing.T) {
 		}
 		return send([]float64{2})
 	})
-	items, err := surfacetest.Follow(t, feed.Watch(t.Context(), surfacetest.NewClient(t, srv, surface.Expose(feed)), none{})).Rest()
+	items, err := surfacetest.Follow(
+		t,
+		feed.Watch(t.Context(), surfacetest.NewClient(t, srv, surface.Expose(feed)), none{}),
+	).Rest()
 	check(t, err)
 	equal(t, items, [][]float64{{2}})
 }
 
 func TestUnencodedTextIsWhatJSONGives(t *testing.T) {
 	type quoted string // only string itself travels unencoded
-	texts := []string{"", "a\n\"b\"\\\x00", "é\u2028\ufffd😀", "\xff\xfe", "a\xe2\x82", "\xed\xa0\x80z", strings.Repeat("x", 300<<10)}
+	texts := []string{
+		"",
+		"a\n\"b\"\\\x00",
+		"é\u2028\ufffd😀",
+		"\xff\xfe",
+		"a\xe2\x82",
+		"\xed\xa0\x80z",
+		strings.Repeat("x", 300<<10),
+	}
 	s, origin := newServer()
 	raw := serveItems(s, origin, "raw", len(texts), func(i int) string { return texts[i] })
 	encoded := serveItems(s, origin, "encoded", len(texts), func(i int) quoted { return quoted(texts[i]) })

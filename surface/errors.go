@@ -28,7 +28,7 @@ const (
 	CodeOverflow        = "overflow"                // Refused: a reader of events fell too far behind
 	CodeNoAttachments   = "attachments_unsupported" // Refused: the face lacks the [Attachments] grant
 	CodeUnauthenticated = "unauthenticated"         // Refused: the credential is missing, wrong, expired or revoked
-	CodeForbidden       = "forbidden"               // Refused: the caller may not do this, such as write outside its [View]
+	CodeForbidden       = "forbidden"               // Refused: not allowed, as a write outside a [View] is
 	CodeIncompatible    = "incompatible_version"    // Refused: the client is of another major version
 	CodeInternal        = "internal"                // Fault: a handler failed or panicked
 	CodeBadAnswer       = "bad_answer"              // Fault: the answer does not fit the declared type

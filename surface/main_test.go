@@ -129,7 +129,12 @@ func newPeer(t *testing.T, srv *surface.Server, e *surface.Exposure) *peer {
 	near, far := net.Pipe()
 	t.Cleanup(func() { _ = near.Close() })
 	check(t, near.SetDeadline(time.Now().Add(surfacetest.Patience)))
-	return &peer{t, near, bufio.NewReader(near), async(func() error { return srv.ServeConn(t.Context(), far, e, surface.Caller{}) })}
+	return &peer{
+		t,
+		near,
+		bufio.NewReader(near),
+		async(func() error { return srv.ServeConn(t.Context(), far, e, surface.Caller{}) }),
+	}
 }
 
 func (p *peer) send(line string) {
@@ -184,7 +189,8 @@ func (c *cable) client(t *testing.T) *surface.Client {
 func (c *cable) setDown(down bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.down = down; down && c.conn != nil {
+	c.down = down
+	if down && c.conn != nil {
 		_ = c.conn.Close()
 	}
 }

@@ -37,7 +37,13 @@ func TestAMirrorOutlivesItsSourcesLinks(t *testing.T) {
 		wantCode(t, err, surface.Transport, surface.CodeNoAnswer) // not "empty"
 		wantCode(t, call(t.Context(), c, refuse), surface.Transport, surface.CodeInterrupted)
 
-		values, keys := surfacetest.Follow(t, cell.Watch(t.Context(), c)), surfacetest.Follow(t, rows.WatchKeys(t.Context(), c))
+		values, keys := surfacetest.Follow(
+			t,
+			cell.Watch(t.Context(), c),
+		), surfacetest.Follow(
+			t,
+			rows.WatchKeys(t.Context(), c),
+		)
 		item := surfacetest.Follow(t, rows.WatchItem(t.Context(), c, "old"))
 		wire.setDown(false)
 		equal(t, values.Next(), 1)
@@ -75,7 +81,19 @@ func TestAMemberThatTheSourceRefusesEndsTheMirror(t *testing.T) {
 func TestProjection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, origin := newServer()
-		load, ticks, beeps := surface.NewCell[int](a, "load", ""), surface.NewStream[int, int](a, "ticks", ""), surface.NewEvent[none, int](a, "beeps", "")
+		load, ticks, beeps := surface.NewCell[int](
+			a,
+			"load",
+			"",
+		), surface.NewStream[int, int](
+			a,
+			"ticks",
+			"",
+		), surface.NewEvent[none, int](
+			a,
+			"beeps",
+			"",
+		)
 		state, emitter := load.Serve(origin, 1), beeps.Serve(origin)
 		ticks.Serve(origin, func(_ context.Context, n int, send func(int) error) (err error) {
 			for i := 0; i < n && err == nil; i++ {
@@ -86,7 +104,19 @@ func TestProjection(t *testing.T) {
 		source := surfacetest.NewClient(t, origin, surface.Expose(load, ticks, beeps))
 
 		b, srv := newServer()
-		high, evenTicks, evenBeeps := surface.NewCell[bool](b, "high", ""), surface.NewStream[int, string](b, "ticks", ""), surface.NewEvent[none, string](b, "beeps", "")
+		high, evenTicks, evenBeeps := surface.NewCell[bool](
+			b,
+			"high",
+			"",
+		), surface.NewStream[int, string](
+			b,
+			"ticks",
+			"",
+		), surface.NewEvent[none, string](
+			b,
+			"beeps",
+			"",
+		)
 		even := func(n int) (string, bool) { return strconv.Itoa(n), n%2 == 0 }
 		surface.ProjectCell(srv, high, source, load, func(n int) bool { return n > 5 })
 		surface.ProjectStream(srv, evenTicks, source, ticks, even)
@@ -96,7 +126,13 @@ func TestProjection(t *testing.T) {
 		got, err := surfacetest.Follow(t, evenTicks.Watch(t.Context(), c, 4)).Rest()
 		check(t, err)
 		equal(t, got, []string{"0", "2"})
-		highs, heard := surfacetest.Follow(t, high.Watch(t.Context(), c)), surfacetest.Follow(t, evenBeeps.Watch(t.Context(), c, none{}))
+		highs, heard := surfacetest.Follow(
+			t,
+			high.Watch(t.Context(), c),
+		), surfacetest.Follow(
+			t,
+			evenBeeps.Watch(t.Context(), c, none{}),
+		)
 		equal(t, highs.Next(), false)
 		for _, n := range []int{3, 6} {
 			synctest.Wait()

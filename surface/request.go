@@ -132,7 +132,8 @@ func (r *request) blamesThisServer(e *Error) bool {
 	case e.framework:
 		return e.Code != CodeOverflow // events that we missed, our reader has missed too
 	}
-	return e.Code == CodeBadInput && r.member.surface.refusals[e.tag] == nil
+	aboutOurCall := e.Code == CodeBadInput || e.Code == CodeUnauthenticated
+	return aboutOurCall && r.member.surface.refusals[e.tag] == nil
 }
 
 // read validates the input and decodes it into dst.

@@ -198,7 +198,11 @@ func TestHandWrittenVerbs(t *testing.T) {
 	e := surface.Expose(double)
 	verbs, err := e.Verbs(twice)
 	check(t, err)
-	equal(t, []any{verbs[0].Name, verbs[0].Mutates, verbs[1].Name, verbs[1].Mutates}, []any{"n_echo", true, "twice", false})
+	equal(
+		t,
+		[]any{verbs[0].Name, verbs[0].Mutates, verbs[1].Name, verbs[1].Mutates},
+		[]any{"n_echo", true, "twice", false},
+	)
 
 	c := surfacetest.NewClient(t, srv, e)
 	out, err := twice.Call(t.Context(), c, []byte(`{"n":2}`))
@@ -235,10 +239,27 @@ func TestContractAttachmentsAreVerifiedAndOfferedOnlyWhereGranted(t *testing.T) 
 	c := surfacetest.NewClient(t, srv, surface.Expose(add, surface.Attachments))
 	offer, err := surface.Capabilities.Call(t.Context(), c, surface.Empty{})
 	check(t, err)
-	equal(t, offer.Attachments, &surface.AttachmentOffer{Version: 1, MediaTypes: []string{"image/png", "image/jpeg", "application/pdf"}, MaxBytes: 8 << 20})
-	out, err := c.Call(t.Context(), add.Tag(""), []byte(`{"files":[{"name":"/home/ada/scan.png","data":"JVBERi0x"},{"name":"b","data":"/9j/"}]}`))
+	equal(
+		t,
+		offer.Attachments,
+		&surface.AttachmentOffer{
+			Version:    1,
+			MediaTypes: []string{"image/png", "image/jpeg", "application/pdf"},
+			MaxBytes:   8 << 20,
+		},
+	)
+	out, err := c.Call(
+		t.Context(),
+		add.Tag(""),
+		[]byte(`{"files":[{"name":"/home/ada/scan.png","data":"JVBERi0x"},{"name":"b","data":"/9j/"}]}`),
+	)
 	check(t, err)
-	wantText(t, string(out), `[{"name":"scan.png","kind":"document","mediaType":"application/pdf","size":6,"digest":"`+file.Manifest().Digest, `"image/jpeg","size":3`)
+	wantText(
+		t,
+		string(out),
+		`[{"name":"scan.png","kind":"document","mediaType":"application/pdf","size":6,"digest":"`+file.Manifest().Digest,
+		`"image/jpeg","size":3`,
+	)
 	_, err = c.Call(t.Context(), add.Tag(""), []byte(`{"files":[{"name":"a.png","data":"aGk="}]}`))
 	wantText(t, err, `"files.0"`, "not a PNG, JPEG or PDF")
 	_, err = attachment.New("big", append([]byte("%PDF-"), make([]byte, attachment.MaxSize)...))

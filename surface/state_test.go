@@ -30,7 +30,8 @@ func TestWritesCheckEqualityThenTheHookThenPublish(t *testing.T) {
 		state.SetEqual(strings.EqualFold)
 		var hooked []string
 		state.OnWrite(func(_ context.Context, next string) error {
-			if hooked = append(hooked, state.Get()+">"+next); next == "bad" {
+			hooked = append(hooked, state.Get()+">"+next)
+			if next == "bad" {
 				return surface.Refuse("rude", "no")
 			}
 			return nil
@@ -206,7 +207,10 @@ func TestLessonASnapshotReplacesWhatWasKeptAcrossAReconnect(t *testing.T) {
 	items.Put("old", 1)
 	wire := &cable{srv: srv, e: surface.Expose(rows)}
 	c := wire.client(t)
-	deltas := surfacetest.Follow(t, surface.Resubscribe(t.Context(), func() iter.Seq2[surface.Delta[int], error] { return rows.Watch(t.Context(), c) }))
+	deltas := surfacetest.Follow(
+		t,
+		surface.Resubscribe(t.Context(), func() iter.Seq2[surface.Delta[int], error] { return rows.Watch(t.Context(), c) }),
+	)
 	got := map[string]int{}
 	deltas.Next().Apply(got)
 	wire.setDown(true)

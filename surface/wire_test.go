@@ -35,12 +35,21 @@ func TestFramesAreKolus(t *testing.T) {
 		action(srv, "b.refuse", func(context.Context) error { return busy{"lunch"} }),
 		action(srv, "b.crash", func(context.Context) error { panic("boom") })))
 
-	p.send(`{"_tag":"Request","id":"x","tag":"surface/b/echo","payload":{"text":"hi"},"headers":[],"traceId":"t","sampled":true}`)
+	p.send(
+		`{"_tag":"Request","id":"x","tag":"surface/b/echo","payload":{"text":"hi"},"headers":[],` +
+			`"traceId":"t","sampled":true}`,
+	)
 	p.expect(`{"_tag":"Exit","requestId":"x","exit":{"_tag":"Success","value":{"text":"hi"}}}`)
 	p.request(2, "b/refuse", "null")
-	p.expect(`{"_tag":"Exit","requestId":2,"exit":{"_tag":"Failure","cause":[{"_tag":"Fail","error":{"_tag":"Busy","why":"lunch"}}]}}`)
+	p.expect(
+		`{"_tag":"Exit","requestId":2,"exit":{"_tag":"Failure","cause":[{"_tag":"Fail",` +
+			`"error":{"_tag":"Busy","why":"lunch"}}]}}`,
+	)
 	p.request(3, "b/crash", "{}")
-	p.expect(`{"_tag":"Exit","requestId":3,"exit":{"_tag":"Failure","cause":[{"_tag":"Die","defect":{"name":"Error","message":"internal error; the server's log has the detail","code":"internal"}}]}}`)
+	p.expect(
+		`{"_tag":"Exit","requestId":3,"exit":{"_tag":"Failure","cause":[{"_tag":"Die",` +
+			`"defect":{"name":"Error","message":"internal error; the server's log has the detail","code":"internal"}}]}}`,
+	)
 
 	p.request(4, "rows/deltas", "null")
 	p.expect(`{"_tag":"Chunk","requestId":4,"values":[{"kind":"snapshot","entries":[["a",1]]}]}`)
@@ -178,7 +187,10 @@ func TestWritesAreWholeFramesAndBytesAreNotEncoded(t *testing.T) {
 	defer c.Close()
 	var calls []<-chan error
 	for range 12 {
-		calls = append(calls, async(func() error { _, err := big.Call(t.Context(), c, strings.Repeat("x", 400<<10)); return err }))
+		calls = append(
+			calls,
+			async(func() error { _, err := big.Call(t.Context(), c, strings.Repeat("x", 400<<10)); return err }),
+		)
 	}
 	for _, done := range calls {
 		check(t, receive(t, done))

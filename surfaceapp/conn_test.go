@@ -31,7 +31,11 @@ func TestACutMessageYieldsNoMaskedBytes(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	io.WriteString(conn, "GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
+	io.WriteString(
+		conn,
+		"GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"+
+			"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
+	)
 	if _, err := conn.Read(make([]byte, 1024)); err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +57,9 @@ func TestAHandlerServedInMemoryWorksUnderSynctest(t *testing.T) {
 		go func() { _ = server.Serve(l) }()
 		defer server.Close()
 		c := surface.NewClient(func(ctx context.Context) (io.ReadWriteCloser, error) {
-			transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}
+			transport := &http.Transport{
+				DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil },
+			}
 			return newDialer("pipe", "http://localhost", transport, nil)(ctx)
 		})
 		defer c.Close()

@@ -62,8 +62,9 @@ func socketOwner(client, server netip.AddrPort) (int, error) {
 	}
 	// A socket that its process has closed reads as root's, with no inode.
 	var answer diagAnswer
-	if _, err := binary.Decode(reply, binary.NativeEndian, &answer); err != nil ||
-		answer.Header.Type != unix.SOCK_DIAG_BY_FAMILY || answer.State != tcpEstablished || answer.Inode == 0 {
+	_, err = binary.Decode(reply, binary.NativeEndian, &answer)
+	found := err == nil && answer.Header.Type == unix.SOCK_DIAG_BY_FAMILY
+	if !found || answer.State != tcpEstablished || answer.Inode == 0 {
 		return 0, errNoPeer
 	}
 	return int(answer.UID), nil

@@ -63,7 +63,8 @@ func statusOf(t *testing.T, conn net.Conn, path, host string, origins ...string)
 		request += "Origin: " + origin + "\r\n"
 	}
 	if path == surfaceapp.RPCPath {
-		request += "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+		request += "Connection: Upgrade\r\nUpgrade: websocket\r\n" +
+			"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
 	}
 	io.WriteString(conn, request+"\r\n")
 	var status int
@@ -125,7 +126,13 @@ func checkHostsAndOrigins(t *testing.T, own string) {
 		{"ci.example.net", []string{"http://ci.example.net"}, 403},
 	} {
 		for path, ok := range map[string]int{"/": 200, "/public": 200, surfaceapp.RPCPath: 101} {
-			if got := statusOf(t, connect(t, own), path, c.host, c.origins...); (c.want == admitted && got != ok) || (c.want != admitted && got != c.want) {
+			if got := statusOf(
+				t,
+				connect(t, own),
+				path,
+				c.host,
+				c.origins...); (c.want == admitted && got != ok) ||
+				(c.want != admitted && got != c.want) {
 				t.Errorf("%s with Host %s and Origin %q: %d", path, c.host, c.origins, got)
 			}
 		}
@@ -156,7 +163,8 @@ func TestThePolicyWorksInAnotherServerAndPagesCannotBeFramed(t *testing.T) {
 	}
 	defer answer.Body.Close()
 	csp := answer.Header.Get("Content-Security-Policy")
-	if answer.StatusCode != 200 || !strings.Contains(csp, "default-src 'self'") || !strings.Contains(csp, "frame-ancestors 'none'") {
+	if answer.StatusCode != 200 || !strings.Contains(csp, "default-src 'self'") ||
+		!strings.Contains(csp, "frame-ancestors 'none'") {
 		t.Error(answer.Status, csp)
 	}
 }
@@ -196,7 +204,9 @@ func TestAnAppsOwnPolicyNamesTheUserOrExplainsItself(t *testing.T) {
 		}
 	}
 	origin := "http://" + address
-	for token, want := range map[string]string{"right": "user=admin private=false", "wrong": `401 Unauthorized: "sign in first"`} {
+	for token, want := range map[string]string{
+		"right": "user=admin private=false", "wrong": `401 Unauthorized: "sign in first"`,
+	} {
 		client := surface.NewClient(surfaceapp.Dial(origin, surfaceapp.WithHeader("Authorization", "Bearer "+token)))
 		if got := fmt.Sprint(whoami.Call(t.Context(), client, struct{}{})); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", token, got)
@@ -206,13 +216,17 @@ func TestAnAppsOwnPolicyNamesTheUserOrExplainsItself(t *testing.T) {
 }
 
 func TestOnlyLoopbackIsBoundAndOnlyOriginsAreAllowed(t *testing.T) {
-	for _, origin := range []string{"http://0.0.0.0:0", "http://[::]:0", "http://example.net:0", "https://127.0.0.1:0", "127.0.0.1:0", "http://:0"} {
+	for _, origin := range []string{
+		"http://0.0.0.0:0", "http://[::]:0", "http://example.net:0", "https://127.0.0.1:0", "127.0.0.1:0", "http://:0",
+	} {
 		if l, err := surfaceapp.Listen(origin); err == nil {
 			t.Errorf("bound %s", origin)
 			_ = l.Close()
 		}
 	}
-	for _, origin := range []string{"*", "https://*.example.net", "ci.example.net", "https://ci.example.net/odu", "https://me@ci.example.net", ""} {
+	for _, origin := range []string{
+		"*", "https://*.example.net", "ci.example.net", "https://ci.example.net/odu", "https://me@ci.example.net", "",
+	} {
 		if _, err := surfaceapp.ParseOrigin(origin); err == nil {
 			t.Errorf("allowed %q", origin)
 		}

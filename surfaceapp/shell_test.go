@@ -55,7 +55,9 @@ func TestShellRoutesAndCaching(t *testing.T) {
 }
 
 func TestShellCompressesOnlyForThoseWhoAsk(t *testing.T) {
-	for encoding, want := range map[string]bool{"": false, "br": false, "gzip;q=0": false, "br, gzip": true, "gzip; q=0.5": true} {
+	for encoding, want := range map[string]bool{
+		"": false, "br": false, "gzip;q=0": false, "br, gzip": true, "gzip; q=0.5": true,
+	} {
 		w := askShell(http.MethodGet, "/assets/app-1a2.js", encoding)
 		if got := w.Header().Get("Content-Encoding") == "gzip"; got != want {
 			t.Fatalf("Accept-Encoding %q: compressed = %v", encoding, got)
@@ -63,7 +65,8 @@ func TestShellCompressesOnlyForThoseWhoAsk(t *testing.T) {
 		var body io.Reader = w.Body
 		if want {
 			var err error
-			if body, err = gzip.NewReader(body); err != nil {
+			body, err = gzip.NewReader(body)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -69,7 +69,7 @@ func Run(ctx context.Context, config Config, serve func(context.Context, *Daemon
 }
 
 func run(ctx context.Context, config Config, serve func(context.Context, *Daemon) error, report func(string)) error {
-	// From the moment the gate names this process, SIGTERM must end it in order.
+	// From the moment the lock names this process, SIGTERM must end it in order.
 	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	context.AfterFunc(ctx, restoreSignals) // a second signal kills
@@ -77,28 +77,34 @@ func run(ctx context.Context, config Config, serve func(context.Context, *Daemon
 	defer stop(nil)
 
 	home := config.Home
-	gate, err := home.claim()
+	lock, err := home.claim()
 	if err != nil {
 		return err
 	}
-	defer gate.release()
+	defer lock.release()
 	listener, socket, err := listen(home.Socket)
 	if err != nil {
 		return err
 	}
 
-	d := &Daemon{
-		home: home, drain: config.Drain, stop: stop,
-		hello: Hello{Identity: config.Identity, StateRoot: home.Dir, ControlVersion: controlVersion, StartedAt: time.Now().UnixMilli(), PID: os.Getpid()},
-		idle:  idleTimer{after: config.Lifetime.Idle, fire: func() { stop(errors.New("it was idle")) }},
+	d := &Daemon{home: home, drain: config.Drain, stop: stop}
+	d.hello = Hello{
+		Identity:       config.Identity,
+		StateRoot:      home.Dir,
+		ControlVersion: controlVersion,
+		StartedAt:      time.Now().UnixMilli(),
+		PID:            os.Getpid(),
 	}
+	d.idle.after = config.Lifetime.Idle
+	d.idle.fire = func() { stop(errors.New("it was idle")) }
 	d.listener = privateListener{d.Track(listener)}
 	started := d.Busy()
 	d.ready = func() {
 		report(startup.Ready)
 		started()
 	}
-	defer d.watchHome(gate.info, socket)()
+	stopWatching := d.watchHome(lock.info, socket)
+	defer stopWatching()
 	defer func() {
 		_ = listener.Close() // serve has usually closed it
 		// If the home was deleted, the path may be a successor's by now.
@@ -111,7 +117,8 @@ func run(ctx context.Context, config Config, serve func(context.Context, *Daemon
 			return err
 		}
 	}
-	if err = serve(ctx, d); ctx.Err() != nil {
+	err = serve(ctx, d)
+	if ctx.Err() != nil {
 		slog.Info("daemon stopped", "because", context.Cause(ctx))
 		if errors.Is(err, context.Canceled) {
 			return nil
@@ -120,7 +127,7 @@ func run(ctx context.Context, config Config, serve func(context.Context, *Daemon
 	return err
 }
 
-// listen binds the socket. Whatever is at the path is stale, since the caller holds the gate.
+// listen binds the socket. Whatever is at the path is stale, since the caller holds the lock.
 func listen(path string) (net.Listener, fs.FileInfo, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
@@ -131,7 +138,7 @@ func listen(path string) (net.Listener, fs.FileInfo, error) {
 	}
 	listener.SetUnlinkOnClose(false)
 	info, err := os.Lstat(path)
-	if err = errors.Join(err, os.Chmod(path, 0o600)); err != nil {
+	if err := errors.Join(err, os.Chmod(path, 0o600)); err != nil {
 		return nil, nil, errors.Join(err, listener.Close())
 	}
 	return listener, info, nil

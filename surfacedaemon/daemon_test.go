@@ -38,7 +38,10 @@ func start(t *testing.T, config surfacedaemon.Config, beforeReady func(*surfaced
 		var cause error
 		err := surfacedaemon.Run(t.Context(), config, func(ctx context.Context, d *surfacedaemon.Daemon) error {
 			srv := surface.NewServer(app)
-			isPrivate.Serve(srv, func(ctx context.Context, _ struct{}) (bool, error) { return surface.CallerFrom(ctx).Private, nil })
+			isPrivate.Serve(
+				srv,
+				func(ctx context.Context, _ struct{}) (bool, error) { return surface.CallerFrom(ctx).Private, nil },
+			)
 			exposure := d.Mount(srv, surface.Expose(isPrivate))
 			if beforeReady != nil {
 				beforeReady(d)
@@ -77,7 +80,10 @@ func dial(t *testing.T, home surfacedaemon.Home) *surface.Client {
 }
 
 func TestOneDaemonPerHomeSaysWhatItIsAndDrains(t *testing.T) {
-	config := surfacedaemon.Config{Home: openHome(t, t.TempDir()+"/home"), Identity: surfacedaemon.Identity{SurfaceVersion: "1.0", BuildID: "b"}}
+	config := surfacedaemon.Config{
+		Home:     openHome(t, t.TempDir()+"/home"),
+		Identity: surfacedaemon.Identity{SurfaceVersion: "1.0", BuildID: "b"},
+	}
 	ended := start(t, config, nil)
 	if err := surfacedaemon.Run(t.Context(), config, nil); !errors.Is(err, surfacedaemon.ErrRunning) {
 		t.Errorf("a second daemon: %v", err)
@@ -126,9 +132,11 @@ func TestAHomeOpenToOthersIsRefused(t *testing.T) {
 
 func TestADaemonThatNobodyCanFindExits(t *testing.T) {
 	for name, lose := range map[string]func(surfacedaemon.Home) error{
-		"home deleted":   func(h surfacedaemon.Home) error { return os.RemoveAll(h.Dir) },
-		"home moved":     func(h surfacedaemon.Home) error { return os.Rename(h.Dir, h.Dir+".old") },
-		"parent moved":   func(h surfacedaemon.Home) error { return os.Rename(filepath.Dir(h.Dir), filepath.Dir(h.Dir)+".old") },
+		"home deleted": func(h surfacedaemon.Home) error { return os.RemoveAll(h.Dir) },
+		"home moved":   func(h surfacedaemon.Home) error { return os.Rename(h.Dir, h.Dir+".old") },
+		"parent moved": func(h surfacedaemon.Home) error {
+			return os.Rename(filepath.Dir(h.Dir), filepath.Dir(h.Dir)+".old")
+		},
 		"socket deleted": func(h surfacedaemon.Home) error { return os.Remove(h.Socket) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -146,7 +154,11 @@ func TestAnIdleDaemonWaitsForItsWorkAndItsClients(t *testing.T) {
 	const idle = 10 * time.Millisecond
 	home := openHome(t, t.TempDir()+"/home")
 	var workDone func()
-	ended := start(t, surfacedaemon.Config{Home: home, Lifetime: surfacedaemon.Lifetime{Idle: idle}}, func(d *surfacedaemon.Daemon) { workDone = d.Busy() })
+	ended := start(
+		t,
+		surfacedaemon.Config{Home: home, Lifetime: surfacedaemon.Lifetime{Idle: idle}},
+		func(d *surfacedaemon.Daemon) { workDone = d.Busy() },
+	)
 	client := dial(t, home)
 	for _, next := range []func(){workDone, func() { _ = client.Close() }} {
 		time.Sleep(10 * idle)
@@ -163,7 +175,10 @@ func TestABoundDaemonEndsWithItsProcess(t *testing.T) {
 	if err := owner.Start(); err != nil {
 		t.Fatal(err)
 	}
-	config := surfacedaemon.Config{Home: openHome(t, t.TempDir()+"/home"), Lifetime: surfacedaemon.Lifetime{Process: owner.Process.Pid}}
+	config := surfacedaemon.Config{
+		Home:     openHome(t, t.TempDir()+"/home"),
+		Lifetime: surfacedaemon.Lifetime{Process: owner.Process.Pid},
+	}
 	ended := start(t, config, nil)
 	if _, err := surfacedaemon.AskHello(t.Context(), dial(t, config.Home)); err != nil {
 		t.Fatal(err)

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// A Home is the private folder of one daemon: its gate, socket and log. There
+// A Home is the private folder of one daemon: its lock, socket and log. There
 // is at most one daemon for each home. Make one with [OpenHome] or [UserHome].
 type Home struct {
 	Dir    string // absolute, with no symbolic link in it
@@ -37,7 +37,8 @@ func OpenHome(dir string) (Home, error) {
 		return Home{}, err
 	}
 	// Every spelling of the folder must lead to the same socket.
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return Home{}, err
 	}
 	if err := checkPrivate(dir); err != nil {

@@ -46,13 +46,15 @@ func (d *Daemon) Busy() (done func()) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.busy++; t.timer != nil {
+	t.busy++
+	if t.timer != nil {
 		t.timer.Stop()
 	}
 	return sync.OnceFunc(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.busy--; t.busy == 0 {
+		t.busy--
+		if t.busy == 0 {
 			t.timer = time.AfterFunc(t.after, t.fire)
 		}
 	})
@@ -99,8 +101,8 @@ func (c trackedConn) SyscallConn() (syscall.RawConn, error) {
 
 // watchHome ends the daemon once nobody could find it any more: it would
 // otherwise outlive a deleted test folder or worktree, and keep its port.
-// Call stop only when giving up the gate: on macOS the watcher has it open.
-func (d *Daemon) watchHome(gate, socket fs.FileInfo) (stop func()) {
+// Call stop only when giving up the lock: on macOS the watcher has it open.
+func (d *Daemon) watchHome(lock, socket fs.FileInfo) (stop func()) {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		slog.Warn("the daemon will not notice if its home is deleted", "error", err)
@@ -113,7 +115,7 @@ func (d *Daemon) watchHome(gate, socket fs.FileInfo) (stop func()) {
 	}
 	go func() {
 		for open := true; open; {
-			if !isAt(gate, d.home.gatePath()) || !isAt(socket, d.home.Socket) {
+			if !isAt(lock, d.home.lockPath()) || !isAt(socket, d.home.Socket) {
 				d.stop(errors.New("its home or socket was deleted"))
 				return
 			}
@@ -142,7 +144,8 @@ func (d *Daemon) watchProcess(ctx context.Context, pid int) error {
 		defer ended.Close()
 		fds := []unix.PollFd{{Fd: int32(exited), Events: unix.POLLIN}, {Fd: int32(ended.Fd()), Events: unix.POLLIN}}
 		for {
-			if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
+			_, err := unix.Poll(fds, -1)
+			if !errors.Is(err, unix.EINTR) {
 				d.stop(fmt.Errorf("process %d exited", pid))
 				return
 			}

@@ -47,11 +47,15 @@ var (
 
 func options() surfacemcp.Options {
 	return surfacemcp.Options{
-		Name: "top", Expose: public, Siblings: map[string]*surface.Surface{"control": control},
-		Verbs: []*surface.Verb{surface.NewVerb("double", "Twice the load.", func(ctx context.Context, c *surface.Client, _ struct{}) (int, error) {
-			n, err := load.Get(ctx, c)
-			return 2 * n, err
-		})},
+		Name:     "top",
+		Expose:   public,
+		Siblings: map[string]*surface.Surface{"control": control},
+		Verbs: []*surface.Verb{
+			surface.NewVerb("double", "Twice the load.", func(ctx context.Context, c *surface.Client, _ struct{}) (int, error) {
+				n, err := load.Get(ctx, c)
+				return 2 * n, err
+			}),
+		},
 		Resources: []surfacemcp.Resource{{
 			URI: "app://echo/{word}", Name: "echo", MIMEType: "text/plain",
 			Watch: func(_ context.Context, _ *surface.Client, uri string) iter.Seq2[surfacemcp.Value, error] {
@@ -133,7 +137,12 @@ func TestToolsTakeAndGiveObjects(t *testing.T) {
 			t.Errorf("%s %s: got %s, %v; want %s", c.tool, c.input, got, err, c.want)
 		}
 	}
-	for input, want := range map[string]string{`[1]`: "JSON object", `{}`: "value", `{"value":1,"more":2}`: "value", `{"value":"x"}`: "bad_input"} {
+	for input, want := range map[string]string{
+		`[1]`:                  "JSON object",
+		`{}`:                   "value",
+		`{"value":1,"more":2}`: "value",
+		`{"value":"x"}`:        "bad_input",
+	} {
 		if _, err := u.Call(t.Context(), "digits", []byte(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("digits %s: got %v, want %q", input, err, want)
 		}
@@ -147,7 +156,8 @@ func TestSchemasSuitEveryProvider(t *testing.T) {
 	}
 	want := map[string]string{
 		"echo": `{"additionalProperties":false,"properties":{"any":{"description":"Any JSON value."},` +
-			`"limit":{"description":"How many.","type":"integer"},"tags":{"items":{"type":"string"},"type":"array"}},"type":"object"}`,
+			`"limit":{"description":"How many.","type":"integer"},` +
+			`"tags":{"items":{"type":"string"},"type":"array"}},"type":"object"}`,
 		"digits": `{"properties":{"value":{"type":"integer"}},"required":["value"],"type":"object"}`,
 		"hang":   `{"additionalProperties":false,"properties":{},"type":"object"}`,
 	}
@@ -182,7 +192,11 @@ func TestResourcesAreReadByURI(t *testing.T) {
 			t.Errorf("%s: got %s, %v; want %s", uri, got, err, want)
 		}
 	}
-	for uri, want := range map[string]string{"surface://cells/laod": "not found", "surface://streams/count/x": "from", "app://echo/panic": "internal error"} {
+	for uri, want := range map[string]string{
+		"surface://cells/laod":      "not found",
+		"surface://streams/count/x": "from",
+		"app://echo/panic":          "internal error",
+	} {
 		_, _, unread := u.read(t.Context(), uri)
 		for _, err := range []error{unread, u.subscribe(t.Context(), uri)} {
 			if err == nil || !strings.Contains(err.Error(), want) {
@@ -197,7 +211,8 @@ func TestASubscriptionEndsWithItsUnsubscribeOrItsSession(t *testing.T) {
 		a := newApp(3)
 		u := a.user(t, over, version)
 		const uri = "surface://streams/count/1"
-		for _, end := range []func() error{func() error { return u.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: uri}) }, u.Close} {
+		unsubscribe := func() error { return u.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: uri}) }
+		for _, end := range []func() error{unsubscribe, u.Close} {
 			if err := u.subscribe(t.Context(), uri); err != nil {
 				t.Fatal(err)
 			}
@@ -252,7 +267,12 @@ func TestARestartFailsOnlyTheOpenCall(t *testing.T) {
 	cancel()
 	_ = first.srv.Shutdown(now) // it reports the open call
 
-	if err := receive(t, ended, "the call to end"); err == nil || !strings.Contains(err.Error(), "MCP connection still works") {
+	if err := receive(
+		t,
+		ended,
+		"the call to end",
+	); err == nil ||
+		!strings.Contains(err.Error(), "MCP connection still works") {
 		t.Errorf("the open call ended with %v", err)
 	}
 	receive(t, u.updated, "news of the new snapshot")
@@ -264,7 +284,8 @@ func TestARestartFailsOnlyTheOpenCall(t *testing.T) {
 func TestWrongOptionsFailAtStart(t *testing.T) {
 	for want, spoil := range map[string]func(*surfacemcp.Options){
 		`"control_hang"`: func(o *surfacemcp.Options) {
-			o.Verbs = append(o.Verbs, surface.NewVerb("control_hang", "", func(context.Context, *surface.Client, int) (int, error) { return 0, nil }))
+			run := func(context.Context, *surface.Client, int) (int, error) { return 0, nil }
+			o.Verbs = append(o.Verbs, surface.NewVerb("control_hang", "", run))
 		},
 		"surface://cells/load": func(o *surfacemcp.Options) { o.Resources[0].URI = "surface://cells/load" },
 		"app://{":              func(o *surfacemcp.Options) { o.Resources[0].URI = "app://{" },

@@ -49,8 +49,7 @@ func TestASessionBelongsToTheUserWhoOpenedIt(t *testing.T) {
 			go func() { ended <- as("owner", "POST", callHang) }()
 			call := receive(t, a.open, "the call")
 
-			const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`
-			for method, body := range map[string]string{"DELETE": "", "GET": "", "POST": cancel} {
+			for method, body := range map[string]string{"DELETE": "", "GET": "", "POST": cancelHang} {
 				if got := as("other", method, body); got.status != http.StatusForbidden || call.Err() != nil {
 					t.Errorf("%s: another's %s got %+v, and the call has %v", name, method, got, call.Err())
 				}

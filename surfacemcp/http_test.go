@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+	initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
 	callHang   = `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"hang"}}`
+	cancelHang = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`
 	callDouble = `{"jsonrpc":"2.0","id":8,"method":"tools/call","params":{"name":"double"}}`
 )
 
@@ -47,7 +49,7 @@ func TestEveryWayOfLeavingFreesTheCall(t *testing.T) {
 		"disconnect": func(_ string, disconnect func()) { disconnect() },
 		"delete":     func(session string, _ func()) { send(t.Context(), web, "DELETE", "", "Mcp-Session-Id", session) },
 		"cancel": func(session string, _ func()) {
-			send(t.Context(), web, "POST", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`, "Mcp-Session-Id", session)
+			send(t.Context(), web, "POST", cancelHang, "Mcp-Session-Id", session)
 		},
 	} {
 		for _, session := range []string{send(t.Context(), web, "POST", initialize).session, "of-an-earlier-server-" + name} {
@@ -92,7 +94,17 @@ func TestBadRequestsAreRefusedBeforeAnyCall(t *testing.T) {
 		{http.StatusBadRequest, "{", "Accept", "*/*"},
 		{http.StatusRequestEntityTooLarge, callHang + strings.Repeat(" ", surfacemcp.MaxBody), "Accept", "*/*"},
 	} {
-		if got := send(t.Context(), web, "POST", c.body, "Mcp-Session-Id", "s", c.header, c.value); got.status != c.want || len(a.open) > 0 {
+		if got := send(
+			t.Context(),
+			web,
+			"POST",
+			c.body,
+			"Mcp-Session-Id",
+			"s",
+			c.header,
+			c.value,
+		); got.status != c.want ||
+			len(a.open) > 0 {
 			t.Errorf("%s: %.20s: got %+v, want %d", c.header, c.value, got, c.want)
 		}
 	}

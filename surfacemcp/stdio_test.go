@@ -16,7 +16,15 @@ func serveLines(t *testing.T, lines ...string) (output string, took time.Duratio
 		defer client.Close()
 		var out strings.Builder
 		start := time.Now()
-		if err := mustNew(t, options()).Serve(t.Context(), client, strings.NewReader(strings.Join(lines, "\r\n")), &out); err != nil {
+		if err := mustNew(
+			t,
+			options(),
+		).Serve(
+			t.Context(),
+			client,
+			strings.NewReader(strings.Join(lines, "\r\n")),
+			&out,
+		); err != nil {
 			t.Error(err)
 		}
 		output, took = out.String(), time.Since(start)
@@ -25,8 +33,24 @@ func serveLines(t *testing.T, lines ...string) (output string, took time.Duratio
 }
 
 func TestABadLineGetsAnErrorAndTheRestTheirAnswers(t *testing.T) {
-	output, took := serveLines(t, "\ufeff"+initialize, "", "hello", "{}", "["+callDouble+"]", strings.Repeat("x", surface.MaxFrame+1), callDouble)
-	for want, times := range map[string]int{"\n": 6, `"serverInfo"`: 1, "-32700": 1, "not one JSON-RPC": 2, "16 MiB": 1, `"structuredContent":{"value":6}`: 1} {
+	output, took := serveLines(
+		t,
+		"\ufeff"+initialize,
+		"",
+		"hello",
+		"{}",
+		"["+callDouble+"]",
+		strings.Repeat("x", surface.MaxFrame+1),
+		callDouble,
+	)
+	for want, times := range map[string]int{
+		"\n":                              6,
+		`"serverInfo"`:                    1,
+		"-32700":                          1,
+		"not one JSON-RPC":                2,
+		"16 MiB":                          1,
+		`"structuredContent":{"value":6}`: 1,
+	} {
 		if strings.Count(output, want) != times {
 			t.Errorf("want %q %d times in:\n%s", want, times, output)
 		}

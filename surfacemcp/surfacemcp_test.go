@@ -36,7 +36,11 @@ type user struct {
 
 // subscribe also waits for the answer where the SDK's client does not.
 func (u *user) subscribe(ctx context.Context, uri string) error {
-	if err := u.Subscribe(ctx, &mcp.SubscribeParams{URI: uri}); err != nil || u.InitializeResult().ProtocolVersion != sessionless {
+	if err := u.Subscribe(
+		ctx,
+		&mcp.SubscribeParams{URI: uri},
+	); err != nil ||
+		u.InitializeResult().ProtocolVersion != sessionless {
 		return err
 	}
 	select {
@@ -78,7 +82,9 @@ func overHTTP(t *testing.T, face *surfacemcp.Server, connect func() *surface.Cli
 func connect(t *testing.T, link mcp.Transport, version string) *user {
 	u := &user{updated: make(chan string, 100), acknowledged: make(chan struct{}, 100)}
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
-		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { u.updated <- req.Params.URI },
+		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) {
+			u.updated <- req.Params.URI
+		},
 	})
 	client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -89,7 +95,11 @@ func connect(t *testing.T, link mcp.Transport, version string) *user {
 		}
 	})
 	var err error
-	if u.ClientSession, err = client.Connect(t.Context(), link, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+	if u.ClientSession, err = client.Connect(
+		t.Context(),
+		link,
+		&mcp.ClientSessionOptions{ProtocolVersion: version},
+	); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = u.Close() })

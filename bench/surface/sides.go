@@ -134,10 +134,12 @@ func (p *process) memory(field string) float64 {
 }
 
 func (s side) serve() (server *process, addr string, err error) {
-	if server, err = start(s.command(s.serverArgs, "serve")); err != nil {
+	server, err = start(s.command(s.serverArgs, "serve"))
+	if err != nil {
 		return nil, "", err
 	}
-	if addr, err = server.line(); err != nil {
+	addr, err = server.line()
+	if err != nil {
 		server.stop()
 	}
 	return server, addr, err

@@ -69,8 +69,14 @@ func newApp(t *testing.T, e *surface.Exposure) *app {
 
 	face, err := surfacemcp.New(surfacemcp.Options{Name: "app", Expose: e, SkipOriginCheck: true})
 	exampletest.Check(t, err)
-	route := face.Handler(t.Context(), func(r *http.Request) *surface.Client { return a.srv.Client(e, surfaceapp.CallerOf(r)) })
-	a.origin = serveTCP(t, surfaceapp.Handler(a.srv, surfaceapp.Options{Expose: e, Routes: map[string]http.Handler{"/mcp": route}}))
+	route := face.Handler(
+		t.Context(),
+		func(r *http.Request) *surface.Client { return a.srv.Client(e, surfaceapp.CallerOf(r)) },
+	)
+	a.origin = serveTCP(
+		t,
+		surfaceapp.Handler(a.srv, surfaceapp.Options{Expose: e, Routes: map[string]http.Handler{"/mcp": route}}),
+	)
 	a.client = surface.NewClient(surfaceapp.Dial(a.origin))
 	t.Cleanup(func() { _ = a.client.Close() })
 	return a

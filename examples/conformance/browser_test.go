@@ -26,7 +26,15 @@ type browser struct{ script, url string }
 
 func bundleBrowser(t *testing.T) (script string) {
 	script = filepath.Join(t.TempDir(), "browser.cjs")
-	exampletest.At(t, exampletest.NodeTool(t, "esbuild")).Run("clients/browser.ts", "--bundle", "--platform=node", "--outfile="+script)
+	exampletest.At(
+		t,
+		exampletest.NodeTool(t, "esbuild"),
+	).Run(
+		"clients/browser.ts",
+		"--bundle",
+		"--platform=node",
+		"--outfile="+script,
+	)
 	return script
 }
 

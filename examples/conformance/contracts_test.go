@@ -174,7 +174,8 @@ func TestContractAStalledFaceCostsBoundedMemoryAndLosesNoOrder(t *testing.T) {
 	exampletest.Check(t, err)
 	next := int(1e15)
 	stalled.Until(func(line []byte) bool {
-		if next++; string(line) != strconv.Itoa(next) {
+		next++
+		if string(line) != strconv.Itoa(next) {
 			t.Fatalf("got %s; want %d", line, next)
 		}
 		return a.sent.Load() > sent && next > 1e15+50_000
@@ -201,12 +202,23 @@ func files(t *testing.T) (flags []string, upload, manifests string) {
 		path := filepath.Join(t.TempDir(), f.name)
 		exampletest.Check(t, os.WriteFile(path, []byte(f.data), 0o600))
 		flags = append(flags, "--files", path)
-		uploads = append(uploads, fmt.Sprintf(`{"name":%q,"data":%q}`, path, base64.StdEncoding.EncodeToString([]byte(f.data))))
+		uploads = append(
+			uploads,
+			fmt.Sprintf(`{"name":%q,"data":%q}`, path, base64.StdEncoding.EncodeToString([]byte(f.data))),
+		)
 		described = append(described, fmt.Sprintf(`{"name":%q,"kind":%q,"mediaType":%q,"size":%d,"digest":"sha256:%x"}`,
 			f.name, f.kind, f.mediaType, len(f.data), sha256.Sum256([]byte(f.data))))
 	}
-	return append([]string{"diary_add", "--text", "x"}, flags...), `{"text":"x","files":[` + strings.Join(uploads, ",") + "]}",
-		`{"text":"x","files":[` + strings.Join(described, ",") + "]}"
+	return append(
+			[]string{"diary_add", "--text", "x"},
+			flags...), `{"text":"x","files":[` + strings.Join(
+			uploads,
+			",",
+		) + "]}",
+		`{"text":"x","files":[` + strings.Join(
+			described,
+			",",
+		) + "]}"
 }
 
 func TestContractAPathAndAnUploadGiveTheSameAttachments(t *testing.T) {
@@ -222,7 +234,12 @@ func TestContractAPathAndAnUploadGiveTheSameAttachments(t *testing.T) {
 
 func TestContractAFaceWithoutTheCapabilityRefusesAttachments(t *testing.T) {
 	a := newApp(t, textOnly)
-	if offer, err := surface.Capabilities.Call(t.Context(), a.client, surface.Empty{}); err != nil || offer.Attachments != nil {
+	if offer, err := surface.Capabilities.Call(
+		t.Context(),
+		a.client,
+		surface.Empty{},
+	); err != nil ||
+		offer.Attachments != nil {
 		t.Errorf("the offer is %+v, %v", offer, err)
 	}
 	_, upload, _ := files(t)

@@ -49,7 +49,10 @@ func TestEffectsRPCClientCallsAGoServerAndReadsItsStreams(t *testing.T) {
 		}
 		return err
 	})
-	origin := serveTCP(t, surfaceapp.Handler(srv, surfaceapp.Options{Expose: surface.Expose(echo, title, set, notes, count)}))
+	origin := serveTCP(
+		t,
+		surfaceapp.Handler(srv, surfaceapp.Options{Expose: surface.Expose(echo, title, set, notes, count)}),
+	)
 
 	got := tsx.Run("clients/effect.ts", socketURL(origin))
 	const want = `{"echo":{"text":"héllo\n"},"refusal":{"_tag":"Busy","why":"lunch"},"counted":100000,"inOrder":true,` +

@@ -24,11 +24,14 @@ import (
 	"github.com/odu-ci/odu/surfacemcp"
 )
 
-// The test binary is also an app's program, when its first argument is "app".
+// The test binary is also an app's program, when its first argument is "app" or "team".
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "app" {
 		// Unlike os.Exit, this skips the second that the race detector waits.
 		syscall.Exit(surfacecli.Main(context.Background(), program(os.Getenv("APP_ORIGIN")), os.Args[2:]))
+	}
+	if len(os.Args) > 1 && os.Args[1] == "team" {
+		syscall.Exit(surfacecli.Main(context.Background(), teamProgram(), os.Args[2:]))
 	}
 	os.Exit(m.Run())
 }
@@ -75,7 +78,11 @@ func chatter() error {
 
 func program(origin string) *cobra.Command {
 	verbs := []*surface.Verb{
-		surface.NewVerb("chatter", "", func(context.Context, *surface.Client, struct{}) (string, error) { return "done", chatter() }),
+		surface.NewVerb(
+			"chatter",
+			"",
+			func(context.Context, *surface.Client, struct{}) (string, error) { return "done", chatter() },
+		),
 		surface.NewVerb("break_here", "", func(context.Context, *surface.Client, struct{}) (string, error) {
 			return "", errors.Join(io.EOF, stuck{})
 		}),

@@ -25,7 +25,7 @@ var (
 )
 
 type host struct {
-	State   surface.ClientState `json:"state" doc:"Unless it is connected, the machine's load and processes are the last that were seen."`
+	State   surface.ClientState `json:"state" doc:"Unless it is connected, its data is the last that was seen."`
 	Problem string              `json:"problem,omitzero"`
 }
 
@@ -35,7 +35,12 @@ func main() {
 	for name := range strings.FieldsSeq(os.Getenv("FLEET_HOSTS")) {
 		key := regexp.MustCompile(`[^\w-]+`).ReplaceAllString(name, "-")
 		if other, taken := machines[key]; taken {
-			log.Fatalf("FLEET_HOSTS: %s and %s would both be called %s; give one an alias in ssh's configuration", other, name, key)
+			log.Fatalf(
+				"FLEET_HOSTS: %s and %s would both be called %s; give one an alias in ssh's configuration",
+				other,
+				name,
+				key,
+			)
 		}
 		machines[key], siblings[key] = name, monitor.Top
 	}
@@ -47,9 +52,13 @@ func main() {
 		log.Fatal(err)
 	}
 	root.AddCommand(
-		&cobra.Command{Use: "serve", Short: "Mirror the machines in FLEET_HOSTS.", RunE: func(cmd *cobra.Command, _ []string) error {
-			return serve(cmd.Context(), machines)
-		}},
+		&cobra.Command{
+			Use:   "serve",
+			Short: "Mirror the machines in FLEET_HOSTS.",
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				return serve(cmd.Context(), machines)
+			},
+		},
 		&cobra.Command{Use: "agent", Hidden: true, RunE: agent},
 	)
 	os.Exit(surfacecli.Main(context.Background(), root, os.Args[1:]))

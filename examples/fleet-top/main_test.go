@@ -17,7 +17,13 @@ import (
 func TestMachinesAreMirroredThroughLostLinks(t *testing.T) {
 	sshd := remotetest.StartSSHD(t) // every name leads to it
 	origin := "http://" + exampletest.FreeAddr(t)
-	program := exampletest.Build(t, "fleet-top", "PATH="+sshd.Path(), "FLEET_ORIGIN="+origin, "FLEET_HOSTS=build-1 build-2.example.net")
+	program := exampletest.Build(
+		t,
+		"fleet-top",
+		"PATH="+sshd.Path(),
+		"FLEET_ORIGIN="+origin,
+		"FLEET_HOSTS=build-1 build-2.example.net",
+	)
 	stop := program.Start("serve")
 	for _, key := range []string{"build-1", "build-2-example-net"} {
 		program.Await(`"connected"`, "get", "hosts", key)

@@ -18,8 +18,12 @@ var (
 	notebook    = surface.New("notes", "1.0")
 	title       = surface.NewCell[string](notebook, "title", "The notebook's title.")
 	notes       = surface.NewCollection[note](notebook, "notes", "The notes, by name.")
-	attachments = surface.NewCollection[[]attachment.Manifest](notebook, "attachments", "The files of each note that has some.")
-	words       = surface.NewCell[int](notebook, "words", "How many words the notes have.")
+	attachments = surface.NewCollection[[]attachment.Manifest](
+		notebook,
+		"attachments",
+		"The files of each note that has some.",
+	)
+	words = surface.NewCell[int](notebook, "words", "How many words the notes have.")
 
 	rename = surface.NewSet(title, "Rename the notebook.")
 	write  = surface.NewUpsert(notes, "Write a note.")

@@ -43,10 +43,17 @@ func serve(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	mcp := face.Handler(ctx, func(r *http.Request) *surface.Client { return srv.Client(forAgents, surfaceapp.CallerOf(r)) })
+	mcp := face.Handler(
+		ctx,
+		func(r *http.Request) *surface.Client { return srv.Client(forAgents, surfaceapp.CallerOf(r)) },
+	)
 	l, err := surfaceapp.Listen(origin)
 	if err != nil {
 		return err
 	}
-	return surfaceapp.Serve(ctx, surfaceapp.Handler(srv, surfaceapp.Options{Expose: forOwner, Routes: map[string]http.Handler{"/mcp": mcp}}), l)
+	return surfaceapp.Serve(
+		ctx,
+		surfaceapp.Handler(srv, surfaceapp.Options{Expose: forOwner, Routes: map[string]http.Handler{"/mcp": mcp}}),
+		l,
+	)
 }

@@ -20,7 +20,12 @@ func TestOwnerAndAgentShareANotebookThatSurvivesARestart(t *testing.T) {
 	program.FollowReadme()
 
 	agent := exampletest.Connect(t, &mcp.StreamableClientTransport{Endpoint: origin + "/mcp", MaxRetries: -1}, nil)
-	_, err := exampletest.CallTool(t.Context(), agent, "notes_upsert", surface.Entry[note]{Key: "tea", Value: note{"Boil water."}})
+	_, err := exampletest.CallTool(
+		t.Context(),
+		agent,
+		"notes_upsert",
+		surface.Entry[note]{Key: "tea", Value: note{"Boil water."}},
+	)
 	exampletest.Check(t, err)
 	if _, err := exampletest.CallTool(t.Context(), agent, "notes_delete", surface.Key{Key: "soup"}); err == nil {
 		t.Error("the agent deleted a note")

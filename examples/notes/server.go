@@ -90,7 +90,8 @@ func newServer(dir string) (*surface.Server, error) {
 
 func (s *store) write(_ context.Context, key string, next surface.Item[note]) error {
 	return s.change(func(b *book) error {
-		if b.Notes[key] = next.Value; !next.Present {
+		b.Notes[key] = next.Value
+		if !next.Present {
 			delete(b.Notes, key)
 			delete(b.Files, key)
 		}

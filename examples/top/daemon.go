@@ -55,7 +55,11 @@ func (d *daemon) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	config := surfacedaemon.Config{Home: d.Home, Identity: d.Want, Lifetime: surfacedaemon.Lifetime{Idle: 10 * time.Minute}}
+	config := surfacedaemon.Config{
+		Home:     d.Home,
+		Identity: d.Want,
+		Lifetime: surfacedaemon.Lifetime{Idle: 10 * time.Minute},
+	}
 	config.Identity.Origin = "http://" + web.Addr().String()
 	err = surfacedaemon.Run(cmd.Context(), config, func(ctx context.Context, self *surfacedaemon.Daemon) error {
 		srv, err := monitor.NewServer(ctx)

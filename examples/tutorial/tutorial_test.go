@@ -17,7 +17,13 @@ func publish(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	// The same files give the same commit, so Go's build cache serves the next run.
 	const date = "2026-01-01T00:00:00Z"
-	git := exampletest.At(t, exampletest.Tool(t, "git"), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
+	git := exampletest.At(
+		t,
+		exampletest.Tool(t, "git"),
+		"GIT_CONFIG_GLOBAL=/dev/null",
+		"GIT_AUTHOR_DATE="+date,
+		"GIT_COMMITTER_DATE="+date,
+	)
 	git.Run("init", "-q", dir)
 	git.Run("-C", dir, "--work-tree", exampletest.Root(t), "add", "surface*")
 	git.Run("-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "Publish")
@@ -28,9 +34,18 @@ func TestTheTutorialWordForWord(t *testing.T) {
 	home := t.TempDir()
 	goEnv := strings.Split(exampletest.At(t, "go").Run("env", "GOCACHE", "GOMODCACHE", "GOPROXY"), "\n")
 	env := []string{
-		"CLONE=" + publish(t), "HOME=" + home, "GOWORK=", "GOFLAGS=-modcacherw -trimpath", "GOCACHE=" + goEnv[0], "GIT_ALLOW_PROTOCOL=file",
+		"CLONE=" + publish(
+			t,
+		),
+		"HOME=" + home,
+		"GOWORK=",
+		"GOFLAGS=-modcacherw -trimpath",
+		"GOCACHE=" + goEnv[0],
+		"GIT_ALLOW_PROTOCOL=file",
 		// A module cache of its own, filled from this machine's where that can.
-		"GOMODCACHE=" + t.TempDir(), "GOPROXY=file://" + goEnv[1] + "/cache/download," + goEnv[2], "GOSUMDB=off",
+		"GOMODCACHE=" + t.TempDir(),
+		"GOPROXY=file://" + goEnv[1] + "/cache/download," + goEnv[2],
+		"GOSUMDB=off",
 	}
 	term, module := exampletest.NewTerminal(t, home, env...), filepath.Join(home, "todo")
 	t.Cleanup(func() {
@@ -59,7 +74,10 @@ func TestTheTutorialWordForWord(t *testing.T) {
 	if !slices.Equal(changed, []string{"api.go", "server.go"}) {
 		t.Errorf("adding members changed %q; want only the declaration and the handlers", changed)
 	}
-	if mod := term.Run("cat go.mod"); strings.Contains(mod, "replace") || !strings.Contains(mod, "odu/surface v0.0.0-2026") {
+	if mod := term.Run(
+		"cat go.mod",
+	); strings.Contains(mod, "replace") ||
+		!strings.Contains(mod, "odu/surface v0.0.0-2026") {
 		t.Errorf("the framework did not come from the git URL:\n%s", mod)
 	}
 }

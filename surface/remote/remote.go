@@ -103,7 +103,10 @@ func CheckHost(name string) error {
 	}
 	switch {
 	case machine == "" || len(name) > 512 || strings.HasPrefix(rest, "@") || strings.ContainsFunc(rest, odd):
-		return fmt.Errorf("%.80q is not a host: write NAME, USER@NAME or ssh://USER@NAME:PORT, and put any options in ~/.ssh/config", name)
+		return fmt.Errorf(
+			"%.80q is not a host: write NAME, USER@NAME or ssh://USER@NAME:PORT, and put any options in ~/.ssh/config",
+			name,
+		)
 	case rest[0] == '-' || strings.HasPrefix(strings.TrimPrefix(machine, "["), "-"):
 		return fmt.Errorf("%q is not a host, since it starts like an option: put options in ~/.ssh/config", name)
 	case !url && strings.Count(machine, ":") == 1:

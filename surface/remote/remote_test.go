@@ -55,7 +55,11 @@ func TestMain(m *testing.M) {
 }
 
 func config(env ...string) remote.Config {
-	return remote.Config{Host: "box", Env: env, Agent: remote.Agent{Name: "test-agent", Args: []string{"agent"}, Find: remote.Self}}
+	return remote.Config{
+		Host:  "box",
+		Env:   env,
+		Agent: remote.Agent{Name: "test-agent", Args: []string{"agent"}, Find: remote.Self},
+	}
 }
 
 // inShell stands for any command that hands its words to a machine.
@@ -112,7 +116,16 @@ func TestEachStartIsOneSSHCommandAndOnlyTheFirstInstalls(t *testing.T) {
 	c.Agent.Args = append(c.Agent.Args, odd...)
 
 	me, phases := describe(t, c)
-	if want := []remote.Phase{remote.Probing, remote.Provisioning, remote.Connecting, remote.Connected, remote.Disconnected}; !slices.Equal(phases, want) {
+	if want := []remote.Phase{
+		remote.Probing,
+		remote.Provisioning,
+		remote.Connecting,
+		remote.Connected,
+		remote.Disconnected,
+	}; !slices.Equal(
+		phases,
+		want,
+	) {
 		t.Errorf("cold phases: %v", phases)
 	}
 	if !slices.Equal(me.Args, odd) {
@@ -121,7 +134,8 @@ func TestEachStartIsOneSSHCommandAndOnlyTheFirstInstalls(t *testing.T) {
 	if err := syscall.Kill(me.PID, 0); err == nil {
 		t.Error("the agent outlived Close")
 	}
-	if _, phases = describe(t, c); slices.Contains(phases, remote.Provisioning) {
+	_, phases = describe(t, c)
+	if slices.Contains(phases, remote.Provisioning) {
 		t.Errorf("warm phases: %v", phases)
 	}
 	if n := len(box.Clients()); n != 2 {
@@ -133,7 +147,11 @@ func TestChattyStartupFilesAreSkippedAndTheLoginPathApplies(t *testing.T) {
 	t.Parallel()
 	box := remotetest.StartSSHD(t)
 	write(t, filepath.Join(box.Home, ".bashrc"), "echo hi; printf 'no newline'; echo oops >&2\n")
-	write(t, filepath.Join(box.Home, ".profile"), "printf welcome; cat; read answer; PATH=$HOME/tools:$PATH; export PATH FROM_PROFILE=yes\n")
+	write(
+		t,
+		filepath.Join(box.Home, ".profile"),
+		"printf welcome; cat; read answer; PATH=$HOME/tools:$PATH; export PATH FROM_PROFILE=yes\n",
+	)
 	me, _ := describe(t, config("PATH="+box.Path()))
 	if !strings.HasPrefix(me.Env["PATH"], box.Home+"/tools:") || me.Env["FROM_PROFILE"] != "yes" {
 		t.Errorf("not the login environment: %v", me.Env)
@@ -212,7 +230,14 @@ func TestFaultsOfTheMachine(t *testing.T) {
 		return c
 	}
 	fault(t, with(remote.Binary{}, errors.New("no build for it")), true, "no build for it")
-	fault(t, with(remote.Binary{Missing: "install it"}, nil), true, "test-agent is not on its PATH", "/usr/bin", "install it")
+	fault(
+		t,
+		with(remote.Binary{Missing: "install it"}, nil),
+		true,
+		"test-agent is not on its PATH",
+		"/usr/bin",
+		"install it",
+	)
 	broken := filepath.Join(home, "broken")
 	write(t, broken, "#!/bin/sh\necho 'cannot \033[31mstart' >&2; exit 3")
 	fault(t, with(remote.Binary{Path: broken}, nil), true, "exit status 3", "cannot  [31mstart")
@@ -327,12 +352,17 @@ func TestThroughSrunTheCallersVariablesStayBehind(t *testing.T) {
 }
 
 func TestAHostNameIsNeverAnOption(t *testing.T) {
-	for _, name := range []string{"ci-1", "nix@ci-2.example.net", "me@corp@box", "ssh://me@box:2222", "::1", "ssh://[::1]:22", "10.0.0.1"} {
+	for _, name := range []string{
+		"ci-1", "nix@ci-2.example.net", "me@corp@box", "ssh://me@box:2222", "::1", "ssh://[::1]:22", "10.0.0.1",
+	} {
 		if err := remote.CheckHost(name); err != nil {
 			t.Error(err)
 		}
 	}
-	for _, name := range []string{"", "-v", "-oProxyCommand=true", "me@-v", "ssh://-v", "ssh://[-v]", "a b", "a\n", "a;b", "$(a)", "me@", "@box", "box:22", "ssh://"} {
+	for _, name := range []string{
+		"", "-v", "-oProxyCommand=true", "me@-v", "ssh://-v", "ssh://[-v]", "a b",
+		"a\n", "a;b", "$(a)", "me@", "@box", "box:22", "ssh://",
+	} {
 		if remote.CheckHost(name) == nil {
 			t.Errorf("%q passes", name)
 		}

@@ -81,7 +81,10 @@ func newFixture(t *testing.T) *fixture {
 	f.echo = surface.NewProcedure[message, message](s, "test.echo", "", surface.ReadOnly())
 	f.echo.Serve(f.srv, func(_ context.Context, m message) (message, error) { return m, nil })
 	f.header = surface.NewProcedure[struct{}, string](s, "test.header", "")
-	f.header.Serve(f.srv, func(ctx context.Context, _ struct{}) (string, error) { return surface.Header(ctx, "trace"), nil })
+	f.header.Serve(
+		f.srv,
+		func(ctx context.Context, _ struct{}) (string, error) { return surface.Header(ctx, "trace"), nil },
+	)
 
 	f.counter = surface.NewCell[int](s, "counter", "")
 	surface.NewSet(f.counter, "")

@@ -46,7 +46,10 @@ func StartSystemd(t testing.TB) *Systemd {
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	must(t, os.Chown(home, nobody, nobody))
-	s := &Systemd{Home: home, env: []string{"HOME=" + home, "XDG_RUNTIME_DIR=" + home + "/run", "PATH=" + home + "/bin:/usr/bin:/bin"}}
+	s := &Systemd{
+		Home: home,
+		env:  []string{"HOME=" + home, "XDG_RUNTIME_DIR=" + home + "/run", "PATH=" + home + "/bin:/usr/bin:/bin"},
+	}
 	s.Run(t, "mkdir", "-m", "700", "run", "bin")
 
 	var groups []string
@@ -59,17 +62,23 @@ func StartSystemd(t testing.TB) *Systemd {
 			t.Skipf("cannot make a cgroup: %v", err)
 		}
 		t.Cleanup(func() { removeGroup(t, group) })
-		must(t, filepath.WalkDir(group, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
+		must(
+			t,
+			filepath.WalkDir(group, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }),
+		)
 		groups = append(groups, group)
 	}
 	// A user's manager runs only where /run says that systemd booted the machine.
 	script := fmt.Sprintf(`for group; do echo $$ >"$group/cgroup.procs"; done
 mount -t tmpfs tmpfs /run && mkdir -p /run/systemd/system &&
-exec setpriv --reuid %d --regid %[1]d --clear-groups %s --user --unit=basic.target --log-target=console`, nobody, manager)
+exec setpriv --reuid %d --regid %[1]d --clear-groups %s --user --unit=basic.target --log-target=console`,
+		nobody, manager)
 	log, err := os.Create(filepath.Join(home, "systemd.log"))
 	must(t, err)
 	defer log.Close()
-	cmd := exec.Command("unshare", append([]string{"--mount", "--propagation", "private", "/bin/sh", "-c", script, "sh"}, groups...)...)
+	cmd := exec.Command(
+		"unshare",
+		append([]string{"--mount", "--propagation", "private", "/bin/sh", "-c", script, "sh"}, groups...)...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = s.env, home, log, log
 	must(t, cmd.Start())
 	t.Cleanup(func() {

@@ -8,7 +8,7 @@ import (
 
 // An observation is one look at a home.
 type observation struct {
-	Held  bool                 // a process holds the gate
+	Held  bool                 // a process holds the lock
 	PID   int                  // which one, by the kernel's word; not positive if it is out of sight
 	Hello *surfacedaemon.Hello // the answer on the socket, or nil
 }

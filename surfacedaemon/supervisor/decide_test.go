@@ -9,7 +9,11 @@ import (
 func TestDecide(t *testing.T) {
 	want := surfacedaemon.Identity{SurfaceVersion: "1.2", BuildID: "a"}
 	answering := func(version, build string, pid int) observation {
-		return observation{Held: true, PID: pid, Hello: &surfacedaemon.Hello{PID: 7, Identity: surfacedaemon.Identity{SurfaceVersion: version, BuildID: build}}}
+		return observation{
+			Held:  true,
+			PID:   pid,
+			Hello: &surfacedaemon.Hello{PID: 7, Identity: surfacedaemon.Identity{SurfaceVersion: version, BuildID: build}},
+		}
 	}
 	for i, c := range []struct {
 		seen observation

@@ -83,8 +83,9 @@ func launch(ctx context.Context, spec Spec, argv []string, log *os.File) error {
 	cmd.ExtraFiles = make([]*os.File, max(len(spec.Files), lastInherited()-2))
 	copy(cmd.ExtraFiles, spec.Files)
 	err := cmd.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
-		return nil // the shell detacher's way out
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL {
+		return nil // that is how shellDetacher ends
 	}
 	if err != nil {
 		return fmt.Errorf("spawn %s: %w", spec.Path, err)
@@ -139,8 +140,9 @@ func userManager() string {
 // in it outlives a logout, which the user's manager and its scopes may not.
 func inUnit(cgroups string) bool {
 	for line := range strings.SplitSeq(cgroups, "\n") {
-		if (strings.HasPrefix(line, "0::") || strings.Contains(line, ":name=systemd:")) && !strings.Contains(line, "/session-") &&
-			(strings.Contains(line, ".service") || strings.Contains(line, ".scope")) {
+		ofSystemd := strings.HasPrefix(line, "0::") || strings.Contains(line, ":name=systemd:")
+		unit := strings.Contains(line, ".service") || strings.Contains(line, ".scope")
+		if ofSystemd && unit && !strings.Contains(line, "/session-") {
 			return true
 		}
 	}
@@ -160,7 +162,8 @@ func spawnInScope(ctx context.Context, spec Spec, argv []string, runtimeDir stri
 	spec.Env = append([]string{"XDG_RUNTIME_DIR=" + runtimeDir}, spec.Env...) // the spec's own wins
 	if strings.Contains(strings.Join(argv, ""), "$") {
 		// The versions that expand a scope's arguments are those that know this flag.
-		if help, err := exec.CommandContext(ctx, scope[0], "--help").Output(); err == nil && strings.Contains(string(help), "--expand-environment") {
+		help, err := exec.CommandContext(ctx, scope[0], "--help").Output()
+		if err == nil && strings.Contains(string(help), "--expand-environment") {
 			scope = append(scope, "--expand-environment=no")
 		}
 	}

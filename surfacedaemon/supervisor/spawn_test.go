@@ -25,14 +25,18 @@ func TestASpawnedProcessGetsItsSpecAndNoParent(t *testing.T) {
 			dir, _ := filepath.EvalSymlinks(t.TempDir())
 			report, reporter, _ := os.Pipe()
 			defer report.Close()
-			proceed, gate, _ := os.Pipe()
+			proceed, release, _ := os.Pipe()
 			defer proceed.Close()
 			err := supervisor.Spawn(t.Context(), supervisor.Spec{
-				Path: "/bin/sh", Dir: dir, Log: dir + "/log", Env: []string{"GIVEN=yes", "PATH=/usr/bin:/bin"}, Files: []*os.File{reporter, proceed},
+				Path:  "/bin/sh",
+				Dir:   dir,
+				Log:   dir + "/log",
+				Env:   []string{"GIVEN=yes", "PATH=/usr/bin:/bin"},
+				Files: []*os.File{reporter, proceed},
 				Args: []string{"-c", `read x <&4; echo logged >&2; sh -c 'kill -INT $$; echo ignores SIGINT' >&3
 					echo "$1|$GIVEN|$CALLERS_SECRET|$(pwd)|$(ps -o ppid= -p $$)|$(ps -o pgid= -p $$)" >&3`, "sh", "it's $$ ${HOME}"},
 			})
-			_, _ = reporter.Close(), gate.Close()
+			_, _ = reporter.Close(), release.Close()
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -41,7 +45,8 @@ func TestASpawnedProcessGetsItsSpecAndNoParent(t *testing.T) {
 			if len(got) != 6 || strings.Join(got[:4], "|") != "it's $$ ${HOME}|yes||"+dir {
 				t.Fatalf("it saw %q", text)
 			}
-			if strings.TrimSpace(got[4]) == strconv.Itoa(os.Getpid()) || strings.TrimSpace(got[5]) == strconv.Itoa(syscall.Getpgrp()) {
+			if strings.TrimSpace(got[4]) == strconv.Itoa(os.Getpid()) ||
+				strings.TrimSpace(got[5]) == strconv.Itoa(syscall.Getpgrp()) {
 				t.Errorf("still ours: parent %s, group %s", got[4], got[5])
 			}
 			if log, _ := os.ReadFile(dir + "/log"); !strings.Contains(string(log), "logged") {
@@ -120,7 +125,14 @@ exec sleep 600`
 	if saw, _ := os.ReadFile(manager.Home + "/saw"); string(saw) != "secret ${HOME} $$\n" {
 		t.Errorf("it saw %q", saw)
 	}
-	if unit := manager.Run(t, "systemctl", "--user", "show", "my-test-*"); !strings.Contains(unit, "ActiveState=active") || strings.Contains(unit, "secret") {
+	if unit := manager.Run(
+		t,
+		"systemctl",
+		"--user",
+		"show",
+		"my-test-*",
+	); !strings.Contains(unit, "ActiveState=active") ||
+		strings.Contains(unit, "secret") {
 		t.Errorf("its scope: %s", unit)
 	}
 }

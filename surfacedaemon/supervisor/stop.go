@@ -31,8 +31,10 @@ func (s *Supervisor) Upgrade(ctx context.Context) (Status, error) {
 func (s *Supervisor) launchLock(ctx context.Context) (unlock func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, s.patience())
 	defer cancel()
-	for pause := newPause(); ; {
-		if unlock, err := s.tryLaunchLock(); unlock != nil || err != nil {
+	pause := newPause()
+	for {
+		unlock, err := s.tryLaunchLock()
+		if unlock != nil || err != nil {
 			return unlock, err
 		}
 		if err := pause(ctx); err != nil {
@@ -42,7 +44,7 @@ func (s *Supervisor) launchLock(ctx context.Context) (unlock func(), err error) 
 }
 
 // Stop ends the daemon, and reports whether there was one. It returns when the
-// daemon has given up its gate. It asks for a drain, and respects a refusal. A
+// daemon has given up its lock. It asks for a drain, and respects a refusal. A
 // daemon that does not answer or exit gets SIGTERM and then SIGKILL, each after
 // a sixth of Patience.
 func (s *Supervisor) Stop(ctx context.Context) (stopped bool, err error) {
@@ -53,8 +55,9 @@ func (s *Supervisor) Stop(ctx context.Context) (stopped bool, err error) {
 	drain := func(ctx context.Context) error {
 		client := s.client()
 		defer client.Close()
-		// Any other failure is a daemon that is exiting already, or one for the signals.
-		if refusal, ok := errors.AsType[*surfacedaemon.DrainRefused](surfacedaemon.AskDrain(ctx, client)); ok {
+		// After any other failure, the daemon is exiting already or needs a signal.
+		err := surfacedaemon.AskDrain(ctx, client)
+		if refusal, ok := errors.AsType[*surfacedaemon.DrainRefused](err); ok {
 			return refusal
 		}
 		return nil
@@ -71,24 +74,27 @@ func (s *Supervisor) Stop(ctx context.Context) (stopped bool, err error) {
 		}
 	}
 	for _, step := range []func(context.Context) error{drain, signal(syscall.SIGTERM), signal(syscall.SIGKILL)} {
-		if gone, err := s.tryToEnd(ctx, pid, step); gone || err != nil {
+		gone, err := s.tryToEnd(ctx, pid, step)
+		if gone || err != nil {
 			return gone, err
 		}
 	}
 	return false, fmt.Errorf("the daemon (pid %d) survived SIGKILL", pid)
 }
 
-// tryToEnd takes one step and waits for pid to leave the gate. When it reports
+// tryToEnd takes one step and reports whether pid has given up the lock. After
 // false, the kernel has only just named pid as the holder, so it is safe to signal.
-func (s *Supervisor) tryToEnd(parent context.Context, pid int, step func(context.Context) error) (gone bool, err error) {
+func (s *Supervisor) tryToEnd(parent context.Context, pid int, step func(context.Context) error) (bool, error) {
 	ctx, cancel := context.WithTimeout(parent, s.patience()/6)
 	defer cancel()
 	if err := step(ctx); err != nil {
 		return false, err
 	}
-	for pause := newPause(); ; {
+	pause := newPause()
+	for {
 		expired := pause(ctx) != nil
-		switch holder, held, err := s.Home.Holder(); {
+		holder, held, err := s.Home.Holder()
+		switch {
 		case err != nil:
 			return false, err
 		case !held || holder != pid:

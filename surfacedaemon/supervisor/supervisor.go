@@ -8,7 +8,7 @@
 //	status, err := s.Ensure(ctx)
 //
 // A running daemon is replaced only by [Supervisor.Upgrade]. The only process
-// that is ever signalled is the one that the kernel names as the gate's holder.
+// that is ever signalled is the one that the kernel names as the lock's holder.
 // [Spawn] also serves for any other process that must outlive its parent.
 package supervisor
 
@@ -60,7 +60,8 @@ type IncompatibleError struct {
 }
 
 func (e *IncompatibleError) Error() string {
-	return fmt.Sprintf("the running daemon (pid %d) speaks version %s, and this program needs %s", e.Running.PID, e.Running.SurfaceVersion, e.Want.SurfaceVersion)
+	return fmt.Sprintf("the running daemon (pid %d) speaks version %s, and this program needs %s",
+		e.Running.PID, e.Running.SurfaceVersion, e.Want.SurfaceVersion)
 }
 
 // ErrSilent is in the error about a daemon that holds its home and does not
@@ -81,7 +82,8 @@ func (s *Supervisor) client() *surface.Client {
 func (s *Supervisor) observe(ctx context.Context) (seen observation, err error) {
 	client := s.client()
 	defer client.Close()
-	if hello, err := surfacedaemon.AskHello(ctx, client); err == nil {
+	hello, err := surfacedaemon.AskHello(ctx, client)
+	if err == nil {
 		seen.Hello = &hello
 	}
 	seen.PID, seen.Held, err = s.Home.Holder()
@@ -95,12 +97,19 @@ func (s *Supervisor) Ensure(ctx context.Context) (Status, error) {
 	return s.converge(ctx, s.Command, false)
 }
 
+const (
+	maxStarts       = 3
+	maxForeignLooks = 3
+)
+
 // converge observes, decides and acts until there is a ready daemon or a refusal.
+// Launching says that the caller holds the launch lock.
 func (s *Supervisor) converge(parent context.Context, command func() (Spec, error), launching bool) (Status, error) {
 	ctx, cancel := context.WithTimeout(parent, s.patience())
 	defer cancel()
-	starts, foreign := 0, 0
-	for pause := newPause(); ; {
+	starts, foreignLooks := 0, 0
+	pause := newPause()
+	for {
 		seen, err := s.observe(ctx)
 		if err != nil {
 			return Status{}, err
@@ -112,20 +121,24 @@ func (s *Supervisor) converge(parent context.Context, command func() (Spec, erro
 		case next == incompatible:
 			return Status{}, &IncompatibleError{Want: s.Want, Running: *seen.Hello}
 		case next == stranger:
-			// A daemon that exits between its answer and the look at the gate seems so once.
-			if foreign++; foreign == 3 {
-				return Status{}, fmt.Errorf("process %d answers on %s but is not the daemon of %s: stop it, or remove that socket", seen.Hello.PID, s.Home.Socket, s.Home.Dir)
+			// A daemon that exits between its answer and the look at the lock looks foreign once.
+			foreignLooks++
+			if foreignLooks == maxForeignLooks {
+				return Status{}, fmt.Errorf(
+					"process %d answers on %s but is not the daemon of %s: stop it, or remove that socket",
+					seen.Hello.PID, s.Home.Socket, s.Home.Dir)
 			}
 		case next == vacant && !launching:
 			unlock, err := s.tryLaunchLock()
 			if err != nil {
 				return Status{}, err
 			}
-			if launching = unlock != nil; launching {
+			if unlock != nil {
+				launching = true
 				defer unlock()
 				continue // another launcher may have finished since the look
 			}
-		case next == vacant && starts == 3:
+		case next == vacant && starts == maxStarts:
 			return Status{}, fmt.Errorf("the daemon keeps exiting; see %s", s.Home.Log())
 		case next == vacant:
 			starts++
@@ -134,13 +147,17 @@ func (s *Supervisor) converge(parent context.Context, command func() (Spec, erro
 			}
 			continue
 		}
-		if pause(ctx) != nil {
-			if seen.Held {
-				return Status{}, cmp.Or(parent.Err(), fmt.Errorf("%w (pid %d); see %s", ErrSilent, seen.PID, s.Home.Log()))
-			}
-			return Status{}, cmp.Or(parent.Err(), fmt.Errorf("another process is starting the daemon of %s and has not finished", s.Home.Dir))
+		if err := pause(ctx); err != nil {
+			return Status{}, cmp.Or(parent.Err(), s.timedOut(seen))
 		}
 	}
+}
+
+func (s *Supervisor) timedOut(last observation) error {
+	if last.Held {
+		return fmt.Errorf("%w (pid %d); see %s", ErrSilent, last.PID, s.Home.Log())
+	}
+	return fmt.Errorf("another process is starting the daemon of %s and has not finished", s.Home.Dir)
 }
 
 // maxLog is the size at which a daemon's log is set aside, once, at its next start.
@@ -157,15 +174,19 @@ func (s *Supervisor) start(ctx context.Context, command func() (Spec, error)) er
 		return err
 	}
 	defer reports.Close()
-	spec.Log, spec.Files, spec.Env = s.Home.Log(), []*os.File{reporter}, append(slices.Clone(spec.Env), startup.Env)
+	spec.Log = s.Home.Log()
+	spec.Files = []*os.File{reporter}
+	spec.Env = append(slices.Clone(spec.Env), startup.Env)
 	if info, err := os.Stat(spec.Log); err == nil && info.Size() > maxLog {
 		_ = os.Rename(spec.Log, spec.Log+".old") // else it grows on
 	}
 	if err := errors.Join(Spawn(ctx, spec), reporter.Close()); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = reports.Close() })() // wakes the read
-	switch report, err := io.ReadAll(reports); {
+	stopWatching := context.AfterFunc(ctx, func() { _ = reports.Close() }) // wakes the read
+	defer stopWatching()
+	report, err := io.ReadAll(reports)
+	switch {
 	case err != nil:
 		return fmt.Errorf("the daemon did not become ready (%w); see %s", cmp.Or(ctx.Err(), err), spec.Log)
 	case len(report) == 0:
@@ -177,7 +198,7 @@ func (s *Supervisor) start(ctx context.Context, command func() (Spec, error)) er
 }
 
 // tryLaunchLock returns a nil unlock when another supervisor is at work. The
-// gate alone would keep daemons single; this lock saves spawning the losers,
+// home's lock alone would keep daemons single; this one saves spawning the losers,
 // and keeps an old client from restarting its own build in mid-upgrade.
 func (s *Supervisor) tryLaunchLock() (unlock func(), err error) {
 	file, err := os.OpenFile(filepath.Join(s.Home.Dir, "launch.lock"), os.O_RDWR|os.O_CREATE, 0o600)
@@ -185,7 +206,8 @@ func (s *Supervisor) tryLaunchLock() (unlock func(), err error) {
 		return nil, err
 	}
 	unlock = func() { _ = file.Close() } // nothing was written
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return unlock, nil
 	}
 	unlock()
@@ -198,7 +220,11 @@ func (s *Supervisor) tryLaunchLock() (unlock func(), err error) {
 // newPause returns a sleep that grows with each call, for the moments in which
 // another process is starting or stopping the daemon.
 func newPause() func(context.Context) error {
-	delays := backoff.ExponentialBackOff{InitialInterval: 2 * time.Millisecond, Multiplier: 1.5, MaxInterval: 100 * time.Millisecond}
+	delays := backoff.ExponentialBackOff{
+		InitialInterval: 2 * time.Millisecond,
+		Multiplier:      1.5,
+		MaxInterval:     100 * time.Millisecond,
+	}
 	return func(ctx context.Context) error {
 		select {
 		case <-ctx.Done():

@@ -29,7 +29,10 @@ func TestMain(m *testing.M) {
 		err = serve(context.Background(), args[1])
 	case len(args) > 1 && args[0] == "spawn":
 		dir, _ := os.Getwd()
-		err = supervisor.Spawn(context.Background(), supervisor.Spec{Path: args[1], Args: args[2:], Dir: dir, Log: "spawn.log", Env: os.Environ(), Unit: "my test"})
+		err = supervisor.Spawn(
+			context.Background(),
+			supervisor.Spec{Path: args[1], Args: args[2:], Dir: dir, Log: "spawn.log", Env: os.Environ(), Unit: "my test"},
+		)
 	default:
 		os.Exit(m.Run())
 	}
@@ -113,7 +116,8 @@ func TestTwentySupervisorsSpawnOneDaemon(t *testing.T) {
 	for i := range statuses {
 		racing.Go(func() {
 			var err error
-			if statuses[i], err = program(home, "1.0", "a", "").Ensure(t.Context()); err != nil {
+			statuses[i], err = program(home, "1.0", "a", "").Ensure(t.Context())
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -137,7 +141,11 @@ func TestOnlyAnUpgradeReplacesADaemon(t *testing.T) {
 	t.Parallel()
 	home := newHome(t)
 	first := ensure(t, program(home, "1.1", "a", ""))
-	if reused := ensure(t, program(home, "1.0", "b", "")); reused.PID != first.PID || !reused.OtherBuild || reused.Started {
+	if reused := ensure(
+		t,
+		program(home, "1.0", "b", ""),
+	); reused.PID != first.PID || !reused.OtherBuild ||
+		reused.Started {
 		t.Errorf("another build: %+v", reused)
 	}
 	next := program(home, "2.0", "c", "")
@@ -181,8 +189,18 @@ func TestOnlyAnUpgradeReplacesADaemon(t *testing.T) {
 func TestAFailedStartIsToldInTheDaemonsWords(t *testing.T) {
 	t.Parallel()
 	home := newHome(t)
-	for quirk, want := range map[string]string{"fails": "the port is taken", "crashes": "exited before it was ready; see " + home.Log()} {
-		if _, err := program(home, "1.0", "a", quirk).Ensure(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+	for quirk, want := range map[string]string{
+		"fails": "the port is taken", "crashes": "exited before it was ready; see " + home.Log(),
+	} {
+		if _, err := program(
+			home,
+			"1.0",
+			"a",
+			quirk,
+		).Ensure(
+			t.Context(),
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", quirk, err)
 		}
 	}
@@ -193,7 +211,7 @@ func TestAKilledDaemonIsReplaced(t *testing.T) {
 	s := program(newHome(t), "1.0", "a", "")
 	first := ensure(t, s)
 	_ = syscall.Kill(first.PID, syscall.SIGKILL)
-	eventually(t, "the gate is free", func() bool { _, held, _ := s.Home.Holder(); return !held })
+	eventually(t, "the lock is free", func() bool { _, held, _ := s.Home.Holder(); return !held })
 	if second := ensure(t, s); !second.Started {
 		t.Errorf("%+v", second)
 	}
@@ -203,7 +221,10 @@ func TestARefusedDrainIsRespected(t *testing.T) {
 	t.Parallel()
 	s := program(newHome(t), "1.0", "a", "undrainable")
 	first := ensure(t, s)
-	if _, err := s.Upgrade(t.Context()); !errors.As(err, new(*surfacedaemon.DrainRefused)) || !strings.Contains(err.Error(), "unsaved work") {
+	if _, err := s.Upgrade(
+		t.Context(),
+	); !errors.As(err, new(*surfacedaemon.DrainRefused)) ||
+		!strings.Contains(err.Error(), "unsaved work") {
 		t.Errorf("upgrade: %v", err)
 	}
 	if again := ensure(t, s); again.PID != first.PID {

@@ -191,7 +191,14 @@ func (p Program) MCP(args ...string) *mcp.ClientSession {
 // Connect opens an MCP session, which is closed when the test ends.
 func Connect(t testing.TB, transport mcp.Transport, opts *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, opts).Connect(context.Background(), transport, nil)
+	session, err := mcp.NewClient(
+		&mcp.Implementation{Name: "test", Version: "1"},
+		opts,
+	).Connect(
+		context.Background(),
+		transport,
+		nil,
+	)
 	Check(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return session

@@ -25,7 +25,8 @@ func readAll(src io.Reader) (frames []string, err error) {
 	}
 }
 
-const sample = `{"_tag":"Request","id":0,"tag":"surface\/a","payload":{"a":"}\\\"\\"},"headers":[["k","v"]]}` + "\n\r\n" +
+const sample = `{"_tag":"Request","id":0,"tag":"surface\/a","payload":{"a":"}\\\"\\"},"headers":[["k","v"]]}` +
+	"\n\r\n" +
 	` { "requestId" : "x" , "_tag" : "Ack" } ` + "\r\n" +
 	`{"_tag":"Bytes","requestId":7,"sizes":[1,0,2]}` + "\n\n{\n" +
 	`{"_tag":"Eof"}` + "\n"
@@ -54,7 +55,10 @@ func TestReader(t *testing.T) {
 func TestTheLargestFrameIsExact(t *testing.T) {
 	const ping = `{"_tag":"Ping"}`
 	largest := ping + strings.Repeat(" ", MaxFrame-len(ping))
-	if got, err := readAll(strings.NewReader(largest + "\n" + largest + " \n")); len(got) != 1 || !errors.Is(err, ErrTooLarge) {
+	if got, err := readAll(
+		strings.NewReader(largest + "\n" + largest + " \n"),
+	); len(got) != 1 ||
+		!errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %d frames, %v", len(got), err)
 	}
 }

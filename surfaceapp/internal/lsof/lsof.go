@@ -18,7 +18,14 @@ import (
 func Owner(path string, client, server netip.AddrPort) (uid int, found bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, path, "-nPw", "-Fun", "-sTCP:ESTABLISHED", fmt.Sprintf("-iTCP:%d", client.Port())).Output()
+	out, err := exec.CommandContext(
+		ctx,
+		path,
+		"-nPw",
+		"-Fun",
+		"-sTCP:ESTABLISHED",
+		fmt.Sprintf("-iTCP:%d", client.Port()),
+	).Output()
 	var exit *exec.ExitError
 	if err != nil && !errors.As(err, &exit) { // exit 1 only means that nothing matched
 		return 0, false, err

@@ -33,27 +33,48 @@ func protocols() *http.Protocols {
 
 func serve(l net.Listener) error {
 	mux := http.NewServeMux()
-	mux.Handle("/b/Echo", connect.NewUnaryHandlerSimple("/b/Echo", func(_ context.Context, m *message) (*message, error) { return m, nil }))
-	mux.Handle("/b/Items", connect.NewServerStreamHandlerSimple("/b/Items", func(_ context.Context, in *message, s *connect.ServerStream[message]) (err error) {
-		for m, letters := new(message), peer.Letters(int(in.Number)); err == nil; m.Number++ {
-			m.Name = letters(int(m.Number))
-			err = s.Send(m)
-		}
-		return err
-	}))
-	mux.Handle("/b/Texts", connect.NewServerStreamHandlerSimple("/b/Texts", func(_ context.Context, in *message, s *connect.ServerStream[text]) (err error) {
-		for n, t, letters := 0, new(text), peer.Letters(int(in.Number)); err == nil; n++ {
-			t.Value = letters(n)
-			err = s.Send(t)
-		}
-		return err
-	}))
-	mux.Handle("/b/Chunks", connect.NewServerStreamHandlerSimple("/b/Chunks", func(_ context.Context, in *message, s *connect.ServerStream[chunk]) (err error) {
-		for c := (&chunk{Value: bytes.Repeat([]byte("x"), int(in.Number))}); err == nil; {
-			err = s.Send(c)
-		}
-		return err
-	}))
+	mux.Handle(
+		"/b/Echo",
+		connect.NewUnaryHandlerSimple("/b/Echo", func(_ context.Context, m *message) (*message, error) { return m, nil }),
+	)
+	mux.Handle(
+		"/b/Items",
+		connect.NewServerStreamHandlerSimple(
+			"/b/Items",
+			func(_ context.Context, in *message, s *connect.ServerStream[message]) (err error) {
+				for m, letters := new(message), peer.Letters(int(in.Number)); err == nil; m.Number++ {
+					m.Name = letters(int(m.Number))
+					err = s.Send(m)
+				}
+				return err
+			},
+		),
+	)
+	mux.Handle(
+		"/b/Texts",
+		connect.NewServerStreamHandlerSimple(
+			"/b/Texts",
+			func(_ context.Context, in *message, s *connect.ServerStream[text]) (err error) {
+				for n, t, letters := 0, new(text), peer.Letters(int(in.Number)); err == nil; n++ {
+					t.Value = letters(n)
+					err = s.Send(t)
+				}
+				return err
+			},
+		),
+	)
+	mux.Handle(
+		"/b/Chunks",
+		connect.NewServerStreamHandlerSimple(
+			"/b/Chunks",
+			func(_ context.Context, in *message, s *connect.ServerStream[chunk]) (err error) {
+				for c := (&chunk{Value: bytes.Repeat([]byte("x"), int(in.Number))}); err == nil; {
+					err = s.Send(c)
+				}
+				return err
+			},
+		),
+	)
 	return (&http.Server{Handler: mux, Protocols: protocols()}).Serve(l)
 }
 
@@ -65,7 +86,9 @@ type client struct {
 }
 
 func dial(addr string) (peer.Client, error) {
-	h := &http.Client{Transport: &http.Transport{Protocols: protocols(), MaxIdleConnsPerHost: 128, DisableCompression: true}}
+	h := &http.Client{
+		Transport: &http.Transport{Protocols: protocols(), MaxIdleConnsPerHost: 128, DisableCompression: true},
+	}
 	plain := connect.WithAcceptCompression("gzip", nil, nil)
 	return client{
 		h,

@@ -41,10 +41,15 @@ func serve(l net.Listener) error {
 	s := grpc.NewServer(grpc.NumStreamWorkers(64), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window))
 	s.RegisterService(&grpc.ServiceDesc{
 		ServiceName: "b",
-		Methods: []grpc.MethodDesc{{MethodName: "Echo", Handler: func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-			m := new(message)
-			return m, decode(m)
-		}}},
+		Methods: []grpc.MethodDesc{
+			{
+				MethodName: "Echo",
+				Handler: func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+					m := new(message)
+					return m, decode(m)
+				},
+			},
+		},
 		Streams: []grpc.StreamDesc{
 			stream("Items", func(size int, s grpc.ServerStream) (err error) {
 				for m, letters := new(message), peer.Letters(size); err == nil; m.Number++ {
@@ -105,7 +110,8 @@ func each[T any](ctx context.Context, c client, method string, size int, visit f
 	err = errors.Join(s.SendMsg(&message{Number: int32(size)}), s.CloseSend())
 	for err == nil {
 		item := new(T)
-		if err = s.RecvMsg(item); err == nil && !visit(item) {
+		err = s.RecvMsg(item)
+		if err == nil && !visit(item) {
 			break
 		}
 	}

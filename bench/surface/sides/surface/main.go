@@ -34,7 +34,9 @@ var (
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == "once" { // through the generated command line, as a user's call goes
 		url := "http://" + os.Args[2]
-		root := surfacecli.Command(surfacecli.Options{Name: "bench", Expose: public, Endpoint: surfacecli.Fixed(url, surfaceapp.Dial(url))})
+		root := surfacecli.Command(
+			surfacecli.Options{Name: "bench", Expose: public, Endpoint: surfacecli.Fixed(url, surfaceapp.Dial(url))},
+		)
 		os.Exit(surfacecli.Main(context.Background(), root, []string{"echo", "--seq", "1", "--text", "hello"}))
 	}
 	peer.Main(serve, func(addr string) (peer.Client, error) {

@@ -15,24 +15,24 @@ import (
 // ErrRunning is what [Run] returns when another daemon holds the home.
 var ErrRunning = errors.New("a daemon is already running")
 
-// The gate is a POSIX record lock, which dies with its process, is not passed
+// A home's lock is a POSIX record lock, which dies with its process, is not passed
 // to children, and lets anyone ask the kernel for the holder without taking it.
 // Its one trap is that closing any descriptor of the file drops the lock, so a
-// process must never open a gate that it holds: ownGates lists those.
+// process must never open a lock that it holds: ownLocks lists those.
 var (
-	gatesMu  sync.Mutex
-	ownGates []fs.FileInfo
+	locksMu  sync.Mutex
+	ownLocks []fs.FileInfo
 )
 
-type gate struct {
+type homeLock struct {
 	file *os.File
 	info fs.FileInfo
 }
 
-func (h Home) gatePath() string { return filepath.Join(h.Dir, "daemon.lock") }
+func (h Home) lockPath() string { return filepath.Join(h.Dir, "daemon.lock") }
 
-func (h Home) ownsGate() bool {
-	return slices.ContainsFunc(ownGates, func(own fs.FileInfo) bool { return isAt(own, h.gatePath()) })
+func (h Home) ownsLock() bool {
+	return slices.ContainsFunc(ownLocks, func(own fs.FileInfo) bool { return isAt(own, h.lockPath()) })
 }
 
 // isAt reports whether path still names the file.
@@ -41,13 +41,13 @@ func isAt(file fs.FileInfo, path string) bool {
 	return err == nil && os.SameFile(file, now)
 }
 
-func (h Home) claim() (*gate, error) {
-	gatesMu.Lock()
-	defer gatesMu.Unlock()
-	if h.ownsGate() {
+func (h Home) claim() (*homeLock, error) {
+	locksMu.Lock()
+	defer locksMu.Unlock()
+	if h.ownsLock() {
 		return nil, ErrRunning
 	}
-	file, err := os.OpenFile(h.gatePath(), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(h.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -60,37 +60,38 @@ func (h Home) claim() (*gate, error) {
 		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 			return nil, ErrRunning
 		}
-		return nil, fmt.Errorf("lock %s: %w", h.gatePath(), err)
+		return nil, fmt.Errorf("lock %s: %w", h.lockPath(), err)
 	}
-	ownGates = append(ownGates, info)
-	return &gate{file: file, info: info}, nil
+	ownLocks = append(ownLocks, info)
+	return &homeLock{file: file, info: info}, nil
 }
 
-func (g *gate) release() {
-	gatesMu.Lock()
-	defer gatesMu.Unlock()
-	ownGates = slices.DeleteFunc(ownGates, func(own fs.FileInfo) bool { return own == g.info })
-	_ = g.file.Close() // nothing was written
+func (l *homeLock) release() {
+	locksMu.Lock()
+	defer locksMu.Unlock()
+	ownLocks = slices.DeleteFunc(ownLocks, func(own fs.FileInfo) bool { return own == l.info })
+	_ = l.file.Close() // nothing was written
 }
 
 // Holder asks the kernel whether a daemon holds the home, and for its process
 // id. The id is not positive when that process is in another pid namespace.
 func (h Home) Holder() (pid int, held bool, err error) {
-	gatesMu.Lock()
-	defer gatesMu.Unlock()
-	if h.ownsGate() {
+	locksMu.Lock()
+	defer locksMu.Unlock()
+	if h.ownsLock() {
 		return os.Getpid(), true, nil
 	}
-	file, err := os.Open(h.gatePath())
+	file, err := os.Open(h.lockPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, false, err
 	}
 	defer file.Close()
-	lock := unix.Flock_t{Type: unix.F_RDLCK}
-	if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock); err != nil {
-		return 0, false, fmt.Errorf("ask who holds %s: %w", h.gatePath(), err)
+	query := unix.Flock_t{Type: unix.F_RDLCK}
+	if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query); err != nil {
+		return 0, false, fmt.Errorf("ask who holds %s: %w", h.lockPath(), err)
 	}
-	return int(lock.Pid), lock.Type != unix.F_UNLCK, nil
+	return int(query.Pid), query.Type != unix.F_UNLCK, nil
 }
