@@ -65,7 +65,9 @@ func (t *retrying) advance(r *Run) bool {
 		return t.stage == refused
 	}
 	// A lane that moves meanwhile gives its nodes new attempts, but starts none of them.
-	if t.kills > 0 || r.anyBusy(t.closure.All()) {
+	// A recipe that is counting its shards finishes first, since the reset may take one of them.
+	counting := slices.ContainsFunc(r.splits, func(s *split) bool { return s.recipe.activity != idle })
+	if t.kills > 0 || counting || r.anyBusy(t.closure.All()) {
 		return false
 	}
 	r.reset(t.Request.RequestID, t.closure)
@@ -191,7 +193,8 @@ func (r *Run) leftBehind(l *lane, tasks []string, again map[*node]bool) []*node 
 		}
 		// Of a sharded recipe, only the first shard leaves files here, and only a dependant needs them.
 		first := n.split.shards[0]
-		if (again[n] || passed(n)) && gone(first) && l.comesBeforeOthers(task.ID, tasks) {
+		mayPass := again[n] || passed(n) || !r.status(n).Done()
+		if mayPass && gone(first) && l.comesBeforeOthers(task.ID, tasks) {
 			nodes = append(nodes, n, first)
 		}
 	}
