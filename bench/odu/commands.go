@@ -130,7 +130,7 @@ func allCommands() []command {
 	importing.once = true
 	all := []command{
 		native(0, "version"), native(0, "--help"), native(0, "completion bash"), native(0, "skill"), native(0, "doctor"), native(0, "web"), native(0, "hosts"),
-		native(0, "graph"), native(0, "dump"), native(0, "protect --dry-run"),
+		native(0, "stats"), native(0, "graph"), native(0, "dump"), native(0, "protect --dry-run"),
 		native(1, "status"), native(1, "status -o json"), native(1, "status --no-service"), native(1, "wait"), native(1, "attach"),
 		native(1, "history show --run RUN"), native(0, "logs loud"), native(0, "logs loud --offset -4096"), native(0, "report"),
 		native(0, "runs -C HISTORY"), native(0, "runs -C HISTORY -o json"), native(0, "history list --all"), native(0, "history list --all -o json"),
@@ -152,6 +152,7 @@ func allCommands() []command {
 	}
 	for _, commands := range [][]command{
 		read("pipeline_read", "", func(p *project) any { return api.PipelineInput{Checkout: p.dir} }),
+		read("pipeline_stats", "", func(p *project) any { return api.StatsInput{Checkout: p.dir} }),
 		read("run_read", "", func(p *project) any { return api.ReadInput{RunID: p.run} }),
 		read("run_wait", ", finished", func(p *project) any { return api.WaitInput{RunID: p.run} }),
 		read("run_list", ", by words", func(*project) any { return api.ListInput{Query: "topic-1 failed"} }),

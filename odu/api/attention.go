@@ -154,6 +154,8 @@ type Failure struct {
 
 	Snippet *Snippet `json:"snippet,omitzero" doc:"The source around the first place in tests."`
 	Hint    string   `json:"hint,omitzero" doc:"Why a file that the recipe missed is not in its workspace."`
+
+	History *FailureHistory `json:"history,omitzero" doc:"Whose failure it is. An errored node has none."`
 }
 
 // Snippet is a few lines of the tested source, masked like a log.

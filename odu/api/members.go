@@ -72,7 +72,7 @@ var (
 var Scriptable = surface.Expose(
 	Service, Runs, LogTails, Nodes,
 	RunStart, RunWait, RunRead, RunList, RunRetry, RunCancel, RunReport,
-	LogRead, LogSearch, PipelineRead,
+	LogRead, LogSearch, PipelineRead, PipelineStats,
 	ArtifactList, ArtifactRead, RunDiff, RunApply,
 	VenueProbe, VenueHold, VenueRelease,
 )

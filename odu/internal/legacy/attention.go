@@ -87,6 +87,8 @@ type failure struct {
 	ExcerptTruncated    bool              `json:"excerpt_truncated"`
 	TimedOut            bool              `json:"timed_out"`
 	Tests               []api.FailedTest  `json:"tests"`
+
+	History *api.FailureHistory `json:"history,omitzero"`
 }
 
 // NewAttention words an answer of run_wait or run_read for the run that row describes.
@@ -123,7 +125,7 @@ func NewAttention(row api.Row, a api.Attention) Attention {
 			LogArgs:     api.CommandLine("--run", a.RunID, "--attempt", strconv.Itoa(f.Attempt), f.Node),
 			LogComplete: f.LogComplete, LogBytes: f.LogBytes, LogTruncationReason: truncation(f.LogComplete),
 			Excerpt: f.Excerpt, ExcerptSource: f.ExcerptSource, ExcerptTruncated: f.ExcerptTruncated,
-			TimedOut: f.TimedOut, Tests: f.Tests,
+			TimedOut: f.TimedOut, Tests: f.Tests, History: f.History,
 		})
 	}
 	return out

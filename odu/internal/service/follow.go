@@ -59,6 +59,8 @@ func (s *Service) followNodes(ctx context.Context, in api.NodesInput, send func(
 				narrow(&frame, state.Results(), in.Selector)
 			}
 		})
+		frame.Inherited = slices.Clone(frame.Inherited) // it is the manifest's
+		s.addHistory(ctx, target, slices.Concat(ownFailures(frame.Nodes), ownFailures(frame.Inherited)))
 		if err := send(frame); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/service/past"
 	"github.com/odu-ci/odu/odu/internal/service/receipts"
 	"github.com/odu-ci/odu/odu/internal/service/registry"
 	"github.com/odu-ci/odu/odu/internal/store/history"
@@ -24,6 +25,7 @@ import (
 // Launcher is all that the service needs of git, just, the hosts and GitHub.
 // What it refuses, it refuses with an *api.Refusal.
 type Launcher interface {
+	past.Git
 	// Pipeline reads a checkout's graph.
 	Pipeline(ctx context.Context, env environ.Env, in api.PipelineInput) (api.Pipeline, error)
 	// Prepare checks a start, and changes nothing. Its manifest is complete once
@@ -85,6 +87,7 @@ type Service struct {
 	Config
 	ctx      context.Context // ends the work that outlasts a request
 	registry *registry.Registry
+	past     *past.Reader
 	files    *watch.Files
 	envs     sync.Map // the environment last seen for each checkout; never stored
 	ownEnv   environ.Remembered
@@ -99,6 +102,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	s := &Service{Config: cfg, ctx: ctx, files: watch.New(ctx), prunes: make(chan struct{}, 1)}
 	s.ownEnv = cfg.Env.Remember()
 	s.registry = registry.New(ctx, cfg.Catalog, api.Runs.Serve(srv), s.askToPrune)
+	s.past = &past.Reader{Catalog: cfg.Catalog, OfContent: s.registry.OfContent, Git: cfg.Launcher}
 	api.Runs.ServeItems(srv, s.followRow)
 	api.LogTails.ServeItems(srv, s.followTail)
 	api.Nodes.Serve(srv, s.followNodes)
@@ -117,6 +121,7 @@ func Serve(ctx context.Context, srv *surface.Server, cfg Config) *Service {
 	api.LogSearch.Serve(srv, explained(s, s.searchLogs))
 	api.NodeGrounds.Serve(srv, explained(s, s.grounds))
 	api.PipelineRead.Serve(srv, explained(s, s.pipeline))
+	api.PipelineStats.Serve(srv, explained(s, s.stats))
 	api.ProtectApply.Serve(srv, explained(s, s.protect))
 	api.CatalogImport.Serve(srv, explained(s, s.importRecords))
 	api.CatalogPrune.Serve(srv, explained(s, s.prune))

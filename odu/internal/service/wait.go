@@ -34,6 +34,7 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 	defer deadline.Stop()
 	var check checkoutCheck
 	answerNow := deadlineMs == 0
+	histories := &histories{known: map[string]*api.FailureHistory{}}
 	for {
 		nodesDone := false
 		changed := target.View(func(state *history.State) {
@@ -44,10 +45,14 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 			}
 			answerNow = answerNow || reason != api.ReasonStillRunning
 			if answerNow {
-				out = state.Attention(after, in.Limit)
+				out = state.AttentionWith(after, in.Limit, histories.fill)
 				out.Reason = reason
 			}
 		})
+		if len(histories.missing) > 0 {
+			s.addMissing(ctx, target, histories)
+			continue
+		}
 		if answerNow {
 			break
 		}

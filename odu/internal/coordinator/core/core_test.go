@@ -3,6 +3,7 @@ package core
 import (
 	"flag"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"testing"
@@ -151,5 +152,32 @@ func (w *world) runOut() {
 		if n.activity != idle || n.lane.unfinished != 0 || n.lane.session != nil {
 			w.Fatalf("something is still under way for %s", n.id)
 		}
+	}
+}
+
+// The lane moves while nothing needs the first shard's files, and then a retry does.
+func TestARetryRepeatsTheFirstShardOfARecipeThatIsStillGoing(t *testing.T) {
+	graph, err := (&pipeline.Graph{
+		Calls: []pipeline.Call{{ID: "report", Before: []int{1}}, {ID: "e2e"}},
+		Tasks: []pipeline.Task{{ID: "report"}, {ID: "e2e", Shards: 2}},
+	}).Select([]string{"report"}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := New(Config{Manifest: &run.Manifest{ID: "run", Lanes: []run.LanePlan{{Platform: "os"}}}})
+	first, passed := "e2e[1-of-2]@os", run.Finished{Status: api.OK}
+	shards := []ShardPlan{{Task: "e2e", Total: 2, Indices: []int{0, 1}, Slots: []Slot{{ID: 2}}}}
+	r.Step(0, Begin{})
+	r.Step(0, SetupEnded{Ticket: r.tickets, Result: passed, Slot: &Slot{ID: 1}, Graph: graph, Shards: shards})
+	r.Step(0, JobGranted{Slot: 1})
+	r.Step(0, Ended{Ticket: r.nodes[first].ticket, Result: passed})
+	r.Step(0, Cancel{Request: api.CancelInput{Scope: api.CancelScope{Kind: api.CancelNode, Node: "report"}}})
+	r.Step(0, LinkLost{Slot: 1, Cause: io.EOF})
+	r.Step(0, Released{Slot: 1})
+	before := r.status(r.nodes[first])
+	retry := api.RetryInput{Request: api.Request{RequestID: "retry"}, Selector: "report"}
+	r.Step(0, Retry{Request: retry})
+	if after := r.status(r.nodes[first]); before != api.OK || after != api.Pending {
+		t.Errorf("the first shard is %s after the move, and %s after the retry", before, after)
 	}
 }

@@ -79,7 +79,7 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 		a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
 		a.whyCommand(), a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
 		a.diffCommand(), a.applyCommand(), a.artifactsCommand(),
-		a.runsCommand(), a.historyCommand(),
+		a.runsCommand(), a.historyCommand(), a.statsCommand(),
 		a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
 		a.webCommand(), generated, a.mcpCommand(), a.replCommand(), skillCommand(),
 		a.hookCommand(), a.doctorCommand(), completionCommand(), a.versionCommand(), a.ciCommand(),

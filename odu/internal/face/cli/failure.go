@@ -36,7 +36,7 @@ func excerpt(f api.Failure, most int) string {
 }
 
 // failedTests lists a failure's places, each as a link into the checkout at
-// root, with the source around the first, and then the hint.
+// root, with the source around the first, and then the hint and whose failure it is.
 func failedTests(f api.Failure, root string) string {
 	var b strings.Builder
 	shown := f.Tests[:min(len(f.Tests), listedTests)]
@@ -55,7 +55,32 @@ func failedTests(f api.Failure, root string) string {
 	if f.Hint != "" {
 		b.WriteString("  " + text.Yellow.Of("!") + " " + text.Inline(f.Hint) + "\n")
 	}
+	if f.History != nil {
+		b.WriteString(whoseFailure(*f.History))
+	}
 	return b.String()
+}
+
+func whoseFailure(h api.FailureHistory) string {
+	if h.Kind == api.HistoryUnknown && h.Base == "" { // a first commit's failure can only be its own
+		return ""
+	}
+	lines := "  " + text.Cyan.Of("?") + " " + text.History(h) + "\n"
+	list := func(title string, names []string, more int) {
+		if len(names) > 0 {
+			line := text.Inline(strings.Join(names, ", "))
+			if more > 0 {
+				line += fmt.Sprintf(" and %d more", more)
+			}
+			lines += "    " + text.Dim.Of(title) + " " + line + "\n"
+		}
+	}
+	if len(h.KnownTests) > 0 {
+		list("new tests:", h.NewTests, 0)
+		list("known tests:", h.KnownTests, 0)
+	}
+	list("changed since:", h.Changed, h.ChangedTotal-len(h.Changed))
+	return lines
 }
 
 // placeLink has the form that editors and terminals without hyperlinks also follow.

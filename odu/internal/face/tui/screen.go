@@ -96,6 +96,9 @@ func (m *model) logTitle() string {
 		reuse = text.Reused(*n.ReusedFrom)
 	}
 	standing := text.Join(" · ", string(n.Status), text.Ending(n.Attempt), text.Stall(n.Stall, n.UsualMs))
+	if f := n.Failure; f != nil && f.History != nil && f.History.Kind != api.HistoryUnknown {
+		standing += " · " + string(f.History.Kind)
+	}
 	facts := text.Join(" · ", m.matrix.selected(), standing, attempt, n.Host, reuse)
 	left := " " + text.Inline(facts) + " "
 	left = ansi.Truncate(left, max(m.width-len(position)-4, 0), "… ")

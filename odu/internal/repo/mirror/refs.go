@@ -66,8 +66,18 @@ func (m *mirror) forHost(ctx context.Context, mod Module) (Module, error) {
 }
 
 // defaultBranch is the full name of the local branch that work is merged into, or "".
-// A remote's HEAD names it. Without one, it goes by git's usual names.
 func (mod Module) defaultBranch() string {
+	for _, branch := range mod.defaultNames() {
+		if strings.Contains(string(mod.Refs), " refs/heads/"+branch+"\n") {
+			return "refs/heads/" + branch
+		}
+	}
+	return ""
+}
+
+// defaultNames lists what the default branch may be called, the likeliest first.
+// A remote's HEAD names it. Without one, it goes by git's usual names.
+func (mod Module) defaultNames() []string {
 	var candidates []string
 	for target, name := range EachRef(mod.SymbolicRefs) {
 		remote, isHead := strings.CutSuffix(name, "/HEAD")
@@ -79,12 +89,7 @@ func (mod Module) defaultBranch() string {
 	if len(candidates) == 0 {
 		candidates = []string{mod.Config.Get("init.defaultbranch"), "main", "master", "trunk"}
 	}
-	for _, branch := range candidates {
-		if strings.Contains(string(mod.Refs), " refs/heads/"+branch+"\n") {
-			return "refs/heads/" + branch
-		}
-	}
-	return ""
+	return candidates
 }
 
 // reachableTags picks the tags whose commits are in the history of the revisions in from.

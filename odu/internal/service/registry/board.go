@@ -24,9 +24,15 @@ type Board struct {
 	rows       map[string]*api.Row
 	retained   rowList
 	expired    rowList
-	byCheckout map[string]rowList // retained only
+	byCheckout map[string]rowList  // retained only
+	byContent  map[content]rowList // retained only
 	changed    chan struct{}
 }
+
+// content is what runs must share to be compared.
+type content struct{ sha, folder string }
+
+func contentOf(row *api.Row) content { return content{row.ContentSHA, row.Folder} }
 
 // rowList is in order of creation, oldest first.
 type rowList []*api.Row
@@ -55,6 +61,7 @@ func (b *Board) init(window Window) {
 	b.window = window
 	b.rows = map[string]*api.Row{}
 	b.byCheckout = map[string]rowList{}
+	b.byContent = map[content]rowList{}
 	b.changed = make(chan struct{})
 }
 
@@ -81,6 +88,7 @@ func (b *Board) enlist(row *api.Row) {
 	}
 	b.retained = b.retained.with(row)
 	b.byCheckout[row.RepoRoot] = b.byCheckout[row.RepoRoot].with(row)
+	b.byContent[contentOf(row)] = b.byContent[contentOf(row)].with(row)
 }
 
 func (b *Board) unlist(row *api.Row) {
@@ -89,6 +97,10 @@ func (b *Board) unlist(row *api.Row) {
 	b.byCheckout[row.RepoRoot] = b.byCheckout[row.RepoRoot].without(row)
 	if len(b.byCheckout[row.RepoRoot]) == 0 {
 		delete(b.byCheckout, row.RepoRoot)
+	}
+	b.byContent[contentOf(row)] = b.byContent[contentOf(row)].without(row)
+	if len(b.byContent[contentOf(row)]) == 0 {
+		delete(b.byContent, contentOf(row))
 	}
 }
 
@@ -133,7 +145,8 @@ func sameState(old, row *api.Row) bool {
 
 // samePlace reports whether row can simply overwrite old in the lists.
 func samePlace(old, row *api.Row) bool {
-	return row != nil && row.State != api.StateExpired && byAge(old, row) == 0 && old.RepoRoot == row.RepoRoot
+	return row != nil && row.State != api.StateExpired && byAge(old, row) == 0 &&
+		old.RepoRoot == row.RepoRoot && contentOf(old) == contentOf(row)
 }
 
 func (b *Board) show(row *api.Row) {

@@ -29,6 +29,22 @@ func (b *Board) Ended(checkout string, folder *string, limit int) (rows []*api.R
 	return rows
 }
 
+// OfContent lists the newest finished runs of one content and justfile, in any checkout.
+// A run in a checkout itself is not among them, since its files may have been edited as it went.
+func (b *Board) OfContent(contentSHA, folder string, limit int) (rows []*api.Row) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, row := range slices.Backward(b.byContent[content{contentSHA, folder}]) {
+		if len(rows) == limit {
+			break
+		}
+		if !row.State.Live() && row.Mode != api.InPlace {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // List gives one page of the board. in.Checkout must be a checkout's top folder.
 // folder, unless nil, narrows it to the runs of the justfile there.
 func (b *Board) List(in api.ListInput, folder *string) (api.Listing, error) {

@@ -43,6 +43,11 @@ func (s *State) seen(after int64) int {
 // Attention is the page for a caller whose cursor is at after. It holds at
 // most limit events, and always one if any is left.
 func (s *State) Attention(after int64, limit int) api.Attention {
+	return s.AttentionWith(after, limit, func(*api.Failure) {})
+}
+
+// AttentionWith is Attention, and lets complete add to each failure before the page is cut to size.
+func (s *State) AttentionWith(after int64, limit int, complete func(*api.Failure)) api.Attention {
 	row, flaky := s.Row(), s.flaky()
 	old, fresh := s.notable[:s.seen(after)], s.notable[s.seen(after):]
 	a := api.Attention{
@@ -67,6 +72,7 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 		var failure *api.Failure
 		if n := s.unresolved(e); n != nil {
 			failure = n.failure()
+			complete(failure)
 			if i == 0 {
 				shrink(failure, room-need)
 			}
@@ -85,6 +91,7 @@ func (s *State) Attention(after int64, limit int) api.Attention {
 	for _, e := range old {
 		if n := s.unresolved(e); n != nil {
 			failure := n.failure()
+			complete(failure)
 			if len(a.Failures) == 0 {
 				shrink(failure, room)
 			}

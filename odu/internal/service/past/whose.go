@@ -1,0 +1,233 @@
+package past
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/environ"
+)
+
+const (
+	// runsOfContent is how many of a content's newest runs are looked at.
+	runsOfContent = 20
+	// runsOfBases ends the search for an earlier commit at which a node has a result.
+	runsOfBases = 40
+	// A failure's history has to fit in an answer beside its excerpt.
+	maxListed = 10
+	maxPath   = 200
+)
+
+// A Case is one run whose failures are to be explained. It is for one goroutine.
+type Case struct {
+	Reader   *Reader
+	Env      environ.Env
+	Manifest *run.Manifest
+	// Own is the run itself, which may be live.
+	Own Digest
+	// Inputs gives what an attempt read, if it was watched.
+	Inputs func(logKey string) []api.NodeInput
+}
+
+// witness is a run that may have a result for a node.
+type witness struct {
+	*api.Row
+	Digest
+}
+
+// History says whose a failure is. A fault of the machinery is nobody's, and has none.
+func (c Case) History(ctx context.Context, f api.Failure) *api.FailureHistory {
+	if f.Status != api.Failed {
+		return nil
+	}
+	recipe := f.Node
+	if own := c.Own[f.Node]; own != nil { // else it is from an earlier run of a retry
+		recipe = own.recipe
+	}
+	if flaky := c.flaky(f.Node); flaky != nil {
+		return flaky
+	}
+	ctx = context.WithoutCancel(ctx) // what git says is kept for other callers
+	m := c.Manifest
+	bases := c.Reader.bases.get(m.ID, func() []string { return c.Reader.Git.Bases(ctx, c.Env, m) })
+	looked := 0
+	for _, base := range bases {
+		witnesses := c.witnesses(base)
+		h := compare(signatureOf(f), recipe, witnesses)
+		if h != nil {
+			h.Base = base
+			if h.Kind == api.HistoryNew {
+				c.addChanges(ctx, h, f.LogKey)
+			}
+			return h
+		}
+		looked += len(witnesses)
+		if looked >= runsOfBases {
+			break
+		}
+	}
+	return unknown(bases)
+}
+
+// witnesses gives the other runs of a content, newest first.
+func (c Case) witnesses(content string) []witness {
+	rows := c.Reader.OfContent(content, c.Manifest.Folder, runsOfContent)
+	rows = slices.DeleteFunc(rows, func(row *api.Row) bool {
+		// A recipe may well fail only for want of its dependencies.
+		return row.RunID == c.Manifest.ID || row.Scope.NoDeps != c.Manifest.Scope.NoDeps
+	})
+	witnesses := make([]witness, len(rows))
+	for i, digest := range c.Reader.digestAll(rows) {
+		witnesses[i] = witness{rows[i], digest}
+	}
+	return witnesses
+}
+
+func (w witness) shows(kind api.HistoryKind) *api.FailureHistory {
+	return &api.FailureHistory{Kind: kind, RunID: w.RunID, RunName: api.Label(w.SHA, w.Seq)}
+}
+
+// flaky is nil unless the node has also passed on the run's content.
+func (c Case) flaky(node string) *api.FailureHistory {
+	m := c.Manifest
+	if m.Mode == api.InPlace { // its files may have been edited between any two attempts
+		return nil
+	}
+	own := witness{&api.Row{RunID: m.ID, SHA: m.SHA, Seq: m.Seq}, c.Own}
+	var h *api.FailureHistory
+	var passes, failures int
+	for _, w := range append([]witness{own}, c.witnesses(m.ContentSHA)...) {
+		r := w.Digest[node]
+		if r == nil {
+			continue
+		}
+		if h == nil && r.passes > 0 {
+			h = w.shows(api.HistoryFlaky)
+		}
+		passes += r.passes
+		failures += r.failures
+	}
+	if h != nil {
+		h.Passes, h.Failures = passes, failures
+	}
+	return h
+}
+
+// compare sets a failure beside the runs of one commit. It is nil if none of them says how the recipe does there.
+func compare(now signature, recipe string, witnesses []witness) *api.FailureHistory {
+	var h *api.FailureHistory
+	_, platform := api.SplitNodeID(recipe)
+	for _, w := range witnesses {
+		r := w.Digest[recipe]
+		switch {
+		case r == nil:
+			// A whole run without the recipe shows that the recipe itself is new.
+			if h == nil && w.FullScope && w.hasRecipesOn(platform) {
+				h = w.shows(api.HistoryNew)
+			}
+		case len(r.signatures) > 0:
+			if now.isAmong(r.signatures) {
+				return w.shows(api.HistoryKnown)
+			}
+			known, fresh := now.sortTests(r.signatures)
+			if h == nil || len(known) > len(h.KnownTests) {
+				h = w.shows(api.HistoryNew)
+				h.KnownTests, h.NewTests = known, fresh
+			}
+		case r.passes > 0 && h == nil:
+			h = w.shows(api.HistoryNew)
+		}
+	}
+	return h
+}
+
+func (d Digest) hasRecipesOn(platform string) bool {
+	for id, r := range d {
+		if r.kind == api.RecipeNode && strings.HasSuffix(id, "@"+platform) {
+			return true
+		}
+	}
+	return false
+}
+
+// isAmong reports whether earlier failures had all the same tests or, if this one names none, the same cause.
+func (s signature) isAmong(earlier []signature) bool {
+	if len(s.tests) == 0 {
+		return slices.ContainsFunc(earlier, func(e signature) bool { return e.cause == s.cause })
+	}
+	total := 0
+	for _, e := range earlier {
+		total += e.total
+	}
+	// Only the first tests are named, so it takes the count to show that no later one is new.
+	_, fresh := s.sortTests(earlier)
+	return len(fresh) == 0 && s.total <= total
+}
+
+// sortTests names the first tests that failed earlier too, and the first that did not.
+func (s signature) sortTests(earlier []signature) (known, fresh []string) {
+	failed := map[test]bool{}
+	for _, e := range earlier {
+		for _, t := range e.tests {
+			failed[t.steady()] = true
+		}
+	}
+	for _, t := range s.tests {
+		if failed[t.steady()] {
+			known = append(known, t.name)
+		} else {
+			fresh = append(fresh, t.name)
+		}
+	}
+	return known[:min(len(known), maxListed)], fresh[:min(len(fresh), maxListed)]
+}
+
+// addChanges lists the files that changed since the base. Of a watched attempt, they are only those that it read.
+func (c Case) addChanges(ctx context.Context, h *api.FailureHistory, logKey string) {
+	m := c.Manifest
+	changed := c.Reader.changes.get(m.ID+h.Base, func() []string {
+		return c.Reader.Git.ChangedSince(ctx, c.Env, m, h.Base)
+	})
+	inputs := map[api.NodeInput]bool{}
+	for _, input := range c.Inputs(logKey) {
+		inputs[api.NodeInput{Kind: input.Kind, Name: path.Clean(input.Name)}] = true
+	}
+	for _, file := range changed {
+		if len(inputs) > 0 && !wasRead(file, inputs) {
+			continue
+		}
+		h.ChangedTotal++
+		if len(h.Changed) < maxListed {
+			h.Changed = append(h.Changed, fmt.Sprintf("%.*s", maxPath, strings.ToValidUTF8(file, "?")))
+		}
+	}
+}
+
+func wasRead(file string, inputs map[api.NodeInput]bool) bool {
+	for _, kind := range []api.InputKind{api.InputFile, api.InputProgram, api.InputAbsent} {
+		if inputs[api.NodeInput{Kind: kind, Name: file}] {
+			return true
+		}
+	}
+	for dir := file; dir != "."; {
+		dir = path.Dir(dir)
+		if inputs[api.NodeInput{Kind: api.InputMany, Name: dir}] {
+			return true
+		}
+	}
+	return false
+}
+
+func unknown(bases []string) *api.FailureHistory {
+	h := &api.FailureHistory{Kind: api.HistoryUnknown}
+	if len(bases) == 0 { // the first commit has none
+		return h
+	}
+	h.Base = bases[0]
+	h.Suggestion = []string{"odu", "run", "--ref", api.ShortSHA(h.Base)}
+	return h
+}
