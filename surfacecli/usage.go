@@ -141,6 +141,9 @@ func DidYouMean(word string, names []string) string {
 		if letters >= 3 && strings.HasPrefix(lower, word) {
 			distance = min(distance, 1)
 		}
+		if distance == 2 && sameLetters(word, lower) {
+			distance = 0 // two swapped letters are the likeliest slip of all
+		}
 		if distance < tooFar {
 			best = name
 			tooFar = distance
@@ -150,4 +153,8 @@ func DidYouMean(word string, names []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
 }
