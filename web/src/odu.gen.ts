@@ -245,6 +245,31 @@ export interface Snippet {
   lines: string[];
 }
 
+export type HistoryKind = "known" | "flaky" | "new" | "unknown";
+
+export interface FailureHistory {
+  kind: HistoryKind;
+  /** The run that shows it. */
+  runId?: string;
+  /** That run's commit and number, such as 1a2b3c4#2. */
+  runName?: string;
+  /** The commit that it was compared with, or that has no run. */
+  base?: string;
+  /** For flaky: how often it has failed on this content. */
+  failures?: number;
+  /** For flaky: how often it has passed. */
+  passes?: number;
+  /** If the node failed at the base too: tests that did not. */
+  newTests?: string[];
+  /** And those that did. */
+  knownTests?: string[];
+  /** For new: the first files that changed since the base. */
+  changed?: string[];
+  changedTotal?: number;
+  /** For unknown: the command that tests the base. */
+  suggestion?: string[];
+}
+
 export interface Failure {
   node: string;
   attempt: number;
@@ -269,6 +294,8 @@ export interface Failure {
   snippet?: Snippet;
   /** Why a file that the recipe missed is not in its workspace. */
   hint?: string;
+  /** Whose failure it is. An errored node has none. */
+  history?: FailureHistory;
 }
 
 export interface Node {
@@ -795,6 +822,55 @@ export interface PipelineInput {
   limit?: number;
 }
 
+export interface FlakyTest {
+  name: string;
+  file?: string;
+  failures: number;
+}
+
+export interface RecipeResult {
+  status?: Status;
+  durationMs?: number;
+  reused?: boolean;
+}
+
+export interface RecipeStats {
+  node: string;
+  /** Reused ones included. */
+  passes: number;
+  /** Its own failures and timeouts, not the machinery's. */
+  failures: number;
+  reused: number;
+  /** Of the passes that ran; 0 if there were none. */
+  medianMs: number;
+  slowestMs: number;
+  /** Failures on content that it also passed on. */
+  flaky: number;
+  /** The tests of those failures, the most frequent first. */
+  flakyTests: FlakyTest[];
+  /** With results: one for each of runs. */
+  results?: RecipeResult[];
+}
+
+export interface Stats {
+  repoRoot: string;
+  folder?: string;
+  runCount: number;
+  /** With results: the runs, newest first. */
+  runs?: Row[];
+  /** The slowest first. */
+  recipes: RecipeStats[];
+}
+
+export interface StatsInput {
+  /** Absolute path of the checkout, or of the justfile's folder in it. */
+  checkout: string;
+  /** Runs to cover; 50 by default. */
+  limit?: number;
+  /** Also list the runs, and each recipe's result in each. */
+  results?: boolean;
+}
+
 export interface Artifact {
   node: string;
   /** For artifact_read, unless it is withheld. */
@@ -1161,6 +1237,8 @@ export interface Surface {
     "log.search": { input: SearchInput; output: Matches };
     /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
     "pipeline.read": { input: PipelineInput; output: Pipeline };
+    /** Each recipe's times, failures and flaky tests over a pipeline's latest runs. */
+    "pipeline.stats": { input: StatsInput; output: Stats };
     /** List the files that a run has kept with odu:artifact. */
     "artifact.list": { input: ArtifactsInput; output: Artifacts };
     /** Read a page of an artifact. */
@@ -1210,6 +1288,8 @@ export interface Verbs {
   log_search(input: SearchInput): Promise<Matches>;
   /** Show a checkout's HEAD and its pipeline's recipes, without running anything. */
   pipeline_read(input: PipelineInput): Promise<Pipeline>;
+  /** Each recipe's times, failures and flaky tests over a pipeline's latest runs. */
+  pipeline_stats(input: StatsInput): Promise<Stats>;
   /** List the files that a run has kept with odu:artifact. */
   artifact_list(input: ArtifactsInput): Promise<Artifacts>;
   /** Read a page of an artifact. */
