@@ -18,7 +18,9 @@ const (
 )
 
 // Enum lists the kinds.
-func (HistoryKind) Enum() []string { return names(HistoryKnown, HistoryFlaky, HistoryNew, HistoryUnknown) }
+func (HistoryKind) Enum() []string {
+	return names(HistoryKnown, HistoryFlaky, HistoryNew, HistoryUnknown)
+}
 
 // FailureHistory is what the stored runs say of a failure. It never changes a verdict.
 type FailureHistory struct {

@@ -88,6 +88,8 @@ type failure struct {
 	TimedOut            bool              `json:"timed_out"`
 	Tests               []api.FailedTest  `json:"tests"`
 
+	Snippet *api.Snippet        `json:"snippet,omitzero"`
+	Hint    string              `json:"hint,omitzero"`
 	History *api.FailureHistory `json:"history,omitzero"`
 }
 
@@ -125,7 +127,7 @@ func NewAttention(row api.Row, a api.Attention) Attention {
 			LogArgs:     api.CommandLine("--run", a.RunID, "--attempt", strconv.Itoa(f.Attempt), f.Node),
 			LogComplete: f.LogComplete, LogBytes: f.LogBytes, LogTruncationReason: truncation(f.LogComplete),
 			Excerpt: f.Excerpt, ExcerptSource: f.ExcerptSource, ExcerptTruncated: f.ExcerptTruncated,
-			TimedOut: f.TimedOut, Tests: f.Tests, History: f.History,
+			TimedOut: f.TimedOut, Tests: f.Tests, Snippet: f.Snippet, Hint: f.Hint, History: f.History,
 		})
 	}
 	return out
