@@ -24,8 +24,10 @@ func completionCommand() *cobra.Command {
 	return cmd
 }
 
-// completeFlags completes the values of the flags that several commands have.
+// completeFlags completes the values of the flags that several commands have. Once
+// cmd has all its arguments, nothing but flags is completed.
 func (a *app) completeFlags(cmd *cobra.Command) {
+	completion.StopAtLastArgument(cmd)
 	for name, complete := range map[string]cobra.CompletionFunc{
 		"run":      a.completer(a.runCandidates),
 		"platform": a.completer(a.platformCandidates),

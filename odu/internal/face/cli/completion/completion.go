@@ -7,6 +7,7 @@ package completion
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -30,6 +31,23 @@ func Func(list func(cmd *cobra.Command, args []string, prefix string) []Candidat
 			}
 		}
 		return surfacecli.OneOf(words...)(cmd, args, prefix)
+	}
+}
+
+// StopAtLastArgument keeps cmd from offering an argument that it would refuse as one too many.
+func StopAtLastArgument(cmd *cobra.Command) {
+	complete := cmd.ValidArgsFunction
+	if complete == nil {
+		return
+	}
+	cmd.ValidArgsFunction = func(
+		cmd *cobra.Command, args []string, prefix string,
+	) ([]cobra.Completion, cobra.ShellCompDirective) {
+		full := cmd.ValidateArgs(args) == nil && cmd.ValidateArgs(slices.Concat(args, []string{prefix})) != nil
+		if full {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, prefix)
 	}
 }
 
