@@ -3,11 +3,11 @@
 import { Client, type SurfaceError } from "@odu-ci/surface-client";
 import { useCollection, useLink, useQuery } from "@odu-ci/surface-client/solid";
 import { type Accessor, createComputed, createMemo, createRoot, createSignal, on } from "solid-js";
-import type { ListInput, Surface } from "./odu.gen.ts";
+import { type ListInput, type Surface, surfaceVersion } from "./odu.gen.ts";
 
 export type CallError = SurfaceError<Surface["refusal"]>;
 
-export const odu = new Client<Surface>();
+export const odu = new Client<Surface>({ version: surfaceVersion });
 export const link = createRoot(() => useLink(odu));
 export const online = () => link() === "live";
 
