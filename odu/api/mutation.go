@@ -11,7 +11,8 @@ type StartInput struct {
 	ExpectedSHA string `json:"expectedSha,omitzero" jsonschema:"pattern=^[0-9a-fA-F]{7}[0-9a-fA-F]*$,maxLength=64" doc:"The checkout's HEAD, or the commit that ref names; 7 or more hex digits. Required without ref or check."`
 	Request
 	Ref          string   `json:"ref,omitzero" jsonschema:"maxLength=1024" doc:"Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own."`
-	Selectors    []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, node ids or @platform to run; by default the whole pipeline."`
+	Selectors    []string `json:"selectors,omitempty" jsonschema:"maxItems=5000" doc:"Recipes, modules, node ids or @platform to run; by default the whole pipeline."`
+	Args         []string `json:"args,omitempty" jsonschema:"maxItems=1000" doc:"Arguments for the one selected recipe. They are stored, so pass no secret."`
 	Platforms    []string `json:"platforms,omitempty" jsonschema:"maxItems=100" doc:"Platforms to run on, such as x86_64-linux; by default the full scope."`
 	HostPins     []string `json:"hostPins,omitempty" jsonschema:"maxItems=100" doc:"PLATFORM=HOST: use this host instead of the platform's pool."`
 	HostsFile    string   `json:"hostsFile,omitzero" doc:"Absolute path of the hosts file to use."`

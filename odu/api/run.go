@@ -1,5 +1,7 @@
 package api
 
+import "slices"
+
 import "strconv"
 
 // RunState is where a run stands.
@@ -42,6 +44,15 @@ type Scope struct {
 	Platforms []string `json:"platforms"`
 	Root      string   `json:"root"`
 	NoDeps    bool     `json:"noDeps"`
+	Args      []string `json:"args,omitempty" doc:"The arguments that the selected recipe was given."`
+}
+
+// SelectionWords are the words of a command line that ask for these selectors and arguments.
+func SelectionWords(selectors, args []string) []string {
+	if len(args) == 0 {
+		return selectors
+	}
+	return slices.Concat(selectors, []string{"--"}, args)
 }
 
 // Counts says how many nodes stand at each status, setup nodes included.

@@ -110,6 +110,7 @@ func (c *coordinator) laneSpec(s *setup) worker.Spec {
 		Root:      m.Scope.Root,
 		Wrap:      host.Wrap,
 		Selectors: s.Plan.Selectors,
+		Args:      m.Scope.Args,
 		Env:       c.Env,
 		PassEnv:   host.PassEnv,
 		LocksDir:  c.Folders.Locks(),

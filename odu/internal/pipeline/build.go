@@ -7,51 +7,61 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-// Build makes the graph under root, or under the justfile's own root if that is "". It also lists every recipe that
-// the graph runs. The error is a pipeline_refused refusal.
-func Build(top *Module, root string, source Source) (*Graph, []*Recipe, error) {
-	e := &expansion{
-		index:       newIndex(top, source),
-		definitions: map[*Recipe]*definition{},
-		variables:   map[string]value{},
-	}
-	recipe, err := e.root(root)
+// built is a graph, with the recipe and the arguments behind each of its calls.
+type built struct {
+	*Graph
+	calls []wanted
+}
+
+// build makes the graph under root or, if there are any, of the given calls side by side, under root's metadata.
+// It also lists every recipe that the graph runs.
+func (x index) build(root *Recipe, calls []wanted) (built, []*Recipe, error) {
+	e := &expansion{index: x, definitions: map[*Recipe]*definition{}, variables: map[string]value{}}
+	rootOptions, err := readOptions(root)
 	if err != nil {
-		return nil, nil, err
+		return built{}, nil, err
 	}
-	first, err := e.invoke(recipe, nil)
+	first, err := e.top(root, calls)
 	if err != nil {
-		return nil, nil, err
+		return built{}, nil, err
 	}
 	e.linkLookalikes()
 	enclose(first)
+	if first.whole && len(calls) > 0 {
+		return built{}, nil, api.Refuse(api.BadInput,
+			"these recipes share a dependency and cannot run side by side, because %s: run them one at a time", first.why)
+	}
 
-	g := new(first.options.graph)
-	g.Name, g.Tagged = recipe.Namepath, recipe.tagged()
+	g := new(rootOptions.graph)
+	g.Name, g.Tagged = root.Namepath, root.tagged() && len(calls) == 0
 	b := builder{
 		definitions: e.definitions,
-		root:        first,
+		root:        &definition{Recipe: root, options: rootOptions},
 		graph:       g,
 		placed:      map[*invocation]int{},
 		inside:      map[*Recipe]string{},
 		withOptions: map[*Recipe][]*definition{},
 	}
 	if _, err := b.add(first); err != nil {
-		return nil, nil, err
+		return built{}, nil, err
 	}
-	if len(g.Tasks) == 0 {
-		return nil, nil, api.Refuse(api.PipelineRefused,
+	if len(g.Tasks) == 0 && len(calls) == 0 {
+		return built{}, nil, api.Refuse(api.PipelineRefused,
 			"pipeline %q runs nothing: neither it nor a dependency has a body", g.Name)
 	}
 	b.recordInside()
 	g.draw()
-	return g, e.used, nil
+	result := built{Graph: g, calls: make([]wanted, len(g.Calls))}
+	for v, c := range b.placed {
+		result.calls[c] = wanted{recipe: v.Recipe, args: v.args, typed: v == first}
+	}
+	return result, e.used, nil
 }
 
 // builder writes the invocations outside whole tasks into a graph.
 type builder struct {
 	definitions map[*Recipe]*definition
-	root        *invocation
+	root        *definition
 	graph       *Graph
 	placed      map[*invocation]int       // its index in graph.Calls
 	inside      map[*Recipe]string        // the first whole task that runs it
@@ -117,8 +127,8 @@ func (b *builder) addTask(v *invocation) error {
 
 // checkNoTaskOptions refuses metadata that would do nothing on v, which is no node.
 func (b *builder) checkNoTaskOptions(v *invocation) error {
-	key := v.options.needingBody(v == b.root)
-	if v.options.cache == cacheOff && v != b.root {
+	key := v.options.needingBody(v.Recipe == b.root.Recipe)
+	if v.options.cache == cacheOff && v.Recipe != b.root.Recipe {
 		key = "odu:cache=false"
 	}
 	if key == "" {

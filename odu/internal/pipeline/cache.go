@@ -55,11 +55,11 @@ func (b *builder) cacheOf(v *invocation) Cache {
 	rootSpeaksForAll := root.tagged() || root.Namepath == "ci" || len(root.Body) == 0
 	isOff := func(d *definition) bool { return d.options.cache == cacheOff }
 	switch {
-	case isOff(root.definition), isOff(v.definition):
+	case isOff(root), isOff(v.definition):
 		return ""
 	case v.whole && slices.ContainsFunc(b.optionsUnder(v.definition, v.id()), isOff):
 		return ""
-	case v.options.cache == cacheOn && (v != root || !rootSpeaksForAll):
+	case v.options.cache == cacheOn && (v.Recipe != root.Recipe || !rootSpeaksForAll):
 		return CacheVouched
 	case root.options.cache == cacheOn && rootSpeaksForAll:
 		return CacheWatched

@@ -81,11 +81,13 @@ func enclose(root *invocation) {
 // needsCaller says why v cannot be started from a command line, or is "".
 func (v *invocation) needsCaller() string {
 	switch {
+	case v.typed:
+		// It does come from a command line.
 	case v.isDependency:
 		return fmt.Sprintf("%s calls is_dependency()", v.Namepath)
 	case v.opaque:
 		return fmt.Sprintf("an argument of %s is not built from literals alone", v.Namepath)
-	case len(v.args) > 0 && slices.ContainsFunc(v.Parameters, Parameter.isOption):
+	case len(v.args) > 0 && v.takesOptions():
 		return fmt.Sprintf("%s takes options", v.Namepath)
 	}
 	return ""

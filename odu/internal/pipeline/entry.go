@@ -17,6 +17,9 @@ func (e *expansion) entryEffect(v *invocation, parameters map[string]value) stri
 	if !e.canWait(v.Recipe, v.envExpressions()...) {
 		return "an [env] attribute"
 	}
+	if v.hasTypedOptions() {
+		return "the options"
+	}
 	for i, p := range v.Parameters {
 		if i >= len(v.args) && !e.canWait(v.Recipe, p.Default) {
 			return fmt.Sprintf("the default of %s", p.Name)

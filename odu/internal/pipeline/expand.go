@@ -21,11 +21,14 @@ type invocation struct {
 	*definition
 	args          []string
 	opaque        bool // the arguments are not all literal, so only their number is known
+	typed         bool // the user asked for it, so its arguments are the words of a command line
 	before, after []*invocation
 	isNode        bool // just has something to do for the recipe itself
 	runsFirst     bool // its node comes before all its dependencies
 	placement
 }
+
+func (v *invocation) hasTypedOptions() bool { return v.typed && len(v.args) > 0 && v.takesOptions() }
 
 // definition is a recipe and what was worked out about it.
 type definition struct {
@@ -72,13 +75,34 @@ func (e *expansion) define(r *Recipe) (*definition, error) {
 	return d, nil
 }
 
+// top gives the root's invocation or, if there are calls, a nameless one that runs them side by side.
+func (e *expansion) top(root *Recipe, calls []wanted) (*invocation, error) {
+	if len(calls) == 0 {
+		return e.invoke(root, nil, false)
+	}
+	top := &invocation{definition: &definition{Recipe: &Recipe{Attributes: []any{"parallel"}}}}
+	for _, call := range calls {
+		var args []value
+		for _, text := range call.args {
+			args = append(args, value{text: text, known: true})
+		}
+		v, err := e.invoke(call.recipe, args, call.typed)
+		if err != nil {
+			return nil, err
+		}
+		top.before = append(top.before, v)
+	}
+	return top, nil
+}
+
 // invoke gives the invocation of r with args, and finds all below it if it is new.
-func (e *expansion) invoke(r *Recipe, args []value) (*invocation, error) {
+func (e *expansion) invoke(r *Recipe, args []value, typed bool) (*invocation, error) {
 	d, err := e.define(r)
 	if err != nil {
 		return nil, err
 	}
-	v := &invocation{definition: d, opaque: slices.ContainsFunc(args, func(a value) bool { return !a.known })}
+	v := &invocation{definition: d, typed: typed}
+	v.opaque = slices.ContainsFunc(args, func(a value) bool { return !a.known })
 	if v.opaque {
 		args = make([]value, len(args))
 	}
@@ -99,6 +123,9 @@ func (e *expansion) invoke(r *Recipe, args []value) (*invocation, error) {
 				"Split it, and choose a part with --root", r.Namepath, maxCalls, maxLinks)
 	}
 	s := scope{source: e.source, module: r.Module, owner: r.Name, variables: e.variables}
+	if v.hasTypedOptions() {
+		args = make([]value, len(r.Parameters)) // only just knows which word goes to which parameter
+	}
 	s.bind(r, args)
 	if err := e.invokeDependencies(v, &s); err != nil {
 		return nil, err
@@ -114,7 +141,7 @@ func (e *expansion) invokeDependencies(v *invocation, s *scope) error {
 		if dependency.Star != nil {
 			clear(values) // it is called once for each item of a list, so no argument list is known
 		}
-		child, err := e.invoke(v.Targets[i], values)
+		child, err := e.invoke(v.Targets[i], values, false)
 		if err != nil {
 			return err
 		}

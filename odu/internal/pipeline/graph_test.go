@@ -67,7 +67,7 @@ func dump(lines ...string) *pipeline.Module {
 }
 
 func build(t rapid.TB, lines ...string) *pipeline.Graph {
-	g, _, err := pipeline.Build(dump(lines...), "", noSource{})
+	g, _, err := pipeline.Build(dump(lines...), pipeline.Request{}, noSource{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -311,7 +311,7 @@ func TestArgumentsThatMultiplyAreRefused(t *testing.T) {
 	for i := range 60 {
 		lines = append(lines, fmt.Sprintf("a%d: a%d=l a%[2]d=r", i, i+1))
 	}
-	if _, _, err := pipeline.Build(dump(lines...), "", noSource{}); err == nil || !strings.Contains(err.Error(), "too large") {
+	if _, _, err := pipeline.Build(dump(lines...), pipeline.Request{}, noSource{}); err == nil || !strings.Contains(err.Error(), "too large") {
 		t.Errorf("got %v", err)
 	}
 }

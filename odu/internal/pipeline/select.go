@@ -30,94 +30,120 @@ func (g *Graph) Match(selector string) ([]string, error) {
 	}
 	var ids, all []string
 	for i, t := range g.Tasks {
-		if all = append(all, t.ID); chosen[i] {
+		all = append(all, t.ID)
+		if chosen[i] {
 			ids = append(ids, t.ID)
 		}
 	}
 	if len(ids) > 0 {
 		return ids, nil
-	} else if near := nearest(selector, all); near != "" && len(calls) == 0 {
+	}
+	if near := nearest(selector, all); near != "" && len(calls) == 0 {
 		return nil, api.Refuse(api.BadInput, "the run has no node %q; did you mean %q?", selector, near)
 	}
-	return nil, api.Refuse(api.BadInput, "the run has no node %q: it has %s. To run another recipe, start a new run", selector, list(all))
+	return nil, api.Refuse(api.BadInput,
+		"the run has no node %q: it has %s. To run another recipe, start a new run", selector, list(all))
+}
+
+// names lists the ids of the calls, and after them the recipes that run only inside a whole task.
+func (g *Graph) names() []string {
+	var names []string
+	for _, call := range g.Calls {
+		names = append(names, call.ID)
+	}
+	return append(names, slices.Sorted(maps.Keys(g.Inside))...)
 }
 
 // lookUp gives the calls that a selector names, which may be none.
 func (g *Graph) lookUp(text string) ([]int, error) {
-	var ids []string
-	for _, call := range g.Calls {
-		ids = append(ids, call.ID)
-	}
-	ids = append(ids, slices.Sorted(maps.Keys(g.Inside))...)
-	found, err := selector.Find(text, ids)
-	if err != nil || len(found) == 0 {
+	names := g.names()
+	found, err := selector.Find(text, names)
+	if err != nil {
 		return nil, err
 	}
-	if found[0] >= len(g.Calls) {
-		recipe := ids[found[0]]
-		return nil, api.Refuse(api.BadInput,
-			"%q is not a node of its own: it runs inside %q. Select that, or make it the root",
-			recipe, g.Inside[recipe]).Suggest("odu", "run", "--root", recipe)
+	for i, index := range found {
+		if index < len(g.Calls) {
+			continue
+		}
+		recipe := names[index]
+		if !selector.NamesModule(text, names) {
+			return nil, api.Refuse(api.BadInput,
+				"%q is not a node of its own: it runs inside %q. Select that, or make it the root",
+				recipe, g.Inside[recipe]).Suggest("odu", "run", "--root", recipe)
+		}
+		found[i] = slices.Index(names, g.Inside[recipe]) // a module brings the nodes that run its recipes
 	}
-	return found, nil
+	return slices.DeleteFunc(found, func(c int) bool { return c < 0 }), nil
 }
 
 // find is lookUp, and refuses a selector that names nothing.
-func (g *Graph) find(selector string) ([]int, error) {
-	if calls, err := g.lookUp(selector); err != nil || len(calls) > 0 {
+func (g *Graph) find(text string) ([]int, error) {
+	calls, err := g.lookUp(text)
+	if err != nil || len(calls) > 0 {
 		return calls, err
 	}
-	var ids []string
-	for _, call := range g.Calls {
-		if call.ID != "" {
-			ids = append(ids, call.ID)
-		}
+	ids := slices.DeleteFunc(g.names()[:len(g.Calls)], func(id string) bool { return id == "" })
+	if near := nearest(text, ids); near != "" {
+		return nil, api.Refuse(api.BadInput, "pipeline %q has no %q; did you mean %q?", g.Name, text, near)
 	}
-	if near := nearest(selector, ids); near != "" {
-		return nil, api.Refuse(api.BadInput, "pipeline %q has no %q; did you mean %q?", g.Name, selector, near)
-	}
-	return nil, api.Refuse(api.BadInput, "pipeline %q has no %q: it has %s. To run a recipe outside it, use --root",
-		g.Name, selector, list(ids)).Suggest("odu", "graph")
+	return nil, api.Refuse(api.BadInput,
+		"pipeline %q has no %q, and the justfile has no such recipe or module. The pipeline has %s",
+		g.Name, text, list(ids)).Suggest("odu", "graph")
 }
 
-// Select is the graph of what just would need for the selected recipes, which
-// run side by side. With noDeps it holds only their own tasks, still in the
-// order of their dependencies. No selector selects the root.
-func (g *Graph) Select(selectors []string, noDeps bool) (*Graph, error) {
-	var roots, followers []int
-	if len(selectors) == 0 {
-		if !noDeps {
-			return g, nil
+// Recipes gives the namepaths of the recipes that the selectors name. One that names nothing adds none.
+func (g *Graph) Recipes(selectors []string) []string {
+	var recipes []string
+	for _, text := range selectors {
+		calls, _ := g.lookUp(text) // Select refuses it
+		for _, c := range calls {
+			recipes = append(recipes, selector.Recipe(g.Calls[c].ID))
 		}
-		roots = []int{0}
 	}
-	for _, selector := range selectors {
-		calls, err := g.find(selector)
+	return recipes
+}
+
+// Select is the graph of what just would need for the selected recipes, which run side by side. Those of a selected
+// module keep the order that the pipeline gives them. With noDeps the graph holds only the selected recipes' own
+// tasks, still in the order of their dependencies. No selector selects the root.
+func (g *Graph) Select(selectors []string, noDeps bool) (*Graph, error) {
+	if len(selectors) == 0 && !noDeps {
+		return g, nil
+	}
+	var atOnce, inOrder []int
+	if len(selectors) == 0 {
+		atOnce = []int{0}
+	}
+	for _, text := range selectors {
+		calls, err := g.find(text)
 		if err != nil {
 			return nil, err
 		}
-		roots = append(roots, calls...)
-	}
-	selected := make([]bool, len(g.Calls))
-	for _, c := range roots {
-		selected[c] = true
-	}
-	for c, reached := range g.reach(roots) {
-		if reached {
-			followers = append(followers, g.Calls[c].After...)
+		if selector.NamesModule(text, g.names()) {
+			inOrder = append(inOrder, calls...)
+		} else {
+			atOnce = append(atOnce, calls...)
 		}
 	}
-	// What follows another selection through "&&" must not also start at once.
-	follows := g.reach(followers)
-	top := Call{Parallel: true, Before: slices.DeleteFunc(roots, func(c int) bool { return follows[c] })}
-	sub := g.part(top, func(edge) bool { return true }, func(c int) bool { return !noDeps || selected[c] })
-	if len(sub.Tasks) == 0 {
-		if noDeps {
-			return nil, api.Refuse(api.BadInput, "with --no-deps there is nothing to run: select a recipe that has a body")
-		}
-		return nil, api.Refuse(api.BadInput, "%s runs nothing: no recipe there has a body", list(selectors))
+	selected := slices.Concat(atOnce, inOrder)
+	runs := g.reach(selected)
+	top := Call{Parallel: true, Before: g.withoutFollowers(atOnce, runs)}
+	if len(inOrder) > 0 {
+		top.Before = append(top.Before, 0) // the root's calls order the tasks that stay
 	}
 	if noDeps {
+		clear(runs)
+		for _, c := range selected {
+			runs[c] = true
+		}
+	}
+	sub := g.part(top, func(edge) bool { return true }, func(c int) bool { return runs[c] })
+	switch {
+	case len(sub.Tasks) == 0 && noDeps:
+		return nil, api.Refuse(api.BadInput, "with --no-deps there is nothing to run: select a recipe that has a body")
+	case len(sub.Tasks) == 0:
+		return nil, api.Refuse(api.BadInput, "%s runs nothing: no recipe there has a body", list(selectors))
+	case noDeps:
 		for i := range sub.Tasks {
 			sub.Tasks[i].Whole, sub.Tasks[i].Why = false, ""
 		}
@@ -125,63 +151,16 @@ func (g *Graph) Select(selectors []string, noDeps bool) (*Graph, error) {
 	return sub, nil
 }
 
-// Replay is the graph that runs ids in a new workspace: they, their
-// dependencies, and all that comes before them on the path that reaches them first.
-func (g *Graph) Replay(ids []string) *Graph {
-	run, _ := g.rehearse()
-	kept := make([]int, len(g.Calls)) // how many of each call's dependencies stay, from the first
-	body, onPath := make([]bool, len(g.Calls)), make([]bool, len(g.Calls))
-	paths := map[edge]bool{}
-	var keep func(c, end int)
-	keep = func(c, end int) {
-		for call := g.Calls[c]; kept[c] < end; {
-			child := call.child(kept[c])
-			kept[c]++
-			body[child] = true
-			keep(child, g.Calls[child].size())
+// withoutFollowers drops the calls that follow one that runs through "&&", since those must not also start at once.
+func (g *Graph) withoutFollowers(calls []int, runs []bool) []int {
+	var followers []int
+	for c, call := range g.Calls {
+		if runs[c] {
+			followers = append(followers, call.After...)
 		}
 	}
-	for _, id := range ids {
-		c, known := run.byID[id]
-		if !known {
-			continue
-		}
-		body[c] = true
-		keep(c, len(g.Calls[c].Before))
-		for c != 0 && !onPath[c] {
-			onPath[c] = true
-			via := run.calls[c].via
-			paths[via], c = true, via.call
-			call := g.Calls[c]
-			follows := via.index >= len(call.Before)
-			body[c] = body[c] || follows
-			if !call.Parallel {
-				keep(c, via.index)
-			} else if follows {
-				keep(c, len(call.Before))
-			}
-		}
-	}
-	return g.part(Call{Before: []int{0}},
-		func(e edge) bool { return e.index < kept[e.call] || paths[e] },
-		func(c int) bool { return body[c] })
-}
-
-// Dependants lists the tasks to run again along with ids: those that wait for
-// one of them on every path, by dependency or by order. stillFailed are the
-// tasks that failed or were cancelled and are not being retried; a path through
-// one of them does not count as a way round.
-func (g *Graph) Dependants(ids, stillFailed []string) []string {
-	_, waiting := g.rehearse(ids)
-	_, blocked := g.rehearse(stillFailed)
-	_, both := g.rehearse(ids, stillFailed)
-	var out []string
-	for _, t := range g.Tasks {
-		if waiting[t.ID] || both[t.ID] && !blocked[t.ID] {
-			out = append(out, t.ID)
-		}
-	}
-	return out
+	follows := g.reach(followers)
+	return slices.DeleteFunc(slices.Clone(calls), func(c int) bool { return follows[c] })
 }
 
 // part copies what top reaches over the kept edges. top, which has no ID, is the new root.

@@ -34,6 +34,8 @@ type Spec struct {
 	Wrap     []string `json:"wrap"`
 	// Selectors name the part of the pipeline that will run; none means all of it.
 	Selectors []string `json:"selectors"`
+	// Args are for the one selected recipe.
+	Args []string `json:"args"`
 	// Env is the run's environment. Only the variables in PassEnv leave this machine.
 	Env      environ.Env `json:"env"`
 	PassEnv  []string    `json:"-"`
@@ -46,6 +48,10 @@ type Spec struct {
 	Retry   bool `json:"retry"`
 	// LaneLog gets what background processes write after their node has ended.
 	LaneLog string `json:"-"`
+}
+
+func (s Spec) request() pipeline.Request {
+	return pipeline.Request{Root: s.Root, Selectors: s.Selectors, Args: s.Args}
 }
 
 // Job is one attempt of one node. Its result is a [run.Finished], which goes into the journal as it is.

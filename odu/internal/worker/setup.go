@@ -96,7 +96,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	l.just = justfile.Just{Dir: dir, Wrap: spec.Wrap}
 	l.just.Env = env.Without("OLDPWD").With("PWD=" + l.just.Dir)
 	l.secrets = mask.Secrets(env, nil)
-	loaded, err := l.just.Load(ctx, spec.Root)
+	loaded, err := l.just.LoadFor(ctx, spec.request())
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,6 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	if l.program, err = l.just.Program(); err != nil {
 		return nil, err
 	}
-	loaded.Narrow(spec.Selectors)
 	if l.runner, err = loaded.Runner(ctx, scratch); err != nil {
 		return nil, err
 	}
@@ -231,7 +230,7 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 	}
 	l.copied = copied
 	l.say("odu:copy: copied %s", some(copied))
-	return l.just.Load(ctx, l.spec.Root) // it may now find an optional import or module
+	return l.just.LoadFor(ctx, l.spec.request()) // it may now find an optional import or module
 }
 
 func some(names []string) string {

@@ -29,11 +29,12 @@ func (a *app) runCommand() *cobra.Command {
 	var detach bool
 	var progress choice
 	cmd := &cobra.Command{
-		Use:     "run [SELECTOR...]",
+		Use:     "run [SELECTOR...] [-- ARG...]",
 		GroupID: groupRuns,
 		Short:   "Run the pipeline, or a part of it, and watch it.",
 		Long: `It tests the last commit in a clean workspace, and refuses a tree with uncommitted changes unless
---no-strict is given. A selector is a recipe, RECIPE@PLATFORM or @PLATFORM. Ctrl-C cancels the run.
+--no-strict is given. A selector is a recipe, a module, RECIPE@PLATFORM or @PLATFORM. The words after -- are
+arguments for the one selected recipe. Ctrl-C cancels the run.
 
 ` + ciExitsHelp,
 		Example: examples("odu run", "odu run --no-strict test", "odu run --ref main~1 --fail-fast",
@@ -48,7 +49,8 @@ func (a *app) runCommand() *cobra.Command {
 			if a.call.Flags.Changed("ref") && in.Ref == "" {
 				return usagef("--ref is empty: name a branch, a tag or a commit, or leave the flag out")
 			}
-			in.Checkout, in.Selectors = a.dir, a.call.Args
+			in.Checkout = a.dir
+			in.Selectors, in.Args = a.selection()
 			started, err := a.start(ctx, in)
 			switch {
 			case err != nil:
@@ -90,6 +92,15 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
+// selection parts the command line's selectors from the recipe's arguments, which follow "--".
+func (a *app) selection() (selectors, args []string) {
+	dash := a.call.ArgsLenAtDash()
+	if dash <= 0 { // before any selector, "--" only ends the flags
+		return a.call.Args, nil
+	}
+	return a.call.Args[:dash], a.call.Args[dash:]
+}
+
 // slowStart is how long a start may keep a person waiting without a word.
 const slowStart = 3 * time.Second
 
@@ -112,7 +123,7 @@ func (a *app) start(ctx context.Context, in api.StartInput) (api.Started, error)
 }
 
 func (a *app) busy(live api.Started) error {
-	supersede := a.amended(append([]string{"odu", "run", "--supersede"}, a.call.Args...))
+	supersede := a.amended(append([]string{"odu", "run", "--supersede"}, api.SelectionWords(a.selection())...))
 	fmt.Fprintf(a.err, "odu: this checkout already has a live run%s, %s of commit %s\n%s",
 		inFolder(live.Folder), live.Existing.RunID, api.ShortSHA(live.Existing.SHA), table([][]string{
 			{"  watch it:", text.Bold.Of(a.again([]string{"odu", "attach"}))},

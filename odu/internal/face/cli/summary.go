@@ -117,6 +117,9 @@ func verdictLine(run api.Row, result client.Result) string {
 
 func scopeWords(scope api.Scope) string {
 	words := cmp.Or(strings.Join(scope.Selectors, ", "), scope.Root) + " on " + strings.Join(scope.Platforms, ", ")
+	if len(scope.Args) > 0 {
+		words += ", with the arguments " + api.CommandLine(scope.Args...)
+	}
 	if scope.NoDeps {
 		words += ", without dependencies"
 	}
@@ -203,8 +206,8 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift
 		}
 	}
 	if len(broken) > 0 && a.forCheckout() && run.Ref == "" {
-		if len(broken) > namedFailures {
-			broken = run.Scope.Selectors
+		if len(broken) > namedFailures || len(run.Scope.Args) > 0 {
+			broken = api.SelectionWords(run.Scope.Selectors, run.Scope.Args)
 		}
 		steps = append(steps, []string{a.again(append(runAgain(run, api.WorkingTree), broken...)), "test your fix"})
 	}

@@ -2,7 +2,8 @@
 //
 // A node id is RECIPE(ARGUMENTS)[SHARD]@PLATFORM, in which the arguments and the shard are optional. A selector is
 // written in the same way, and may leave out the arguments (for every call of the recipe), the platform (for every
-// platform), the modules that the recipe is in, or all but @PLATFORM (for the whole lane).
+// platform), the modules that the recipe is in, or all but @PLATFORM (for the whole lane). A name that is no
+// recipe's may be a module's, and then means every recipe in that.
 package selector
 
 import (
@@ -16,7 +17,7 @@ import (
 // The error is a bad_input refusal, for a name that fits recipes of several modules.
 func Find(selector string, ids []string) ([]int, error) {
 	found := candidates(selector, ids)
-	if parse(selector).recipe == "" {
+	if parse(selector).recipe == "" || NamesModule(selector, ids) {
 		return found, nil
 	}
 	var recipes []string
@@ -38,7 +39,7 @@ func Closest(selector string, ids []string) []int {
 	exact := slices.DeleteFunc(slices.Clone(found), func(i int) bool {
 		return parse(ids[i]).arguments != wanted.arguments
 	})
-	if len(exact) > 0 && wanted.recipe != "" {
+	if len(exact) > 0 && wanted.recipe != "" && !NamesModule(selector, ids) {
 		return exact
 	}
 	return found
@@ -47,8 +48,33 @@ func Closest(selector string, ids []string) []int {
 // Recipe is the recipe that a node id names, with its modules.
 func Recipe(id string) string { return parse(id).recipe }
 
-// candidates tries the selector as a whole id, then as a recipe's full name, and then as the end of one.
+// NamesModule reports whether the selector means a module among the ids, and no recipe.
+func NamesModule(selector string, ids []string) bool {
+	return len(ofRecipes(selector, ids)) == 0 && len(ofModule(selector, ids)) > 0
+}
+
 func candidates(selector string, ids []string) []int {
+	if found := ofRecipes(selector, ids); len(found) > 0 {
+		return found
+	}
+	return ofModule(selector, ids)
+}
+
+func ofModule(selector string, ids []string) []int {
+	name, platform := api.SplitNodeID(selector)
+	prefix := strings.TrimSuffix(name, "::") + "::"
+	var found []int
+	for i, id := range ids {
+		node := parse(id)
+		if strings.HasPrefix(node.recipe, prefix) && node.shard == "" && (platform == "" || platform == node.platform) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// ofRecipes tries the selector as a whole id, then as a recipe's full name, and then as the end of one.
+func ofRecipes(selector string, ids []string) []int {
 	wanted := parse(selector)
 	if i := slices.Index(ids, selector); i >= 0 && wanted.platform != "" {
 		return []int{i}

@@ -29,6 +29,8 @@ func TestWhatASelectorNames(t *testing.T) {
 		{"e2e[2-of-2]::b", "m::e2e(a[1])[2-of-2]::b@l", "m::e2e(a[1])[2-of-2]::b@l"},
 		{"_ci-setup", "_ci-setup@l", "_ci-setup@l"},
 		{"unit", `"unit" is ambiguous: name one of m::unit, n::unit`, "m::unit@l n::unit@l"},
+		{"m", "m::unit@l m::b@l m::e2e(a[1])@l", "m::unit@l m::b@l m::e2e(a[1])@l"},
+		{"n::@l", "n::unit@l", "n::unit@l"},
 		{"nit", "", ""},
 		{"b(x", "", ""},
 		{"build@mac", "", ""},

@@ -22,8 +22,11 @@ func (l *Launcher) Prepare(
 	if in.HostsFile != "" && !filepath.IsAbs(in.HostsFile) {
 		return nil, nil, api.Refuse(api.BadInput, "hostsFile must be an absolute path; got %.200q", in.HostsFile)
 	}
-	s, err := l.survey(ctx, env, api.PipelineInput{Checkout: in.Checkout, Root: in.Root, Ref: in.Ref}, in.HostsFile)
+	s, err := l.survey(ctx, env, api.PipelineInput{Checkout: in.Checkout, Root: in.Root, Ref: in.Ref}, in)
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkArguments(env, s.dotenvFiles, in.Args); err != nil {
 		return nil, nil, err
 	}
 	m, err = newManifest(s, in)
@@ -74,7 +77,7 @@ func newManifest(s *survey, in api.StartInput) (*run.Manifest, error) {
 	m := &run.Manifest{
 		Repo: c.Repo, RepoRoot: c.Root, Folder: s.folder(), Dir: c.Dir,
 		Ref: in.Ref, Branch: c.Branch, Subject: c.Subject, SHA: c.SHA, Dirty: c.Dirty, Mode: modeOf(in),
-		Scope: api.Scope{Selectors: in.Selectors, Root: s.graph.Name, NoDeps: in.NoDeps},
+		Scope: api.Scope{Selectors: in.Selectors, Root: s.graph.Name, NoDeps: in.NoDeps, Args: in.Args},
 		Lanes: lanes, HostsSource: s.hosts.Source,
 		Options: api.Options{
 			HostPins: in.HostPins, Jobs: in.Jobs, FailFast: in.FailFast,
@@ -117,7 +120,8 @@ func checkTree(s *survey, in api.StartInput) error {
 				"or test the working tree as it is with --no-strict (noStrict)",
 			c.Root, strings.Join(c.DirtyPaths, ", ")).
 			Because(api.DirtyTree, strings.Join(c.DirtyPaths, "\n")).
-			Suggest(append([]string{"odu", "run", "-C", in.Checkout, "--no-strict"}, in.Selectors...)...)
+			Suggest(append([]string{"odu", "run", "-C", in.Checkout, "--no-strict"},
+				api.SelectionWords(in.Selectors, in.Args)...)...)
 	}
 	return nil
 }
@@ -133,6 +137,8 @@ func posts(env environ.Env, s *survey, in api.StartInput, origin string) (bool, 
 		why = "only a run of a clean commit speaks for that commit"
 	case in.NoDeps:
 		why = "a recipe run without its dependencies proves too little"
+	case len(in.Args) > 0:
+		why = "a recipe with arguments of your own is not what the pipeline runs"
 	case !onGitHub:
 		why = "the checkout's origin is not on GitHub"
 	default:

@@ -29,16 +29,20 @@ type survey struct {
 	// justErr says why the three above are not set. It is kept apart, so that a
 	// fault in the checkout can be reported first.
 	justErr error
+
+	// request is what the run asks of the justfile, and dotenvFiles are those that just would load.
+	request     pipeline.Request
+	dotenvFiles []string
 }
 
 func (l *Launcher) survey(
-	ctx context.Context, env environ.Env, in api.PipelineInput, hostsFile string,
+	ctx context.Context, env environ.Env, in api.PipelineInput, start api.StartInput,
 ) (*survey, error) {
-	file, err := hosts.Load(env, hostsFile)
+	file, err := hosts.Load(env, start.HostsFile)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{hosts: file}
+	s := &survey{hosts: file, request: requestOf(in.Root, start)}
 	if in.Ref != "" {
 		return s, s.readCommit(ctx, env, coordinator.Store(l.Folders), in)
 	}
@@ -49,7 +53,7 @@ func (l *Launcher) survey(
 func (s *survey) readWorkingTree(ctx context.Context, env environ.Env, in api.PipelineInput) (err error) {
 	var path string
 	var loading sync.WaitGroup
-	loading.Go(func() { path, s.justErr = s.load(ctx, justfile.Just{Dir: in.Checkout, Env: env}, in.Root) })
+	loading.Go(func() { path, s.justErr = s.load(ctx, justfile.Just{Dir: in.Checkout, Env: env}) })
 	s.checkout, err = workspace.Inspect(ctx, env, in.Checkout)
 	loading.Wait()
 	if err == nil && s.justErr == nil {
@@ -68,7 +72,7 @@ func (s *survey) readCommit(
 	}
 	return store.Visit(ctx, env, s.checkout, func(top, dir string) (err error) {
 		var path string
-		path, s.justErr = s.load(ctx, justfile.Just{Dir: dir, Env: env}, in.Root)
+		path, s.justErr = s.load(ctx, justfile.Just{Dir: dir, Env: env})
 		if refusal, ok := errors.AsType[*api.Refusal](s.justErr); ok {
 			refusal.Message = fmt.Sprintf("in commit %s: %s", api.ShortSHA(s.checkout.SHA), refusal.Message)
 		}
@@ -80,13 +84,16 @@ func (s *survey) readCommit(
 }
 
 // load sets the graph, and gives the justfile's absolute path.
-func (s *survey) load(ctx context.Context, just justfile.Just, root string) (string, error) {
-	loaded, err := just.Load(ctx, root)
+func (s *survey) load(ctx context.Context, just justfile.Just) (string, error) {
+	loaded, err := just.LoadFor(ctx, s.request)
 	if err != nil {
 		return "", err
 	}
 	s.graph = loaded.Graph
-	if root != "" {
+	if len(s.request.Args) > 0 {
+		s.dotenvFiles = loaded.DotenvFiles()
+	}
+	if s.request.Root != "" {
 		usual, err := just.Load(ctx, "")
 		s.otherRoot = err == nil && usual.Graph.Name != s.graph.Name
 	}
@@ -111,7 +118,7 @@ func (s *survey) fullScope() []string {
 
 // Pipeline reads the graph of a checkout, or of one of its commits.
 func (l *Launcher) Pipeline(ctx context.Context, env environ.Env, in api.PipelineInput) (api.Pipeline, error) {
-	s, err := l.survey(ctx, env, in, "")
+	s, err := l.survey(ctx, env, in, api.StartInput{})
 	if err != nil {
 		return api.Pipeline{}, err
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
-	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
 )
 
 // Loaded is a justfile and its pipeline. It is not safe for concurrent use; its Graph is.
@@ -37,6 +36,12 @@ const unreadable = "just cannot read the justfile"
 // Load reads the pipeline under root, or under the justfile's own root if that is "". It calls just once and
 // evaluates nothing. Its errors are pipeline_refused refusals, unless ctx ends.
 func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
+	return j.LoadFor(ctx, pipeline.Request{Root: root})
+}
+
+// LoadFor is Load for a run that may have selectors and arguments, which it may refuse as bad input. Under
+// `set lazy`, a Runner then leaves alone the variables that only the rest of the pipeline uses.
+func (j Just) LoadFor(ctx context.Context, request pipeline.Request) (*Loaded, error) {
 	dir, err := filepath.EvalSymlinks(j.Dir)
 	if err != nil {
 		return nil, api.Refuse(api.PipelineRefused, "cannot look for a justfile: %v", err)
@@ -50,12 +55,19 @@ func (j Just) Load(ctx context.Context, root string) (*Loaded, error) {
 		return nil, api.Refuse(api.PipelineRefused,
 			"cannot read the output of `just --dump`: %v. Odu needs just 1.48 or later", err)
 	}
-	l.Graph, l.recipes, err = pipeline.Build(l.top, root, l.sources)
+	l.Graph, l.recipes, err = pipeline.Build(l.top, request, l.sources)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range l.recipes {
 		l.byName[r.Namepath] = r
+	}
+	var selected []*pipeline.Recipe
+	for _, name := range l.Graph.Recipes(request.Selectors) {
+		selected = append(selected, l.byName[name])
+	}
+	if len(request.Selectors) > 0 {
+		l.recipes = withDependencies(selected)
 	}
 	l.Path = l.top.Source
 	return l, nil
@@ -69,22 +81,6 @@ func dumpLine(out string) string {
 		}
 	}
 	return ""
-}
-
-// Narrow says that only the selected part of the pipeline will run. Under `set lazy`, a Runner then leaves alone the
-// variables that only the rest uses. Selectors that name nothing are for Graph.Select to refuse, and change nothing.
-func (l *Loaded) Narrow(selectors []string) {
-	selected, err := l.Graph.Select(selectors, false)
-	if err != nil {
-		return
-	}
-	var called []*pipeline.Recipe
-	for _, call := range selected.Calls {
-		if call.ID != "" {
-			called = append(called, l.byName[selector.Recipe(call.ID)])
-		}
-	}
-	l.recipes = withDependencies(called)
 }
 
 // recipesOf lists the recipes that a task runs, its own first.
