@@ -1,6 +1,8 @@
 package justfile
 
 import (
+	"slices"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
@@ -37,16 +39,24 @@ func (vs *variables) need(v *variable) {
 	}
 }
 
-// lazilyExported lists the variables that a recipe gets, through its module's `set export`, only because another
-// recipe uses them. Its own call of just would not evaluate them.
-func (vs *variables) lazilyExported() []*variable {
+// lazilyShared lists the lazy variables that a module below gets only because something else has used them, so that
+// a call of just for a part of the work would not evaluate them. The module's `set export` exports them. And before
+// 1.56, just lets them stand in for the module's own variables of the same name.
+func (vs *variables) lazilyShared() []*variable {
 	isExported := exportedTo(vs.recipes)
 	return vs.filter(func(v *variable) bool {
-		return v.needed && isLazy(v.module) && !v.exported() && !v.Eager && isExported(v)
+		return v.needed && isLazy(v.module) && !v.exported() && !v.Eager && (isExported(v) || hasNamesakeBelow(v))
 	})
 }
 
-// checkLazyExports refuses such a variable if there is no telling whether just evaluates it.
+func hasNamesakeBelow(v *variable) bool {
+	return slices.ContainsFunc(v.module.All()[1:], func(m *pipeline.Module) bool {
+		_, has := m.Assignments[v.name]
+		return has
+	})
+}
+
+// checkLazyExports refuses a variable that would be exported in that way, if there is no telling whether just evaluates it.
 func (vs *variables) checkLazyExports() error {
 	isExported := exportedTo(vs.recipes)
 	possible := reach(vs.filter(func(v *variable) bool { return v.needed }), notPinned)

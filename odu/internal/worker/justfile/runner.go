@@ -75,7 +75,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 		}
 		r.findPerShard(ctx)
 	}
-	if !r.vars.anyChanging() && len(r.vars.lazilyExported()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
+	if !r.vars.anyChanging() && len(r.vars.lazilyShared()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
 		return nil // the original serves, until a recipe changes it
 	}
 	_, err := r.sharedCopy()
