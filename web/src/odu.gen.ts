@@ -51,6 +51,8 @@ export interface Scope {
   platforms: string[];
   root: string;
   noDeps: boolean;
+  /** The arguments that the selected recipe was given. */
+  args?: string[];
 }
 
 export interface Options {
@@ -425,8 +427,10 @@ export interface StartInput {
   requestId: string;
   /** Test this branch, tag or commit, whatever the working tree holds. Such a run goes on beside the checkout's own. */
   ref?: string;
-  /** Recipes, node ids or @platform to run; by default the whole pipeline. */
+  /** Recipes, modules, node ids or @platform to run; by default the whole pipeline. */
   selectors?: string[];
+  /** Arguments for the one selected recipe. They are stored, so pass no secret. */
+  args?: string[];
   /** Platforms to run on, such as x86_64-linux; by default the full scope. */
   platforms?: string[];
   /** PLATFORM=HOST: use this host instead of the platform's pool. */
