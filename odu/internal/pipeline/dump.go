@@ -3,6 +3,8 @@ package pipeline
 import (
 	"maps"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Module is the part of `just --dump --dump-format json` that Odu reads.
@@ -33,7 +35,9 @@ type Settings struct {
 	DotenvFilename   any    `json:"dotenv_filename"` // a string or a list of them
 	DotenvPath       any    `json:"dotenv_path"`
 	DotenvCommand    any    `json:"dotenv_command"`
-	Shell            struct {
+	// Indentation is only looked at to tell the version: it is in the dump from just 1.56 on.
+	Indentation jsontext.Value `json:"indentation"`
+	Shell       struct {
 		Command   string   `json:"command"`
 		Arguments []string `json:"arguments"`
 	} `json:"shell"`

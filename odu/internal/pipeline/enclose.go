@@ -85,6 +85,8 @@ func (v *invocation) needsCaller() string {
 		// It does come from a command line.
 	case v.isDependency:
 		return fmt.Sprintf("%s calls is_dependency()", v.Namepath)
+	case v.checksLate:
+		return fmt.Sprintf("%s computes an [env] value before its arguments are checked", v.Namepath)
 	case v.opaque:
 		return fmt.Sprintf("an argument of %s is not built from literals alone", v.Namepath)
 	case len(v.args) > 0 && v.takesOptions():

@@ -20,10 +20,20 @@ func (e *expansion) entryEffect(v *invocation, parameters map[string]value) stri
 	if v.hasTypedOptions() {
 		return "the options"
 	}
-	for i, p := range v.Parameters {
-		if i >= len(v.args) && !e.canWait(v.Recipe, p.Default) {
-			return fmt.Sprintf("the default of %s", p.Name)
+	for _, p := range v.Parameters[min(len(v.args), len(v.Parameters)):] {
+		if !e.canWait(v.Recipe, p.Default) {
+			return "the default of " + p.Name
 		}
+	}
+	if name := v.doubtfulParameter(parameters); name != "" {
+		return "the [arg] check of " + name
+	}
+	return ""
+}
+
+// doubtfulParameter names a parameter whose [arg] check may fail, or is "".
+func (v *invocation) doubtfulParameter(parameters map[string]value) string {
+	for i, p := range v.Parameters {
 		values := []value{parameters[p.Name]}
 		if p.variadic() && (i < len(v.args) || p.Default == nil) {
 			values = nil
@@ -32,7 +42,7 @@ func (e *expansion) entryEffect(v *invocation, parameters map[string]value) stri
 			}
 		}
 		if !p.surelyAccepts(values) {
-			return fmt.Sprintf("the [arg] check of %s", p.Name)
+			return p.Name
 		}
 	}
 	return ""

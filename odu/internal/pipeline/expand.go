@@ -25,6 +25,7 @@ type invocation struct {
 	before, after []*invocation
 	isNode        bool // just has something to do for the recipe itself
 	runsFirst     bool // its node comes before all its dependencies
+	checksLate    bool // as a dependency it runs an [env] command before a check that may fail
 	placement
 }
 
@@ -131,6 +132,8 @@ func (e *expansion) invoke(r *Recipe, args []value, typed bool) (*invocation, er
 		return nil, err
 	}
 	v.isNode = e.hasWork(r)
+	v.checksLate = len(v.args) > 0 && v.doubtfulParameter(s.parameters) != "" &&
+		UsesOf(e.source, r.Module, r.envExpressions()...).RunsCommand()
 	v.placeEntry(e.entryEffect(v, s.parameters))
 	return v, nil
 }

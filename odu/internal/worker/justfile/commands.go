@@ -106,7 +106,7 @@ func (r *Runner) nodeCopy(perNode []*variable) (*sourceCopy, error) {
 		expressions = r.vars.expressions(slices.Concat(live, perNode))
 	}
 	c := r.newCopy(dir, expressions)
-	c.makeEager(r.vars.lazilyShared())
+	c.makeEager(r.vars.lazilyExported())
 	return c, nil
 }
 

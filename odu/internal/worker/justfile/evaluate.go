@@ -94,7 +94,6 @@ func (r *Runner) probe(ctx context.Context, asked, live []*variable, env []strin
 		return nil, err
 	}
 	c := r.newCopy(dir, r.vars.expressions(live))
-	c.makeEager(r.vars.lazilyShared())
 	lines := map[*pipeline.Module][]string{r.top: {":"}}
 	for _, v := range asked {
 		expression := v.name

@@ -1,8 +1,6 @@
 package justfile
 
 import (
-	"slices"
-
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
@@ -39,24 +37,37 @@ func (vs *variables) need(v *variable) {
 	}
 }
 
-// lazilyShared lists the lazy variables that a module below gets only because something else has used them, so that
-// a call of just for a part of the work would not evaluate them. The module's `set export` exports them. And before
-// 1.56, just lets them stand in for the module's own variables of the same name.
-func (vs *variables) lazilyShared() []*variable {
+// lazilyExported lists the variables that a recipe gets, through its module's `set export`, only because another
+// recipe uses them. Its own call of just would not evaluate them.
+func (vs *variables) lazilyExported() []*variable {
 	isExported := exportedTo(vs.recipes)
 	return vs.filter(func(v *variable) bool {
-		return v.needed && isLazy(v.module) && !v.exported() && !v.Eager && (isExported(v) || hasNamesakeBelow(v))
+		return v.needed && isLazy(v.module) && !v.exported() && !v.Eager && isExported(v)
 	})
 }
 
-func hasNamesakeBelow(v *variable) bool {
-	return slices.ContainsFunc(v.module.All()[1:], func(m *pipeline.Module) bool {
-		_, has := m.Assignments[v.name]
-		return has
-	})
+// checkLazyNamesakes refuses what a fault of just before 1.56 makes unpredictable. Where one variable of a lazy
+// module reads another, it may get a namesake from a module above, depending on what has been evaluated so far.
+func (vs *variables) checkLazyNamesakes() error {
+	possible := reach(vs.filter(func(v *variable) bool { return v.needed }), notPinned)
+	for _, v := range vs.all {
+		if !possible[v] || !isLazy(v.module) || v.module.Settings.Indentation != nil {
+			continue
+		}
+		for _, read := range v.reads {
+			for above := v.module.Parent; above != nil; above = above.Parent {
+				if _, has := above.Assignments[read.name]; has {
+					return api.Refuse(api.PipelineRefused, "under `set lazy`, this just may give %s the value of %s%s "+
+						"for that of %s: rename one of the two, or install just 1.56 or later",
+						v.namepath(), above.Path, read.name, read.namepath())
+				}
+			}
+		}
+	}
+	return nil
 }
 
-// checkLazyExports refuses a variable that would be exported in that way, if there is no telling whether just evaluates it.
+// checkLazyExports refuses a variable that `set export` exports if there is no telling whether just evaluates it.
 func (vs *variables) checkLazyExports() error {
 	isExported := exportedTo(vs.recipes)
 	possible := reach(vs.filter(func(v *variable) bool { return v.needed }), notPinned)

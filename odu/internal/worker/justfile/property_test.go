@@ -95,13 +95,14 @@ func runInAnyOrder(t *rapid.T, j justfile.Just, r *justfile.Runner, model *justt
 func TestGeneratedExpressionsAreEvaluatedAsUnderJust(t *testing.T) {
 	justtest.OnBothVersions(t, func(t *testing.T, env environ.Env, newest bool) {
 		base := t.TempDir()
-		var cases, passed, split int
+		var cases, passed, split, refused int
 		rapid.Check(t, func(t *rapid.T) {
 			c := justtest.Evaluations(justtest.Features{Newest: newest, Shards: true}).Draw(t, "case")
 			j, dir := drawnProject(t, env, base, c.Files)
 			defer os.RemoveAll(dir)
 			outcome, nodes, err := runInOrder(t.Context(), j, dir)
 			if justtest.MayRefuse(err) {
+				refused++
 				t.Skip(err)
 			}
 			check(t, err)
@@ -112,7 +113,7 @@ func TestGeneratedExpressionsAreEvaluatedAsUnderJust(t *testing.T) {
 				passed++
 			}
 		})
-		t.Logf("%d cases: %d passed, and %d ran as several nodes", cases, passed, split)
+		t.Logf("%d cases: %d passed, and %d ran as several nodes; %d more were refused", cases, passed, split, refused)
 		if cases >= 50 && min(passed, cases-passed, split) < cases/10 {
 			t.Error("the cases are too much alike to show anything")
 		}

@@ -1,6 +1,7 @@
 package justfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -66,7 +67,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 		return err
 	}
 	r.vars = r.variables()
-	if err := r.vars.checkLazyExports(); err != nil {
+	if err := cmp.Or(r.vars.checkLazyExports(), r.vars.checkLazyNamesakes()); err != nil {
 		return err
 	}
 	if r.mustEvaluate() || r.dotenvMayFail() {
@@ -75,7 +76,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 		}
 		r.findPerShard(ctx)
 	}
-	if !r.vars.anyChanging() && len(r.vars.lazilyShared()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
+	if !r.vars.anyChanging() && len(r.vars.lazilyExported()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
 		return nil // the original serves, until a recipe changes it
 	}
 	_, err := r.sharedCopy()

@@ -210,7 +210,7 @@ func (e *Evaluation) GoString() string {
 
 // MayRefuse reports whether err is one of the documented refusals that an Evaluation can run into.
 func MayRefuse(err error) bool {
-	refusals := []string{"runs inside the one node", "runs nothing", "write `eager` before it"}
+	refusals := []string{"runs inside the one node", "runs nothing", "write `eager` before it", "install just 1.56"}
 	return err != nil && slices.ContainsFunc(refusals, func(words string) bool {
 		return strings.Contains(err.Error(), words)
 	})

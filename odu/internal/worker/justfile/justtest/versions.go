@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/odu-ci/odu/odu/internal/odutest"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -19,13 +18,17 @@ const (
 // Using gives this process's environment, with a PATH on which "just" is the named version.
 func Using(t testing.TB, version string) environ.Env {
 	t.Helper()
-	odutest.Need(t, version)
 	program, err := exec.LookPath(version)
-	odutest.Check(t, err)
-	program, err = filepath.Abs(program)
-	odutest.Check(t, err)
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip(version + " is not installed; scripts/test installs it")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	dir := t.TempDir()
-	odutest.Check(t, os.Symlink(program, filepath.Join(dir, "just")))
+	if err := os.Symlink(program, filepath.Join(dir, "just")); err != nil {
+		t.Fatal(err)
+	}
 	return environ.Current().With("PATH=" + dir + ":" + os.Getenv("PATH"))
 }
 
