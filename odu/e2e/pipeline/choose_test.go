@@ -30,7 +30,8 @@ func TestSelectors(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	repo := w.Repo(map[string]string{
-		"justfile": "mod app\nmod lib\n[metadata('ci')]\nci: app::unit app::lint lib::lint (build 'a') (build 'b')\nbuild how:\n  true\n",
+		"justfile": "mod app\nmod lib\n[metadata('ci')]\n" +
+			"ci: app::unit app::lint lib::lint (build 'a') (build 'b')\nbuild how:\n  true\n",
 		"app.just": "unit: prepare\n  true\nprepare:\n  true\nlint:\n  true\n",
 		"lib.just": "lint:\n  true\n",
 	})
@@ -46,8 +47,11 @@ func TestSelectors(t *testing.T) {
 		same(t, got.FullScope, selector[0] == '@')
 	}
 	same(t, ends(w, repo.Run(api.StartInput{Selectors: []string{"unit"}, NoDeps: true}).RunID), "app::unit=ok")
-	for selector, words := range map[string]string{"lint": "app::lint, lib::lint", "biuld(a)": `did you mean "build(a)"`, "build(a@)": `did you mean "build(a)"`, "@riscv-linux": "not in this run"} {
-		odutest.Says(t, odutest.Refused(w, api.BadInput, api.RunStart, repo.Input(api.StartInput{Selectors: []string{selector}})).Message, words)
+	for selector, words := range map[string]string{"lint": "app::lint, " +
+		"lib::lint", "biuld(a)": `did you mean "build(a)"`, "build(a@)": `did you mean "build(a)"`,
+		"@riscv-linux": "not in this run"} {
+		odutest.Says(t, odutest.Refused(w, api.BadInput, api.RunStart,
+			repo.Input(api.StartInput{Selectors: []string{selector}})).Message, words)
 	}
 }
 
@@ -59,7 +63,8 @@ func TestEachLaneResolvesItsOwnGraph(t *testing.T) {
 	if odutest.Platform == other {
 		other = "x86_64-linux"
 	}
-	w.Hosts(`{"` + odutest.Platform + `": "localhost", "` + other + `": {"host": "far", "exec": ["env"], "wrap": ["env", "SYSTEM=there"]}}`)
+	w.Hosts(`{"` + odutest.Platform + `": "localhost", "` + other +
+		`": {"host": "far", "exec": ["env"], "wrap": ["env", "SYSTEM=there"]}}`)
 	repo := w.Repo(map[string]string{
 		"justfile":   "import x'${SYSTEM:-here}.just'\n",
 		"here.just":  "ci: near\nnear:\n  true\n",
@@ -83,7 +88,8 @@ func TestABadJustfileIsRefusedWithItsCauseAndLeavesNothing(t *testing.T) {
 	w := odutest.New(t)
 	refused := func(repo *odutest.Repo, words ...string) {
 		t.Helper()
-		odutest.Says(t, odutest.Refused(w, api.PipelineRefused, api.RunStart, repo.Input(api.StartInput{})).Message, words[0])
+		odutest.Says(t, odutest.Refused(w, api.PipelineRefused, api.RunStart,
+			repo.Input(api.StartInput{})).Message, words[0])
 		odutest.Says(t, w.Exits(5, repo.Dir, "run").Stderr, words...)
 	}
 	repo := w.Repo(nil)
@@ -140,7 +146,8 @@ func TestTheManualsJustfilesGiveTheNodesThatItLists(t *testing.T) {
 	w := odutest.New(t)
 	page, err := os.ReadFile(filepath.Join(odutest.Root(), "docs", "pipelines.md"))
 	odutest.Check(t, err)
-	examples := regexp.MustCompile("(?s)```just\n(.*?)```\n\nNodes: (.*?)\\.\\s").FindAllStringSubmatch(string(page), -1)
+	examples := regexp.MustCompile("(?s)```just\n(.*?)```\n\n"+
+		"Nodes: (.*?)\\.\\s").FindAllStringSubmatch(string(page), -1)
 	same(t, len(examples), max(1, strings.Count(string(page), "```just\n")))
 	for _, example := range examples {
 		var ids []string

@@ -60,11 +60,13 @@ func TestThingsAreEvaluatedWhenJustEvaluatesThem(t *testing.T) {
 		"a module inherits lazy": {passes: true, marks: "unset", files: files{
 			"justfile": "set lazy\nmod m\nci: m::a\n", "m.just": "v := `exit 1`\ndeploy:\n  @echo {{v}}\n" + usesA}},
 		"lazy beside a function": {newest: true, passes: true, marks: "xy", files: files{
-			"justfile": "set unstable\nset lazy\nv := `exit 1`\nw := `echo y`\nf(v) := v + w\nci:\n  @mark {{f('x')}}\n"}},
+			"justfile": "set unstable\nset lazy\nv := `exit 1`\nw := `echo y`\nf(v) := v + w\nci:\n" +
+				"  @mark {{f('x')}}\n"}},
 		"a lazy variable fails before any recipe": {files: files{
 			"justfile": "set lazy\nv := env('UNSET')\nci: a\n  @echo {{v}}\n" + usesA}},
 		"a PATH without cat": {passes: true, files: files{
-			"justfile": "set shell := ['/bin/sh', '-c']\nv := `echo x`\nexport PATH := '/nowhere'\nci:\n  @[ {{v}} = x ]\n"}},
+			"justfile": "set shell := ['/bin/sh', '-c']\nv := `echo x`\nexport PATH := '/nowhere'\nci:\n" +
+				"  @[ {{v}} = x ]\n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -126,12 +126,15 @@ func TestRecipesKnowWhereTheyRunAndReadNoInput(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
 	repo := w.Repo(map[string]string{
-		"justfile":     "mod app\n[metadata('ci')]\nci: (app::unit 'x y')\n",
-		"app/mod.just": "unit what:\n  @echo $CI $ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT $ODU_SHA $ODU_PLATFORM ${ODU_SHARD_INDEX-whole} ${PWD##*/}\n" + "  @cat; echo two >&2; (exec </dev/tty) 2>/dev/null || echo three\n",
+		"justfile": "mod app\n[metadata('ci')]\nci: (app::unit 'x y')\n",
+		"app/mod.just": "unit what:\n  @echo $CI $ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT $ODU_SHA $ODU_PLATFORM " +
+			"${ODU_SHARD_INDEX-whole} ${PWD##*/}\n" +
+			"  @cat; echo two >&2; (exec </dev/tty) 2>/dev/null || echo three\n",
 	})
 	got := repo.Run(api.StartInput{})
 	node := w.Node(got.RunID, "app::unit(x y)")
-	same(t, w.Log(node.LogKey), fmt.Sprintf("true %s %s 1 %s %s whole app\ntwo\nthree\n", got.RunID, node.ID, repo.SHA(), odutest.Platform))
+	same(t, w.Log(node.LogKey), fmt.Sprintf("true %s %s 1 %s %s whole app\ntwo\nthree\n", got.RunID, node.ID,
+		repo.SHA(), odutest.Platform))
 	same(t, w.Frame(got.RunID).Nodes[0].ID, "_ci-setup@"+odutest.Platform)
 }
 

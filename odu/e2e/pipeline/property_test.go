@@ -39,7 +39,8 @@ func TestGeneratedJustfilesRunAsUnderJust(t *testing.T) {
 				r.Fatalf("%s ended as %s", node, status)
 			}
 		}
-		rootWhole := slices.ContainsFunc(read(repo, "").Tasks, func(task api.Task) bool { return task.Command == "just ci" })
+		rootWhole := slices.ContainsFunc(read(repo, "").Tasks,
+			func(task api.Task) bool { return task.Command == "just ci" })
 		outcome := justtest.Outcome{Trace: justtest.ReadTrace(trace), Passed: got.Passed}
 		if err := c.Compare(w.Env, t.TempDir(), outcome, rootWhole); err != nil {
 			r.Fatal(err)

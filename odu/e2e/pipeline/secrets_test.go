@@ -19,12 +19,13 @@ func TestASecretIsMaskedHoweverItGotItsName(t *testing.T) {
 	}{
 		"a function of a variable": {justfile: "raw := " + fetch + "\nexport API_TOKEN := trim(raw)\nci:\n" + prints},
 		"another variable's value": {justfile: "export API_TOKEN := env('GH')\nci:\n" + prints},
-		"inside an address":        {justfile: "db := 'pg://me:' + env('GH') + '@db/x'\nci:\n  @echo got {{env('GH')}}\n"},
-		"a parameter":              {justfile: "ci $API_TOKEN=" + fetch + ":\n" + prints},
-		"an argument":              {justfile: "ci: (a " + fetch + ")\na $API_TOKEN:\n" + prints},
-		"an expanded argument":     {justfile: "ci: (a x'$GH')\na $API_TOKEN:\n" + prints},
-		"an attribute":             {justfile: "[env('API_TOKEN', " + fetch + ")]\nci:\n" + prints, newest: true},
-		"a node's own variable":    {justfile: "export API_TOKEN := `fetch $ODU_NODE`\nci:\n" + prints},
+		"inside an address": {
+			justfile: "db := 'pg://me:' + env('GH') + '@db/x'\nci:\n  @echo got {{env('GH')}}\n"},
+		"a parameter":           {justfile: "ci $API_TOKEN=" + fetch + ":\n" + prints},
+		"an argument":           {justfile: "ci: (a " + fetch + ")\na $API_TOKEN:\n" + prints},
+		"an expanded argument":  {justfile: "ci: (a x'$GH')\na $API_TOKEN:\n" + prints},
+		"an attribute":          {justfile: "[env('API_TOKEN', " + fetch + ")]\nci:\n" + prints, newest: true},
+		"a node's own variable": {justfile: "export API_TOKEN := `fetch $ODU_NODE`\nci:\n" + prints},
 		"a later variable that fails": {
 			justfile: "token := " + fetch + "\nv := shell('echo got $1 >&2; exit 1', token)\nci:\n  @true\n"},
 		"a steady one and a failure": {

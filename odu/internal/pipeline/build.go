@@ -29,7 +29,8 @@ func (x index) build(root *Recipe, calls []wanted) (built, []*Recipe, error) {
 	enclose(first)
 	if first.whole && len(calls) > 0 {
 		return built{}, nil, api.Refuse(api.BadInput,
-			"these recipes share a dependency and cannot run side by side, because %s: run them one at a time", first.why)
+			"these recipes share a dependency and cannot run side by side, because %s: run them one at a time",
+			first.why)
 	}
 
 	g := new(rootOptions.graph)

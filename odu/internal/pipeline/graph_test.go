@@ -41,7 +41,8 @@ func dump(lines ...string) *pipeline.Module {
 			}
 			name, m = rest, top.Modules[module]
 		}
-		r := &pipeline.Recipe{Name: name, Priors: len(words) - 1, Parameters: []pipeline.Parameter{{Name: "v", Kind: "star"}}}
+		r := &pipeline.Recipe{Name: name, Priors: len(words) - 1, Parameters: []pipeline.Parameter{{Name: "v",
+			Kind: "star"}}}
 		if strings.Contains(words[0], "|") {
 			r.Attributes = []any{"parallel"}
 		}
@@ -115,7 +116,8 @@ func TestATaskIsSkippedOnlyWhenNoPathReachesIt(t *testing.T) {
 }
 
 func TestSelect(t *testing.T) {
-	g := build(t, "ci.: fmt check m::test n::test m::only b=1 b=2", "fmt:", "check.: lint vet", "lint: gen && tidy", "vet: gen", "gen:", "tidy:",
+	g := build(t, "ci.: fmt check m::test n::test m::only b=1 b=2", "fmt:", "check.: lint vet",
+		"lint: gen && tidy", "vet: gen", "gen:", "tidy:",
 		"b:", "m::test:", "n::test:", "m::only:")
 	for selectors, want := range map[string]string{
 		"vet":                    "gen; vet",
@@ -149,7 +151,8 @@ func TestSelect(t *testing.T) {
 }
 
 func TestReplayRunsWhatCameBefore(t *testing.T) {
-	g := build(t, "ci|.: p other", "p.: fmt q late", "q|.: a b", "a: setup && z", "b:", "late: slow setup", "fmt:", "setup:", "slow:", "other:", "z:")
+	g := build(t, "ci|.: p other", "p.: fmt q late", "q|.: a b", "a: setup && z", "b:", "late: slow setup",
+		"fmt:", "setup:", "slow:", "other:", "z:")
 	equal(t, play(g.Replay([]string{"setup"}), nil), "fmt; setup")
 	equal(t, play(g.Replay([]string{"a"}), nil), "fmt; setup; a")
 	equal(t, play(g.Replay([]string{"z", "other"}), nil), "fmt other; setup; a; z")
@@ -165,7 +168,8 @@ func TestDependants(t *testing.T) {
 }
 
 func TestMermaidKeepsNamesAsText(t *testing.T) {
-	equal(t, build(t, `ci: b="]<i>#`, "b:").Mermaid(), "flowchart TD\n  n0[\"b(#quot;]#lt;i#gt;#35;)\"]\n  n1[\"ci\"]\n  n0 --> n1\n")
+	equal(t, build(t, `ci: b="]<i>#`, "b:").Mermaid(),
+		"flowchart TD\n  n0[\"b(#quot;]#lt;i#gt;#35;)\"]\n  n1[\"ci\"]\n  n0 --> n1\n")
 }
 
 func TestLongArgumentsGiveShortDistinctIDs(t *testing.T) {
@@ -184,7 +188,8 @@ func randomGraph(t *rapid.T) *pipeline.Graph {
 		if rapid.IntRange(0, 3).Draw(t, "sequel") == 2 {
 			words, lines = append(words, "&&", name+"2"), append(lines, name+"2:")
 		}
-		lines = append(lines, name+rapid.SampledFrom([]string{"", "|", ".", "|."}).Draw(t, "kind")+": "+strings.Join(words, " "))
+		lines = append(lines, name+rapid.SampledFrom([]string{"", "|", ".", "|."}).Draw(t,
+			"kind")+": "+strings.Join(words, " "))
 	}
 	return build(t, append(lines, "h:")...)
 }
@@ -220,7 +225,8 @@ func TestRetriesOfAnyGraph(t *testing.T) {
 		failed := slices.DeleteFunc(slices.Clone(failing), func(id string) bool { _, ran := first[id]; return !ran })
 
 		// A live retry ends as a run would in which that task had not failed.
-		retried, others := failed[0], slices.DeleteFunc(slices.Clone(failing), func(id string) bool { return id == failed[0] })
+		retried, others := failed[0], slices.DeleteFunc(slices.Clone(failing),
+			func(id string) bool { return id == failed[0] })
 		reset := append(g.Dependants([]string{retried}, failed[1:]), retried)
 		done := map[string]bool{}
 		for _, id := range ids {
@@ -239,7 +245,8 @@ func TestRetriesOfAnyGraph(t *testing.T) {
 		replay := g.Replay(failing)
 		passed := outcomes(t, replay, map[string]bool{}, nil)
 		for _, task := range g.Tasks {
-			if slices.Contains(failing, task.ID) && slices.ContainsFunc(append(task.Needs, task.ID), func(id string) bool { return !passed[id] }) {
+			if slices.Contains(failing, task.ID) && slices.ContainsFunc(append(task.Needs, task.ID),
+				func(id string) bool { return !passed[id] }) {
 				t.Fatalf("the replay %v lacks %s or one of %v", passed, task.ID, task.Needs)
 			}
 		}
@@ -274,12 +281,14 @@ func TestLargeGraphsCostNoMoreThanTheirSize(t *testing.T) {
 	for name, lines := range map[string]func(i, n int) []string{
 		"wide": func(i, _ int) []string { return []string{fmt.Sprintf("a%d: end", i)} },
 		"diamonds": func(i, _ int) []string {
-			return []string{fmt.Sprintf("a%d|: l%[1]d r%[1]d", i), fmt.Sprintf("l%d: a%d", i, i+1), fmt.Sprintf("r%d.: a%d", i, i+1)}
+			return []string{fmt.Sprintf("a%d|: l%[1]d r%[1]d", i), fmt.Sprintf("l%d: a%d", i, i+1),
+				fmt.Sprintf("r%d.: a%d", i, i+1)}
 		},
 		"repeats": func(i, _ int) []string { return []string{fmt.Sprintf("a%d: a%d && a%[2]d", i, i+1)} },
 		"barrier": func(i, n int) []string {
 			if i == 0 {
-				return []string{"a0.: first second", "first|.: " + numbered("x", n), "second|.: " + numbered("y", n), "x0:", "y0:"}
+				return []string{"a0.: first second", "first|.: " + numbered("x", n), "second|.: " + numbered("y",
+					n), "x0:", "y0:"}
 			}
 			return []string{fmt.Sprintf("x%d:", i), fmt.Sprintf("y%d:", i), fmt.Sprintf("a%d.:", i)}
 		},
@@ -293,14 +302,16 @@ func TestLargeGraphsCostNoMoreThanTheirSize(t *testing.T) {
 				allocations = testing.AllocsPerRun(1, func() {
 					g := build(t, all...)
 					last := []string{g.Tasks[len(g.Tasks)-1].ID}
-					data, _ := json.Marshal([]any{g, g.Replay(last), g.Dependants([]string{g.Tasks[0].ID}, nil), play(g, nil)})
+					data, _ := json.Marshal([]any{g, g.Replay(last), g.Dependants([]string{g.Tasks[0].ID}, nil),
+						play(g, nil)})
 					size = len(data)
 				})
 				return size, allocations
 			}
 			size, allocations := cost(500)
 			if size4, allocations4 := cost(2000); size4 > 5*size || size4 > 2<<20 || allocations4 > 5*allocations {
-				t.Errorf("four times the recipes took %d bytes for %d, and %.0f allocations for %.0f", size4, size, allocations4, allocations)
+				t.Errorf("four times the recipes took %d bytes for %d, and %.0f allocations for %.0f", size4,
+					size, allocations4, allocations)
 			}
 		})
 	}
@@ -311,7 +322,8 @@ func TestArgumentsThatMultiplyAreRefused(t *testing.T) {
 	for i := range 60 {
 		lines = append(lines, fmt.Sprintf("a%d: a%d=l a%[2]d=r", i, i+1))
 	}
-	if _, _, err := pipeline.Build(dump(lines...), pipeline.Request{}, noSource{}); err == nil || !strings.Contains(err.Error(), "too large") {
+	if _, _, err := pipeline.Build(dump(lines...), pipeline.Request{}, noSource{}); err == nil ||
+		!strings.Contains(err.Error(), "too large") {
 		t.Errorf("got %v", err)
 	}
 }

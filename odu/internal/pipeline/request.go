@@ -166,7 +166,8 @@ func (r *Recipe) checkArgumentCount(words []string) error {
 	positional := slices.DeleteFunc(slices.Clone(r.Parameters), Parameter.isOption)
 	given := r.countPositional(words)
 	if given < len(positional) && positional[given].required() {
-		return api.Refuse(api.BadInput, "recipe %q needs an argument for %s: give it after --, as in `odu run %s -- %s`",
+		return api.Refuse(api.BadInput,
+			"recipe %q needs an argument for %s: give it after --, as in `odu run %s -- %s`",
 			r.Namepath, positional[given].Name, r.Namepath, strings.ToUpper(positional[given].Name))
 	}
 	if given > len(positional) && !slices.ContainsFunc(positional, Parameter.variadic) {

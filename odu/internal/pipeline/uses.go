@@ -132,7 +132,10 @@ func (r *Recipe) Uses(source Source) Uses {
 	add := func(expression any) {
 		var u Uses
 		u.add(expression)
-		u.Variables = slices.DeleteFunc(u.Variables, func(name string) bool { return slices.Contains(parameters, name) })
+		u.Variables = slices.DeleteFunc(u.Variables, func(name string) bool {
+			return slices.Contains(parameters,
+				name)
+		})
 		all.Merge(u)
 	}
 	for _, expression := range r.envExpressions() {

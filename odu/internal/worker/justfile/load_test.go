@@ -28,10 +28,12 @@ func TestGraphs(t *testing.T) {
 		"literal expressions": {
 			`v := "a" / "b"; ci p="d": (w p v + "c").; w x *y: (b y) (b if x == "d" { f'<{{x}}>' } else { "no" }).; b v:`,
 			"b(a/bc) b(<d>)<b(a/bc)"},
-		"odd arguments":                 {tag + `ci: (b "a,b") (b "a" "b") (b "") (b "x@1\n").; b +v:`, "b(a%2Cb) b(a,b) b() b(x%401%0A)"},
-		"a secret argument":             {tag + `ci: a c.; a: (b env("HOME")).; b v:; c:`, "a* c"},
-		"a secret passed down":          {tag + "ci: a c.; a v=`echo x`: (b v); b v:; c:", "a* c"},
-		"a secret may equal another":    {tag + `ci: p c.; p: x y.; x: (b env("HOME")); y: (b "/root"); b v:; c:`, "p* c"},
+		"odd arguments": {tag + `ci: (b "a,b") (b "a" "b") (b "") (b "x@1\n").; b +v:`,
+			"b(a%2Cb) b(a,b) b() b(x%401%0A)"},
+		"a secret argument":    {tag + `ci: a c.; a: (b env("HOME")).; b v:; c:`, "a* c"},
+		"a secret passed down": {tag + "ci: a c.; a v=`echo x`: (b v); b v:; c:", "a* c"},
+		"a secret may equal another": {tag + `ci: p c.; p: x y.; x: (b env("HOME")); y: (b "/root"); b v:; c:`,
+			"p* c"},
 		"whole with a shared setup":     {tag + `ci: p c.; p: x y.; x: s (b env("HOME")); y: s; s:; b v:; c:`, "p* c"},
 		"a repeat":                      {"ci: a && a b.; a:; b:", "ci*"},
 		"the smallest repeat":           {"ci: x b.; x: a && b; a:; b:", "x* b<x"},
@@ -98,18 +100,23 @@ func TestRefusals(t *testing.T) {
 
 func TestMetadataSurvivesJSON(t *testing.T) {
 	g := load(t, project(t, "justfile", recipes(`
-		[metadata("ci", "odu:platforms=x86_64-linux, aarch64-darwin", "odu:keep=node_modules/", "odu:copy=./.env")]; ci: a w.;
-		[metadata("odu:shard=4", "odu:timeout = 10m")]; [metadata("odu:lock=z", "odu:lock=db", "odu:report=out/*.xml")]; a:;
+		[metadata("ci", "odu:platforms=x86_64-linux, aarch64-darwin", "odu:keep=node_modules/",
+ "odu:copy=./.env")]; ci: a w.;
+		[metadata("odu:shard=4", "odu:timeout = 10m")]; [metadata("odu:lock=z", "odu:lock=db",
+ "odu:report=out/*.xml")]; a:;
 		w: (b env("X")).; [metadata("odu:lock=db", "odu:report=b.xml")]; b v:`))).Graph
 	data, err := json.Marshal(g)
 	must(t, err)
 	var got pipeline.Graph
 	must(t, json.Unmarshal(data, &got))
 	want := pipeline.Graph{
-		Name: "ci", Tagged: true, Platforms: []string{"x86_64-linux", "aarch64-darwin"}, Keep: []string{"node_modules"}, Copy: []string{".env"},
+		Name: "ci", Tagged: true, Platforms: []string{"x86_64-linux", "aarch64-darwin"},
+		Keep: []string{"node_modules"}, Copy: []string{".env"},
 		Tasks: []pipeline.Task{
-			{ID: "a", Recipe: "a", Shards: 4, TimeoutMs: 600_000, Locks: []string{"db", "z"}, Reports: []string{"out/*.xml"}},
-			{ID: "w", Recipe: "w", Whole: true, Why: "an argument of b is not built from literals alone", Locks: []string{"db"}, Reports: []string{"b.xml"}},
+			{ID: "a", Recipe: "a", Shards: 4, TimeoutMs: 600_000, Locks: []string{"db", "z"},
+				Reports: []string{"out/*.xml"}},
+			{ID: "w", Recipe: "w", Whole: true, Why: "an argument of b is not built from literals alone",
+				Locks: []string{"db"}, Reports: []string{"b.xml"}},
 		},
 		Calls:  []pipeline.Call{{ID: "ci", Before: []int{1, 2}, Parallel: true}, {ID: "a"}, {ID: "w"}},
 		Inside: map[string]string{"b": "w"},
@@ -170,19 +177,23 @@ func TestAnotherSystemsNodesAreKnownOnlyIfTheyAreTheSame(t *testing.T) {
 
 func TestSameNameInSeveralModules(t *testing.T) {
 	j := project(t,
-		"justfile", "import 'more.just'\nmod app\nmod lib 'x/lib.just'\n"+recipes(tag+"ci: app::build pick \\\n  (lib::build ':' ('b')).; build:"),
-		"more.just", "note := '''\npick: app::build\n'''\n"+recipes("[unix]; @pick: build; [windows]; pick: app::build"),
+		"justfile", "import 'more.just'\nmod app\nmod lib 'x/lib.just'\n"+recipes(tag+"ci: app::build pick \\\n"+
+			"  (lib::build ':' ('b')).; build:"),
+		"more.just", "note := '''\npick: app::build\n"+
+			"'''\n"+recipes("[unix]; @pick: build; [windows]; pick: app::build"),
 		"app/mod.just", "mod deep\n"+recipes("build: deep::build"),
 		"app/deep.just", recipes("build:"),
 		"x/lib.just", recipes("build *a:"))
-	if got, want := shape(load(t, j).Graph), "app::deep::build app::build<app::deep::build build pick<build lib::build(:,b)"; got != want {
+	if got, want := shape(load(t, j).Graph),
+		"app::deep::build app::build<app::deep::build build pick<build lib::build(:,b)"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
 func TestFindingTheJustfile(t *testing.T) {
 	for _, name := range []string{"justfile", "Justfile", ".justfile"} {
-		j := project(t, "app/"+name, "ci:\n  @basename \"$PWD\"\n", "app/src/x", "", "../justfile", "ci:\n  @echo outside\n")
+		j := project(t, "app/"+name, "ci:\n  @basename \"$PWD\"\n", "app/src/x", "", "../justfile",
+			"ci:\n  @echo outside\n")
 		top := j.Dir
 		j.Env = j.Env.With("JUST_JUSTFILE=" + filepath.Join(top, "../justfile"))
 		_, err := j.Load(t.Context(), "")
@@ -229,14 +240,16 @@ func TestDotenvFiles(t *testing.T) {
 		"set dotenv-path := 'conf/other'": "../.env",
 		"set dotenv-load\nset working-directory := 'conf'": "../.env",
 	} {
-		j := project(t, ".env", "FROM=../.env", "app/local", "FROM=local", "app/conf/vars", "FROM=conf/vars", "app/conf/.env", "FROM=conf/.env",
+		j := project(t, ".env", "FROM=../.env", "app/local", "FROM=local", "app/conf/vars", "FROM=conf/vars",
+			"app/conf/.env", "FROM=conf/.env",
 			"app/justfile", settings+"\nci:\n  @echo ${FROM:-}\n")
 		j.Dir = filepath.Join(j.Dir, "app")
 		var files []string
 		if want != "" {
 			files = []string{filepath.Join(j.Dir, want)}
 		}
-		if got, loaded := load(t, j).DotenvFiles(), strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) || loaded != want {
+		if got, loaded := load(t, j).DotenvFiles(), strings.TrimSpace(runAll(t, j)); !cmp.Equal(got, files) ||
+			loaded != want {
 			t.Errorf("%q: found %q, and just loaded %q; want %q", settings, got, loaded, want)
 		}
 	}
@@ -248,7 +261,8 @@ func TestANewerJustsDumpGivesTheSameGraph(t *testing.T) {
 	j := project(t)
 	must(t, os.CopyFS(j.Dir, os.DirFS("testdata/modules")))
 	installed := load(t, j).Graph
-	want := "app::lint app::deep::lint<app::lint app::build<app::lint,app::deep::lint build(release-lto) app::deep::build<build(release-lto) preview*"
+	want := "app::lint app::deep::lint<app::lint app::build<app::lint,app::deep::lint build(release-lto) " +
+		"app::deep::build<build(release-lto) preview*"
 	if got := shape(installed); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -47,7 +47,10 @@ func TestGeneratedGraphsRunAsUnderJust(t *testing.T) {
 			r, err := l.Runner(t.Context(), dir)
 			check(t, err)
 			outcome := runInAnyOrder(t, j, r, c.Model(true))
-			rootWhole := slices.ContainsFunc(l.Graph.Tasks, func(t pipeline.Task) bool { return t.ID == "ci" && t.Whole })
+			rootWhole := slices.ContainsFunc(l.Graph.Tasks, func(t pipeline.Task) bool {
+				return t.ID == "ci" &&
+					t.Whole
+			})
 			check(t, c.Compare(env, filepath.Join(dir, "just"), outcome, rootWhole))
 		})
 	})

@@ -15,16 +15,19 @@ func TestAVariableHasOneValue(t *testing.T) {
 	j := project(t,
 		"justfile", "import 'vars.just'\nmod m\n"+
 			"tick := `echo ran >>\"$OUT\"; "+random+"`\ntwin := `echo ran >>\"$OUT\"; "+random+"`\n"+
-			"id := (\n  uuid()\n) # why\nboth := id + tick\nsh := shell(\""+random+"\")\nexport PICK := choose('16', HEX)\n"+
+			"id := (\n  uuid()\n) # why\nboth := id + tick\nsh := shell(\""+random+"\")\n"+
+			"export PICK := choose('16', HEX)\n"+
 			"ci: a b m::a m::b\na:\n"+show+"b:\n"+show,
 		"vars.just", "imported := datetime('%s%f')\n",
-		"m.just", "import 'vars.just'\nexport ID := uuid()\na:\n  @echo {{imported}} $ID $PICK\nb:\n  #!/bin/sh\n  echo {{imported}} $ID $PICK\n")
+		"m.just", "import 'vars.just'\nexport ID := uuid()\na:\n  @echo {{imported}} $ID $PICK\nb:\n  #!/bin/sh\n"+
+			"  echo {{imported}} $ID $PICK\n")
 	lines := strings.Split(runAll(t, j), "\n")
 	if len(lines) != 5 || lines[0] != lines[1] || lines[2] != lines[3] {
 		t.Fatalf("values differ between tasks: %q", lines)
 	}
 	top, sub := strings.Fields(lines[0]), strings.Fields(lines[2])
-	if len(top) != 7 || len(sub) != 3 || top[0] == top[1] || top[3] != top[2]+top[0] || top[5] == sub[0] || top[6] != sub[2] {
+	if len(top) != 7 || len(sub) != 3 || top[0] == top[1] || top[3] != top[2]+top[0] || top[5] == sub[0] ||
+		top[6] != sub[2] {
 		t.Errorf("wrong values: %q", lines)
 	}
 	if ran, _ := os.ReadFile(j.Env.Get("OUT")); string(ran) != "ran\nran\n" {
@@ -36,14 +39,16 @@ func TestAVariableHasOneValue(t *testing.T) {
 }
 
 func TestValuesStayOutOfArgumentsFilesAndRecipes(t *testing.T) {
-	j := project(t, "justfile", "export A := `echo $FROM-a`\nb := `echo $FROM-b`\nmod m\nci: m::x\n  @env | grep secret-\n", "m.just", "x:\n  @env | grep secret-\n")
+	j := project(t, "justfile", "export A := `echo $FROM-a`\nb := `echo $FROM-b`\nmod m\nci: m::x\n"+
+		"  @env | grep secret-\n", "m.just", "x:\n  @env | grep secret-\n")
 	j.Env = j.Env.With("FROM=secret")
 	l, scratch := load(t, j), t.TempDir()
 	r, err := l.Runner(t.Context(), scratch)
 	must(t, err)
 	for _, task := range l.Graph.Tasks {
 		argv, env := command(t, r, task)
-		if out, err := execute(t.Context(), j, argv, env); out != "A=secret-a\n" || strings.Contains(strings.Join(argv, " "), "secret") {
+		if out, err := execute(t.Context(), j, argv, env); out != "A=secret-a\n" ||
+			strings.Contains(strings.Join(argv, " "), "secret") {
 			t.Errorf("%q saw %q (%v)", argv, out, err)
 		}
 	}
@@ -58,15 +63,20 @@ func TestValuesStayOutOfArgumentsFilesAndRecipes(t *testing.T) {
 
 // Pinning a variable runs a copy of the justfile, which no recipe may be able to tell.
 func TestPinnedRecipesSeeWhatPlainJustShows(t *testing.T) {
-	const where = "  #!/bin/sh\n  cat <<'END'\n  {{justfile()}} {{ justfile_dir( ) }} {{source_file()}} {{source_directory()}}\n" +
+	const where = "  #!/bin/sh\n  cat <<'END'\n" +
+		"  {{justfile()}} {{ justfile_dir( ) }} {{source_file()}} {{source_directory()}}\n" +
 		"  {{module_file()}} {{module_directory()}} {{invocation_directory()}} {{absolute_path('x')}} {{here}}\n" +
-		"  justfile() {{'justfile()'}} {{{{justfile()}} {{f'{{justfile() + '}}'}} justfile()'}} it's\n  END\n  pwd; echo ${TOP:-} ${SUB:-}\n"
+		"  justfile() {{'justfile()'}} {{{{justfile()}} {{f'{{justfile() + '}}'}} justfile()'}} it's\n  END\n" +
+		"  pwd; echo ${TOP:-} ${SUB:-}\n"
 	const here = "here := `pwd` + source_directory()\n"
 	files := []string{
-		"justfile", "\ufeffset dotenv-load\nimport 'parts/a.just'\nimport? 'absent.just'\nmod one\nmod two \"lib/two.just\" # why\nmod? absent\n" + here +
-			"text := \"\"\"\n  here := \\\"\nmod one\n\"\"\"\nodd := `printf ' a\\n\\n\"%%b\\\\\\\\é '`\nempty := `true`\nbig := `seq 40000`\n" +
+		"justfile", "\ufeffset dotenv-load\nimport 'parts/a.just'\nimport? 'absent.just'\nmod one\n" +
+			"mod two \"lib/two.just\" # why\nmod? absent\n" + here +
+			"text := \"\"\"\n  here := \\\"\nmod one\n\"\"\"\nodd := `printf ' a\\n\\n\"%%b\\\\\\\\é '`\n" +
+			"empty := `true`\nbig := `seq 40000`\n" +
 			"ci: a one::x one::y two::x (values '-n' '--' 'a=b' '')\n" + where +
-			"values *args:\n  @printf '%s|' {{quote(text)}} {{quote(odd)}} {{quote(empty)}} {{sha256(big)}} {{quote(args)}}\n",
+			"values *args:\n  @printf '%s|' {{quote(text)}} {{quote(odd)}} {{quote(empty)}} {{sha256(big)}} " +
+			"{{quote(args)}}\n",
 		"parts/a.just", "a:\n" + where,
 		"one/mod.just", "set dotenv-load\n" + here + "x:\n" + where + "[working-directory: 'in']\ny:\n" + where,
 		"lib/two.just", "set dotenv-load\nset working-directory := '../parts'\n" + here + "x:\n" + where,
@@ -128,10 +138,12 @@ func TestTheCallersDryRunSettingPassesNothing(t *testing.T) {
 // The settings of just 1.53 and later that change what a copy of the justfile must say.
 func TestNewerSettings(t *testing.T) {
 	j := project(t,
-		"justfile", "set unstable\nset lists\nmod m\nlist := split(`printf 'a b,c\"d\\\\,é\\t'`, ',')\nnone := if `echo x` == 'y' { 'a' }\n"+
+		"justfile", "set unstable\nset lists\nmod m\nlist := split(`printf 'a b,c\"d\\\\,é\\t'`, ',')\n"+
+			"none := if `echo x` == 'y' { 'a' }\n"+
 			"caller(x) := x + is_dependency()\nci: m::x m::y each asks\n  @echo {{quote(show(list))}} {{show(none)}}\n"+
 			"each: *(one *list)\none x:\n  @echo {{quote(x)}}\nasks: inner\ninner:\n  @echo {{caller('a')}}\n",
-		"m/mod.just", "set no-cd\nhere := `pwd`\nx:\n  @pwd; echo {{quote(here + `pwd`)}}\n[working-directory('in')]\ny:\n  @pwd\n",
+		"m/mod.just", "set no-cd\nhere := `pwd`\nx:\n  @pwd; echo {{quote(here + `pwd`)}}\n"+
+			"[working-directory('in')]\ny:\n  @pwd\n",
 		"m/in/file", "")
 	j = newest(t, j)
 	want, err := execute(t.Context(), j, []string{"just", "ci"}, nil)
@@ -162,7 +174,8 @@ func TestInputsHoldOnlyTheValuesThatATaskSees(t *testing.T) {
 	if got := slices.Sorted(maps.Keys(values)); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if !strings.Contains(text, "echo {{used}}") || !strings.Contains(text, "echo u") || strings.Contains(text, "ODU_SHA") {
+	if !strings.Contains(text, "echo {{used}}") || !strings.Contains(text, "echo u") || strings.Contains(text,
+		"ODU_SHA") {
 		t.Errorf("got %q", text)
 	}
 }
