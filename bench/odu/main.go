@@ -29,6 +29,7 @@ var groups = []struct {
 	{"log", largeLog},
 	{"warm", warmRun},
 	{"refs", manyRefs},
+	{"files", filesBack},
 	{"wake", wake},
 	{"history", longHistory},
 	{"graph", largeGraph},

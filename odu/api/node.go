@@ -126,6 +126,8 @@ type Lane struct {
 	Pool     []string  `json:"pool" doc:"The hosts that it may run on."`
 	Host     string    `json:"host,omitzero"`
 	Position int       `json:"position,omitzero" doc:"Its place in the queue for a slot, from 1."`
+	// Workspace is empty until the lane is set up.
+	Workspace string `json:"workspace,omitzero" doc:"The top of its tree, on its host. A later run may use it again."`
 }
 
 // NodesInput names the run whose nodes to follow.

@@ -358,6 +358,8 @@ export interface Lane {
   host?: string;
   /** Its place in the queue for a slot, from 1. */
   position?: number;
+  /** The top of its tree, on its host. A later run may use it again. */
+  workspace?: string;
 }
 
 export interface Debt {

@@ -37,5 +37,6 @@ func main() {
 	if len(args) > 0 && roles[args[0]] != nil {
 		os.Exit(roles[args[0]](args[1:]))
 	}
-	os.Exit(cli.Main(context.Background(), args, cli.Ports{Embed: embed, Serve: serveHere, Hosts: launcher.Hosts}))
+	ports := cli.Ports{Embed: embed, Serve: serveHere, Shell: openShell, Hosts: launcher.Hosts}
+	os.Exit(cli.Main(context.Background(), args, ports))
 }

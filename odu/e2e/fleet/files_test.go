@@ -35,3 +35,27 @@ func TestFilesComeBackFromEachShardOverSSH(t *testing.T) {
 		odutest.Same(t, "the host's branch", string(branch), "main\n")
 	}
 }
+
+func TestAShellOpensWhereAShardFailedOverSSH(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	pool(w, `{"host": "box", "slots": 2}`)
+	repo := w.Justfile(`
+		[metadata("ci", "odu:shard=2")]
+		ci:
+		    echo "left by $ODU_SHARD_INDEX" >left; test $ODU_SHARD_INDEX = 0
+	`)
+	repo.Run(api.StartInput{})
+	shell := w.Exits(3, repo.Dir, "shell", "--", "sh", "-c", `cat left; echo "$ODU_SHARD_INDEX $HOME"; exit 3`)
+	odutest.Same(t, "the output", shell.Stdout, "left by 1\n1 "+b.Home+"\n")
+}
+
+func TestAShellOnAnExecHostSaysWhatToDoInstead(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	pool(w, newMachine(w, "queue").entry)
+	repo := w.Justfile("ci:\n    false\n")
+	repo.Run(api.StartInput{})
+	odutest.Says(t, w.Exits(1, repo.Dir, "shell").Stderr, "on-queue", "/workspaces/", "=localhost")
+}

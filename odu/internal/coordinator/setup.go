@@ -9,6 +9,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator/core"
+	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/fleet/jobs"
 	"github.com/odu-ci/odu/odu/internal/fleet/slots"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -51,6 +52,9 @@ func (c *coordinator) setUp(ctx context.Context, e core.SetUp, logPath string) {
 		return
 	}
 	ended.Slot, ended.LinkLost = &s.slot.ref, s.slot.Link.Err() != nil
+	if s.slot.lane != nil {
+		ended.Workspace = s.slot.lane.Workspace
+	}
 	c.handle(ended)
 	go c.reportLoss(s.slot)
 }
@@ -96,27 +100,39 @@ func (c *coordinator) takeSlot(ctx context.Context, s *setup) (err error) {
 }
 
 func (c *coordinator) laneSpec(s *setup) worker.Spec {
-	m, host := c.Manifest, s.slot.Host
+	spec := LaneSpec(c.Handoff, c.plan, s.Plan, s.slot.Host)
+	spec.LaneLog = filepath.Join(filepath.Dir(s.logPath), "lane.log")
+	spec.Label = WorkspaceLabel(c.Manifest.ID, s.Node, s.Attempt)
+	return spec
+}
+
+// WorkspaceLabel names the workspace that an attempt of a setup node makes.
+func WorkspaceLabel(runID, setup string, attempt int) string {
+	return fmt.Sprintf("%s %s %d", runID, setup, attempt)
+}
+
+// LaneSpec says what a lane of h's run runs on.
+func LaneSpec(h Handoff, plan Plan, lane run.LanePlan, host hosts.Host) worker.Spec {
+	m := h.Manifest
 	return worker.Spec{
 		RunID:     m.ID,
-		Platform:  s.Plan.Platform,
-		Store:     Store(c.Folders),
-		Content:   c.plan.Content,
+		Platform:  lane.Platform,
+		Store:     Store(h.Folders),
+		Content:   plan.Content,
 		Checkout:  m.RepoRoot,
 		Dir:       m.Dir,
-		Justfile:  c.plan.Justfile,
+		Justfile:  plan.Justfile,
 		InPlace:   m.Mode == api.InPlace,
 		NoStrict:  m.Mode == api.WorkingTree,
 		Root:      m.Scope.Root,
 		Wrap:      host.Wrap,
-		Selectors: s.Plan.Selectors,
+		Selectors: lane.Selectors,
 		Args:      m.Scope.Args,
-		Env:       c.Env,
+		Env:       h.Env,
 		PassEnv:   host.PassEnv,
-		LocksDir:  c.Folders.Locks(),
-		LaneLog:   filepath.Join(filepath.Dir(s.logPath), "lane.log"),
+		LocksDir:  h.Folders.Locks(),
 
-		RecordsDir: c.Folders.Records(),
+		RecordsDir: h.Folders.Records(),
 		RunName:    api.Label(m.SHA, m.Seq),
 		NoCache:    m.Options.NoCache,
 		Retry:      m.Lineage != nil,

@@ -47,11 +47,12 @@ type statusRun struct {
 }
 
 type statusLane struct {
-	State    string   `json:"state"`
-	Platform string   `json:"platform"`
-	Pool     []string `json:"pool,omitempty"`
-	Host     string   `json:"host,omitzero"`
-	Position int      `json:"position,omitzero"`
+	State     string   `json:"state"`
+	Platform  string   `json:"platform"`
+	Pool      []string `json:"pool,omitempty"`
+	Host      string   `json:"host,omitzero"`
+	Position  int      `json:"position,omitzero"`
+	Workspace string   `json:"workspace,omitzero"`
 }
 
 // NewStatus words where a run stands.
@@ -73,7 +74,9 @@ func NewStatus(v *client.View, drift client.Drift) Status {
 	}
 	for _, l := range v.Lanes {
 		if l.Host != "" {
-			s.Run.Lanes = append(s.Run.Lanes, statusLane{State: "leased", Platform: l.Platform, Host: l.Host})
+			s.Run.Lanes = append(s.Run.Lanes, statusLane{
+				State: "leased", Platform: l.Platform, Host: l.Host, Workspace: l.Workspace,
+			})
 		} else if l.Phase != api.LaneClosed {
 			s.Run.Lanes = append(s.Run.Lanes, statusLane{
 				State: "claiming", Platform: l.Platform, Pool: l.Pool, Position: l.Position,

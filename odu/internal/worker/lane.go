@@ -27,6 +27,8 @@ type Lane struct {
 	// justfile's folder from there.
 	Workspace, JustDir string
 	CPUs               int
+	// Resumed says that the workspace is one of Spec.Resume, as it was left.
+	Resumed bool
 
 	link *Link
 }
@@ -71,7 +73,7 @@ func (l *Link) follow(ctx context.Context, spec Spec, narrate io.Writer, opened 
 		case err != nil:
 			return err
 		case r != nil:
-			opened <- &Lane{Graph: r.Graph, Workspace: r.Workspace, JustDir: r.JustDir, CPUs: r.CPUs, link: l}
+			opened <- &Lane{Graph: r.Graph, Workspace: r.Workspace, JustDir: r.JustDir, CPUs: r.CPUs, Resumed: r.Resumed, link: l}
 		case event.Say != "":
 			fmt.Fprintln(narrate, event.Say)
 		case spec.LaneLog != "":

@@ -41,6 +41,8 @@ func Main(args []string) int {
 		err = serve(args, nil)
 	case slices.Equal(args, []string{localFlag}):
 		err = serve(args, filelock.Inherit(3))
+	case len(args) == 2 && args[0] == enterFlag:
+		err = enter(args[1])
 	case len(args) == 3 && args[0] == guardFlag:
 		err = cleanUpAfterWorker(args[1], args[2])
 	case len(args) > 2 && args[0] == watcher.HelperFlag:

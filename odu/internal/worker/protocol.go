@@ -46,6 +46,9 @@ type Spec struct {
 	// NoCache and Retry are the two kinds of run that reuse nothing.
 	NoCache bool `json:"noCache"`
 	Retry   bool `json:"retry"`
+	// Label names the workspace as this lane leaves it. A lane for a shell has the labels to Resume instead.
+	Label  string   `json:"label,omitzero"`
+	Resume []string `json:"resume,omitempty"`
 	// LaneLog gets what background processes write after their node has ended.
 	LaneLog string `json:"-"`
 }
@@ -93,6 +96,7 @@ type ready struct {
 	Workspace string          `json:"workspace"`
 	JustDir   string          `json:"justDir"`
 	CPUs      int             `json:"cpus"`
+	Resumed   bool            `json:"resumed,omitzero"`
 }
 
 type attempts struct {

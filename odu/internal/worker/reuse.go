@@ -24,7 +24,7 @@ import (
 
 // setOutputsAside saves what the workspace's last lane made from the sweep, if any of it may be reused.
 func (s *server) setOutputsAside() (err error) {
-	if outputs.Exists(s.place.Home()) {
+	if !s.resumed() && outputs.Exists(s.place.Home()) {
 		s.shelf, err = outputs.Open(s.place.Home(), s.place.Dir)
 	}
 	return err
@@ -33,7 +33,7 @@ func (s *server) setOutputsAside() (err error) {
 // openReuse readies a lane for its recipes with odu:cache, if it has any.
 func (s *server) openReuse(l *lane, loaded *justfile.Loaded) (err error) {
 	spec := l.spec
-	if spec.InPlace || !loaded.Graph.Reuses() {
+	if spec.InPlace || spec.forShell() || !loaded.Graph.Reuses() {
 		return nil
 	}
 	for _, task := range loaded.Graph.Tasks {

@@ -65,7 +65,8 @@ func (s *server) bind(srv *surface.Server) []surface.Grant {
 	runJob.Serve(srv, s.runJob)
 	stopNode.Serve(srv, s.stop)
 	holdLocks.Serve(srv, s.holdLocks)
-	return append(slices.Concat(s.serveEvidence(srv), s.serveProducts(srv)), openLane, runJob, stopNode, holdLocks)
+	offerShell.Serve(srv, s.offerShell)
+	return append(slices.Concat(s.serveEvidence(srv), s.serveProducts(srv)), openLane, runJob, stopNode, holdLocks, offerShell)
 }
 
 // hold keeps a locked file open until the recipes are dead, also if the worker

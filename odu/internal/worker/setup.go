@@ -122,7 +122,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 		return nil, err
 	}
 	s.lane.Store(l)
-	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0)}, nil
+	return &ready{loaded.Graph, text(l.top), text(l.justDir), runtime.GOMAXPROCS(0), s.resumed()}, nil
 }
 
 // startDir is where just starts: the user's folder or, where git does not carry
@@ -177,14 +177,16 @@ func (s *server) takePlace(ctx context.Context, l *lane, env environ.Env) (scrat
 			return "", err
 		}
 	}
-	if s.place, err = spec.Store.Take(env, spec.Content, filepath.Join(spec.Checkout, filepath.Dir(spec.Justfile))); err != nil {
+	if s.place, err = takeWorkspace(spec, env); err != nil {
 		return "", fmt.Errorf("take a workspace: %w", err)
 	}
 	scratch, held = s.place.Scratch, append(held, s.place.Lock())
 	if err := guard(s.place.Home()); err != nil {
 		return "", err
 	}
-	l.say("checking out %.7s in %s", spec.Content.ContentSHA, s.place.Dir)
+	if !s.resumed() {
+		l.say("checking out %.7s in %s", spec.Content.ContentSHA, s.place.Dir)
+	}
 	if err := s.setOutputsAside(); err != nil {
 		return "", fmt.Errorf("prepare the workspace: %w", err)
 	}

@@ -39,6 +39,8 @@ type SetupEnded struct {
 	Result run.Finished
 	// Slot is nil if none was taken. For a shard's lane that is no fault: its shard then runs on the main lane.
 	Slot *Slot
+	// Workspace is the top of the lane's tree, on its machine.
+	Workspace string
 	// LinkLost says that the setup failed because the link to the slot's worker ended.
 	LinkLost bool
 	// Graph and Shards are set if the setup was to resolve the graph, and got that far.

@@ -11,8 +11,9 @@ import (
 
 // lane is a graph and, while it has something to run, a session to run it in.
 type lane struct {
-	plan  run.LanePlan
-	setup *node
+	workspace string // the path of its latest
+	plan      run.LanePlan
+	setup     *node
 	// graph is nil until the first setup has resolved it. byTask has a node for each of its tasks.
 	graph      *pipeline.Graph
 	byTask     map[string]*node
@@ -42,6 +43,7 @@ func (r *Run) setPhase(l *lane, phase api.LanePhase, host string, position int) 
 	platform := l.plan.Platform
 	r.record(run.Event{Lane: &api.Lane{
 		Setup: l.setup.id, Platform: platform, Pool: r.Pools[platform], Phase: phase, Host: host, Position: position,
+		Workspace: l.workspace,
 	}})
 }
 
@@ -125,7 +127,7 @@ func (in SetupEnded) apply(r *Run) {
 		r.finish(setup, result)
 		return
 	}
-	l.session = r.addSession(*in.Slot, l)
+	l.session, l.workspace = r.addSession(*in.Slot, l), in.Workspace
 	if result.Status != api.OK {
 		for _, plan := range in.Shards {
 			for _, slot := range plan.Slots {

@@ -32,7 +32,7 @@ func (r *Run) addSplit(recipe *node, plan ShardPlan) []run.NodeSpec {
 	var specs []run.NodeSpec
 	for i, index := range plan.Indices {
 		shard := &api.Shard{Of: recipe.id, Index: index, Total: plan.Total}
-		name := fmt.Sprintf("%s[%d-of-%d]", plan.Task, index+1, plan.Total)
+		name := run.ShardName(plan.Task, index, plan.Total)
 		add := func(l *lane, name string, task pipeline.Task, kind api.NodeKind) *node {
 			n := r.addNode(l, api.NodeID(name, platform), task)
 			s.parts = append(s.parts, n)

@@ -30,6 +30,8 @@ type Ports struct {
 	Embed func(ctx context.Context, env environ.Env) (*surface.Client, io.Closer, error)
 	// Serve is the service, in this process, until ctx ends. It calls listening once it has its port.
 	Serve func(ctx context.Context, env environ.Env, listening func(origin string)) error
+	// Shell runs a program where a node ran, on this process's terminal, and gives its exit code.
+	Shell func(ctx context.Context, env environ.Env, r ShellRequest) (int, error)
 	// Hosts reads the hosts file that env names.
 	Hosts func(env environ.Env) (source string, platforms []string, err error)
 }
@@ -78,7 +80,7 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
 		a.whyCommand(), a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
-		a.diffCommand(), a.applyCommand(), a.artifactsCommand(),
+		a.diffCommand(), a.applyCommand(), a.artifactsCommand(), a.shellCommand(),
 		a.runsCommand(), a.historyCommand(), a.statsCommand(),
 		a.graphCommand(), a.dumpCommand(), a.hostsCommand(), a.leaseCommand(), a.releaseCommand(), a.protectCommand(),
 		a.webCommand(), generated, a.mcpCommand(), a.replCommand(), skillCommand(),

@@ -66,6 +66,7 @@ func (a *app) statusText(v *client.View, drift client.Drift) string {
 			b.WriteString(failedTests(*n.Failure, v.Run.RepoRoot))
 		}
 	}
+	b.WriteString(workspaceLines(v))
 	for _, lane := range v.Lanes {
 		if lane.Phase == api.LaneQueued {
 			b.WriteString(queueLine(lane))

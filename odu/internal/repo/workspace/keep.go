@@ -22,6 +22,9 @@ import (
 // Globs start at the top of the tree.
 type owner struct {
 	Pipeline string `json:"checkout"` // a digest of its folder
+	// Label says what the tree holds. EditedSince is when a person was first let in, in Unix nanoseconds.
+	Label       string `json:"label,omitzero"`
+	EditedSince int64  `json:"editedSince,omitzero"`
 	// Roots has the globs of each root recipe that keeps paths.
 	Roots map[string][]string `json:"roots,omitzero"`
 	// Keep is the globs of the root that ran last. InTree says that its paths
@@ -57,7 +60,7 @@ func (w *Workspace) saveOwner() error {
 // pipeline's last run left them, and saves them for its next. It names those
 // that it dropped because git does not ignore them. Call it after Prepare.
 func (w *Workspace) Keep(ctx context.Context, root string, globs []string) (dropped []string, err error) {
-	if len(globs) == 0 && !w.owner.keeps() {
+	if w.resumed || len(globs) == 0 && !w.owner.keeps() {
 		return nil, nil
 	}
 	if w.owner.Roots == nil {

@@ -23,6 +23,10 @@ func (w *Workspace) Prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if w.resumed {
+		w.stamps = readStamps(w.path("stamps"))
+		return nil
+	}
 	layout, err := w.layout()
 	if err != nil {
 		return err

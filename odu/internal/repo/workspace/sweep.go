@@ -24,8 +24,9 @@ func (w *Workspace) sweep(last stamps) (intact bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	edited := w.keptWasEdited(strays)
 	for _, rel := range strays {
-		if _, tracked := last.files[rel]; !tracked {
+		if _, tracked := last.files[rel]; !tracked && !edited {
 			if err := w.setKeptAside(rel); err != nil {
 				return false, err
 			}
@@ -34,8 +35,8 @@ func (w *Workspace) sweep(last stamps) (intact bool, err error) {
 			return false, err
 		}
 	}
-	if w.owner.InTree {
-		w.owner.InTree = false
+	if w.owner.InTree || w.owner.EditedSince != 0 {
+		w.owner.InTree, w.owner.EditedSince = false, 0
 		err = w.saveOwner()
 	}
 	return len(last.files) > 0 && unchanged == len(last.files), err

@@ -52,6 +52,7 @@ type Workspace struct {
 	home    string
 	lock    *filelock.Lock
 	owner   owner
+	resumed bool
 
 	// Prepare sets these.
 	manifest mirror.Manifest
@@ -68,7 +69,7 @@ func (s Store) Take(env environ.Env, c mirror.Content, pipeline string) (*Worksp
 	base := filepath.Join(s.Workspaces, c.Mirror)
 	id := disk.Digest(pipeline)
 	for _, home := range byPreference(disk.Children(base), id) {
-		w, err := s.take(env, c, home, id)
+		w, err := s.take(env, c, home, id, nil)
 		if !errors.Is(err, errNotFree) {
 			return w, err
 		}
@@ -78,7 +79,7 @@ func (s Store) Take(env environ.Env, c mirror.Content, pipeline string) (*Worksp
 		if err := os.MkdirAll(home, 0o700); err != nil {
 			return nil, err
 		}
-		w, err := s.take(env, c, home, id)
+		w, err := s.take(env, c, home, id, nil)
 		if !errors.Is(err, errNotFree) {
 			return w, err
 		}
@@ -104,7 +105,8 @@ func byPreference(homes []string, pipeline string) []string {
 
 var errNotFree = errors.New("the workspace is in use, or has just been pruned")
 
-func (s Store) take(env environ.Env, c mirror.Content, home, pipeline string) (*Workspace, error) {
+// take locks one workspace. If that has one of labels, it is resumed.
+func (s Store) take(env environ.Env, c mirror.Content, home, pipeline string, labels []string) (*Workspace, error) {
 	lock, err := filelock.Try(filepath.Join(home, "lock"))
 	if errors.Is(err, filelock.ErrHeld) || errors.Is(err, os.ErrNotExist) {
 		return nil, errNotFree
@@ -116,7 +118,7 @@ func (s Store) take(env environ.Env, c mirror.Content, home, pipeline string) (*
 	// Tools name things after the folder, so it has the repository's name.
 	w.Dir = filepath.Join(home, "tree", c.RepoName())
 	w.Scratch = w.path("scratch")
-	if err := w.claim(pipeline); err != nil {
+	if err := w.claim(pipeline, labels); err != nil {
 		lock.Release()
 		return nil, err
 	}
@@ -124,7 +126,7 @@ func (s Store) take(env environ.Env, c mirror.Content, home, pipeline string) (*
 }
 
 // claim makes a locked workspace the pipeline's own.
-func (w *Workspace) claim(pipeline string) (err error) {
+func (w *Workspace) claim(pipeline string, labels []string) (err error) {
 	w.owner, err = readOwner(w.home)
 	if err != nil {
 		return err
@@ -133,6 +135,10 @@ func (w *Workspace) claim(pipeline string) (err error) {
 		return errNotFree
 	}
 	w.owner.Pipeline = pipeline
+	w.resumed = slices.Contains(labels, w.owner.Label) && disk.Exists(w.Dir)
+	if !w.resumed {
+		w.owner.Label = ""
+	}
 	if err := w.saveOwner(); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -122,3 +123,8 @@ func (r Results) Then(later Results) Results {
 
 // SetupID is the id of a platform's setup node.
 func SetupID(platform string) string { return api.NodeID(api.SetupName, platform) }
+
+// ShardName is the name of one shard of a task. index counts from 0.
+func ShardName(task string, index, total int) string {
+	return fmt.Sprintf("%s[%d-of-%d]", task, index+1, total)
+}

@@ -26,11 +26,12 @@ type Supervisor struct {
 	token string
 	null  *os.File
 
-	starting sync.RWMutex // shared from a fork until its child is in sessions
-	closed   bool
-	guardian *exec.Cmd
-	ledger   *os.File // the sessions that the guardian would have to end
-	lifeline *os.File
+	starting  sync.RWMutex // shared from a fork until its child is in sessions
+	closed    bool
+	strangers bool // see IncludeStrangers
+	guardian  *exec.Cmd
+	ledger    *os.File // the sessions that the guardian would have to end
+	lifeline  *os.File
 
 	mu       sync.Mutex
 	started  int
@@ -54,6 +55,13 @@ func NewSupervisor() (*Supervisor, error) {
 // Mark makes commands that run with env known to the guardian.
 func (s *Supervisor) Mark(env environ.Env) environ.Env {
 	return env.With(marker + "=" + s.token + "/")
+}
+
+// IncludeStrangers makes Close end marked processes that do not descend from this one, too.
+func (s *Supervisor) IncludeStrangers() {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	s.strangers = true
 }
 
 // reap collects adopted processes that have ended. A recipe that waits for its
@@ -114,10 +122,10 @@ func (s *Supervisor) note(id int) {
 func (s *Supervisor) Close() error {
 	s.starting.Lock()
 	s.closed = true
-	guardian := s.guardian
+	guardian, strangers := s.guardian, s.strangers
 	s.starting.Unlock()
 
-	f := family{marker: s.token + "/", sessions: map[int]bool{}, children: true}
+	f := family{marker: s.token + "/", sessions: map[int]bool{}, children: true, everywhere: strangers}
 	if guardian != nil {
 		f.spare = guardian.Process.Pid
 	}
