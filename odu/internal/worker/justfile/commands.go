@@ -102,7 +102,7 @@ func (r *Runner) nodeCopy(perNode []*variable) (*sourceCopy, error) {
 	}
 	var expressions map[string]string
 	if r.vars.anyChanging() {
-		live := r.vars.filter(func(v *variable) bool { return v.needed && !(v.onlyInNode && v.changing) })
+		live := r.vars.filter(func(v *variable) bool { return v.needed && (!v.onlyInNode || !v.changing) })
 		expressions = r.vars.expressions(slices.Concat(live, perNode))
 	}
 	c := r.newCopy(dir, expressions)
