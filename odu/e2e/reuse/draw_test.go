@@ -108,7 +108,7 @@ func (p pipeline) drawBody(random *rand.Rand, r *recipe) {
 	look := func() string { return "(" + drawLook(random, r) + ")" }
 	r.lines = []string{look(), look()}
 	into := func(way, owner string) string {
-		return "seen=$(" + look() + "); echo \"$seen\" | (" + strings.ReplaceAll(way, "OUT", "out/"+owner) + ")"
+		return "seen=$( " + look() + "); echo \"$seen\" | (" + strings.ReplaceAll(way, "OUT", "out/"+owner) + ")"
 	}
 	if random.IntN(4) > 0 {
 		r.lines = append(r.lines, into(pick(random, writingWays), r.name))

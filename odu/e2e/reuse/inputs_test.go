@@ -109,6 +109,22 @@ func TestVariablesAreNamedAndNeverShownOrStored(t *testing.T) {
 	}))
 }
 
+func TestASecretThatARecipeFetchesStaysMaskedInTheNext(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, `
+		[metadata("ci", "odu:cache")]
+		ci: use
+		login $API_TOKEN=`+"`cat ~/token`"+`:
+		    @echo $API_TOKEN > session
+		use: login
+		    @cat session one.txt
+	`, twoFiles)
+	w.Write(filepath.Join(w.Home, "token"), "correct-horse-battery")
+	check(repo)
+	repo.Write("one.txt", "edited\n")
+	odutest.Same(t, "log", check(repo).log("use"), "***\nedited\n")
+}
+
 func TestTheCallersUmaskIsAnInput(t *testing.T) {
 	w := newWorld(t)
 	repo := project(w, "[metadata('odu:cache')]\nci:\n    @umask\n", nil)

@@ -45,7 +45,7 @@ func TestNoEditLeavesAStalePass(t *testing.T) {
 		}
 		t.Logf("so far: %+v", total)
 	}
-	if total.reused == 0 || total.ran == 0 || total.unrelated == 0 {
+	if total.reused <= total.failed || total.ran == 0 || total.unrelated == 0 {
 		t.Fatalf("the edits tested too little: %+v", total)
 	}
 }

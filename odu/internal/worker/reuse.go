@@ -101,8 +101,12 @@ func (s *server) reuseOrExecute(l *lane, job Job, command process.Command, log *
 	if err := attempt.Watch(&command); err != nil {
 		return run.Finished{}, err
 	}
+	knownSecrets := len(log.secrets)
 	log.output = io.MultiWriter(log.output, attempt.Log())
 	result, err := s.execute(l, job, command, log)
+	if len(log.secrets) > knownSecrets && l.runner.MayReport(job.Task) {
+		attempt.FetchedSecrets(log.secrets)
+	}
 	if err != nil {
 		attempt.Finish(api.Errored)
 		return result, err

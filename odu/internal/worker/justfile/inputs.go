@@ -51,3 +51,6 @@ func (l *Loaded) Files() []string {
 	}
 	return paths
 }
+
+// MayReport reports whether a task may add to Reported as it runs.
+func (r *Runner) MayReport(t pipeline.Task) bool { return r.needsOwnCopy(r.recipesOf(t)) }

@@ -37,6 +37,8 @@ type running struct {
 	recorder *footprint.Recorder
 	watch    *watcher.Watch
 	copy     logCopy
+
+	fetchedSecrets bool
 }
 
 // Watch changes the node's command so that it runs under the watcher. Unless it fails, call Finish afterwards.
@@ -57,6 +59,9 @@ func (a *Attempt) Watch(command *process.Command) error {
 	command.Path, command.Args, command.ExtraFiles = a.watch.Wrap(l.config.Self, command.Path, command.Args)
 	return nil
 }
+
+// FetchedSecrets notes that the recipe got secrets which the lane did not know of. secrets has all, old and new.
+func (a *Attempt) FetchedSecrets(secrets []string) { a.node.Secrets, a.fetchedSecrets = secrets, true }
 
 // Finish ends the watch over a recipe that has exited with this status, and records it if it passed.
 func (a *Attempt) Finish(status api.Status) Result {
@@ -192,6 +197,8 @@ func (a *Attempt) obstacle(f *footprint.Footprint, outcome watcher.Outcome, r *r
 		return "used the network (" + f.Network + ")" + vouch
 	case f.Spoilt != "":
 		return f.Spoilt
+	case a.fetchedSecrets && !a.view.Last:
+		return "fetches a secret, which must be known to be masked in the recipes after it"
 	case a.namesSecret(f):
 		return "looked for a path that holds a secret"
 	case r.Outputs == records.UnknownOutputs && a.lane.hasFollowers[a.node.Task.ID]:
