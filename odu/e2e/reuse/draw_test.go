@@ -120,7 +120,7 @@ func (p pipeline) drawBody(random *rand.Rand, r *recipe) {
 	}
 	verdict := "true"
 	if random.IntN(3) == 0 {
-		verdict = "! " + look() + " | grep -cE '(=|^)[67]$'"
+		verdict = "! " + look() + " | grep -cE '(=|^)[0-3]$'"
 	}
 	r.lines = append(r.lines, verdict)
 }

@@ -32,9 +32,9 @@ var tools = []struct {
 	source      string
 	files       files
 }{
-	{name: "go", needs: "go", check: "go vet ./... && go test ./...", source: "p/p.go", files: files{
-		"go.mod": "module example\n\ngo 1.26\n", "p/p.go": "package p\n\nconst Word = \"good\"\n",
-		"p/p_test.go": `package p; import "testing"; func TestWord(t *testing.T) { t.TempDir(); if Word[0] != 'g' { t.Fail() } }`,
+	{name: "go", needs: "go", check: "go vet ./... && go test ./...", source: "p.go", files: files{
+		"go.mod": "module example\n\ngo 1.26\n", "p.go": "package p\n\nconst Word = \"good\"\n",
+		"p_test.go": `package p; import "testing"; func TestWord(t *testing.T) { t.TempDir(); if Word[0] != 'g' { t.Fail() } }`,
 	}},
 	{name: "make", needs: "make gcc", install: "make", check: "./app", source: "word.h", files: files{
 		"Makefile": "app: app.o\n", "word.h": `#define WORD "good"`,
@@ -163,4 +163,27 @@ func TestAToolsHabitHidesNoRealUseOfTheReadme(t *testing.T) {
 	check(repo).ran()
 	repo.Write("README.md", "This is now a good deal longer.\n")
 	odutest.Same(t, "failures", check(repo).Counts.Failed, 2)
+}
+
+// For a test whose result it has cached, Go only examines the files that the test used.
+func TestGosOwnCacheHidesNoInput(t *testing.T) {
+	w := newWorld(t)
+	shareToolchains(w)
+	repo := project(w, "[metadata('odu:cache')]\nci:\n    go test -vet=off ./p\n", files{
+		"go.mod":      "module example\n\ngo 1.26\n",
+		"p/README.md": "",
+		"p/p_test.go": `package p; import ("os"; "testing")
+			func TestShort(t *testing.T) {
+				files, _ := os.ReadDir(".")
+				for _, file := range files {
+					if info, _ := file.Info(); file.Name() == "README.md" && info.Size() > 20 { t.Fail() }
+				}
+			}`,
+	})
+	// Go caches nothing while a file is only seconds old.
+	odutest.Eventually(t, "Go has cached the result", func() bool {
+		return strings.Contains(run(repo, api.StartInput{NoCache: true}).log("ci"), "(cached)")
+	})
+	repo.Write("p/README.md", "This is now a good deal longer.\n")
+	odutest.Same(t, "status", check(repo).nodes["ci"].Status, api.Failed)
 }

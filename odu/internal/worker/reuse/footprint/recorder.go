@@ -33,6 +33,7 @@ func NewRecorder(view View, proxies []string, save func(name string)) *Recorder 
 	root := &entry{before: Look("/")}
 	r := &Recorder{view: view, save: save, root: root, listings: map[*entry]string{}, digests: map[*entry]digest{}}
 	r.sockets.proxies = proxies
+	r.habits = habits{callers: map[int]caller{}, parents: map[string]bool{}}
 	type zone struct {
 		path       string
 		set, clear marks
@@ -66,6 +67,9 @@ func (r *Recorder) Access(a watcher.Access) {
 	if r.root == nil {
 		return
 	}
+	if a.Op == watcher.Run {
+		r.noteStart(a.Thread)
+	}
 	if a.Op == watcher.Move {
 		r.move(a)
 		return
@@ -86,7 +90,7 @@ func (r *Recorder) Access(a watcher.Access) {
 	}
 	switch a.Op {
 	case watcher.Examine:
-		if !e.is(stumbled) && r.onlyAsksKind(e, a.Thread) {
+		if !e.is(stumbled) && r.onlyAsksKind(e, a) {
 			e.marks |= kindNeeded
 		} else {
 			e.glance()
@@ -101,7 +105,6 @@ func (r *Recorder) Access(a watcher.Access) {
 			e.need()
 		}
 	case watcher.Run:
-		clear(r.habits.programs)
 		r.run(e, kind, a.Thread)
 	case watcher.List:
 		if !e.is(stumbled) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/odu-ci/odu/odu/internal/worker/watcher"
 )
 
 // This file has what Odu knows of particular tools' habits. Each rule narrows an input that would
@@ -17,12 +19,14 @@ type habits struct {
 	ranPython bool
 	// cargoRemembers says that Cargo has looked at an earlier build outside the tree, and so may trust time stamps.
 	cargoRemembers bool
-	// programs has the tool that each thread belongs to, or "".
-	programs map[int]string
+	callers        map[int]caller // by thread
+	// parents are the processes that have started a program.
+	parents map[string]bool
 }
 
 const (
 	cargo  = "cargo"
+	goTool = "go"
 	pytest = "pytest"
 )
 
@@ -44,37 +48,64 @@ func (r *Recorder) notePython(e *entry) {
 	}
 }
 
-// onlyAsksKind reports whether a call that examines a file is known to ask no more than whether it is one.
-// Cargo does so to find a package's README, and pytest for every file while it looks for tests.
-func (r *Recorder) onlyAsksKind(e *entry, thread int) bool {
-	switch {
-	case !e.is(inTree) || e.is(needed) || e.before.Kind != File:
+// goSources are the extensions of the files that Go compiles. It trusts their time stamps.
+var goSources = strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
+
+// onlyAsksKind reports whether a call that examines a file is known to need no more than that it is one.
+func (r *Recorder) onlyAsksKind(e *entry, a watcher.Access) bool {
+	if !e.is(inTree) || e.is(needed) || e.before.Kind != File {
 		return false
-	case slices.Contains([]string{"README.md", "README.txt", "README"}, e.name) && r.toolOf(thread) == cargo:
-		return true
 	}
-	return !r.habits.ranPython && !strings.HasSuffix(e.name, ".py") && r.toolOf(thread) == pytest
+	switch caller := r.callerOf(a.Thread); caller.tool {
+	case cargo: // looks for a package's README
+		return slices.Contains([]string{"README.md", "README.txt", "README"}, e.name)
+	case pytest: // passes every file while it looks for tests
+		return !r.habits.ranPython && !strings.HasSuffix(e.name, ".py")
+	case goTool:
+		// It passes every file of a package while it loads it. Only after it has started the compiler does it
+		// examine files for their own sake, to see whether a test's cached result still holds.
+		return !a.Follow && !r.habits.parents[caller.process] && !slices.Contains(goSources, filepath.Ext(e.name))
+	}
+	return false
 }
 
-func (r *Recorder) toolOf(thread int) string {
-	tool, known := r.habits.programs[thread]
+// A caller is the process that a thread belongs to.
+type caller struct {
+	tool    string // "" for any other program
+	process string
+}
+
+func (r *Recorder) callerOf(thread int) caller {
+	c, known := r.habits.callers[thread]
 	if known {
-		return tool
+		return c
 	}
 	line, _ := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/cmdline")
 	args := append(strings.Split(string(line), "\x00"), "", "")
 	program := filepath.Base(args[0])
+	runsPytest := filepath.Base(args[1]) == pytest || args[1] == "-m" && args[2] == pytest
 	switch {
-	case program == cargo:
-		tool = cargo
-	case strings.HasPrefix(program, "python") && (filepath.Base(args[1]) == pytest || args[1] == "-m" && args[2] == pytest):
-		tool = pytest
+	case program == cargo, program == goTool:
+		c = caller{program, statusField(thread, "Tgid")}
+	case strings.HasPrefix(program, "python") && runsPytest:
+		c.tool = pytest
 	}
-	if r.habits.programs == nil {
-		r.habits.programs = map[int]string{}
-	}
-	r.habits.programs[thread] = tool
-	return tool
+	r.habits.callers[thread] = c
+	return c
+}
+
+// noteStart is called when a thread is about to become another program.
+func (r *Recorder) noteStart(thread int) {
+	clear(r.habits.callers)
+	r.habits.parents[statusField(thread, "PPid")] = true
+}
+
+// statusField reads one field of proc_pid_status(5).
+func statusField(thread int, name string) string {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(thread) + "/status")
+	_, rest, _ := strings.Cut(string(status), "\n"+name+":\t")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
 }
 
 // bundlerNames are what esbuild, and so Vite and Vitest, looks for in each folder above a project.
