@@ -143,6 +143,10 @@ func allCommands() []command {
 		tool("wait_for_settle", struct{}{}), tool("runs", struct{}{}),
 		tool("run", map[string]any{"selectors": []string{"r1"}}).between(nil, finish),
 		tool("node_rerun", map[string]any{"id": "r1"}).between(nil, finish),
+		native(0, "logs --run RUN loud --tail 40"), native(0, "logs --run RUN loud --grep (?i)dead"),
+		native(1, "check"), native(1, "check --failed"), native(0, "check r1 --detach").between(nil, finish),
+		native(0, "logs loud --tail 1"), // the newest run has no loud
+		native(0, "logs --run HEAD r1"), native(0, "run --ref HEAD --detach r1").between(nil, finish),
 		native(0, "rerun --run RUN r1").between(nil, finish),
 		{name: "MCP `tools/list`", run: func(p *project) { must(p.agent.ListTools(p.ctx, nil)) }},
 		{name: "`odu mcp`, start to initialised", run: func(p *project) {

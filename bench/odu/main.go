@@ -31,6 +31,7 @@ var groups = []struct {
 	{"refs", manyRefs},
 	{"files", filesBack},
 	{"wake", wake},
+	{"watch", saveToStart},
 	{"history", longHistory},
 	{"graph", largeGraph},
 	{"search", search},

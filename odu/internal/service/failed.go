@@ -64,6 +64,9 @@ func (s *Service) unpassed(ctx context.Context, in api.StartInput) ([]string, er
 			if n.Kind != api.RecipeNode || !n.Status.Done() || decided[n.ID] {
 				continue
 			}
+			if n.Status.Passed() && len(row.Scope.Args) > 0 {
+				continue // it may have run only one of its tests
+			}
 			decided[n.ID] = true
 			name, platform := api.SplitNodeID(n.ID)
 			switch {

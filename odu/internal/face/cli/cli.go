@@ -66,8 +66,9 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 		Use:   "odu",
 		Short: "Odu runs a justfile's recipes as CI, and says what broke and why.",
 		Example: examples(
+			"odu check            # test what is on disk now",
 			"odu run              # test the last commit",
-			"odu run --no-strict  # test your edits too",
+			"odu run --no-strict  # the same with your edits, as the pipeline's one live run",
 		),
 		Annotations: surfacecli.UsageExit(exitFailed),
 	}
@@ -78,7 +79,7 @@ func Root(ports Ports, env environ.Env, args []string) *cobra.Command {
 	f.BoolVar(&a.noService, "no-service", false, "Do the service's work inside this command.")
 	generated := surfaceCommand()
 	root.AddCommand(
-		a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
+		a.checkCommand(), a.runCommand(), a.attachCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(),
 		a.whyCommand(), a.rerunCommand(), a.cancelCommand(), a.reportCommand(),
 		a.diffCommand(), a.applyCommand(), a.artifactsCommand(), a.shellCommand(),
 		a.runsCommand(), a.historyCommand(), a.statsCommand(),
@@ -221,7 +222,8 @@ func (a *app) connect(ctx context.Context) (hangUp func(), err error) {
 
 func (a *app) runFlag(f *pflag.FlagSet) {
 	f.StringVar(&a.run, "run", "",
-		"The `RUN`: an id, a unique prefix, SHA7#SEQ or latest. By default this pipeline's newest.")
+		"The `RUN`: an id, a unique prefix, SHA7#SEQ, a commit, a branch or latest. "+
+			"By default this pipeline's newest.")
 }
 
 // resolve finds the run of --run, and refuses one whose evidence is gone.

@@ -28,14 +28,16 @@ func (a *app) changeFlags(f *pflag.FlagSet, requestID *string) {
 func (a *app) rerunCommand() *cobra.Command {
 	var requestID string
 	var expected int
+	var attach bool
+	var progress choice
 	cmd := &cobra.Command{
 		Use:     "rerun [SELECTOR...]",
 		Aliases: []string{"retry"},
 		GroupID: groupRuns,
 		Short:   "Run nodes again on the same content; by default all that did not pass.",
 		Long: `A live run gets new attempts, and a finished one a linked run. Dependants run again too. The command
-returns at once. It never tests new edits: odu run --no-strict does.`,
-		Example:           examples("odu rerun && odu attach", "odu rerun e2e@aarch64-darwin"),
+returns at once, unless --attach is given. It never tests new edits: odu check does.`,
+		Example:           examples("odu rerun --attach", "odu rerun e2e@aarch64-darwin"),
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: a.completer(a.nodeCandidates),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
@@ -50,6 +52,10 @@ returns at once. It never tests new edits: odu run --no-strict does.`,
 			if out.CheckoutChanged {
 				a.note("the checkout has changed, and a rerun tests the old content; to test your edits: " +
 					text.Bold.Of(a.again([]string{"odu", "run", "--no-strict"})))
+			}
+			if attach {
+				w := watcher{app: a, runID: out.EffectiveRun, mode: progress.value}
+				return w.watch(ctx)
 			}
 			if a.json() {
 				return a.printJSON(legacy.Retried(out))
@@ -68,6 +74,8 @@ returns at once. It never tests new edits: odu run --no-strict does.`,
 	}
 	f := cmd.Flags()
 	a.changeFlags(f, &requestID)
+	f.BoolVar(&attach, "attach", false, "Watch the run until it ends, and exit as odu attach does.")
+	progressFlag(f, &progress)
 	f.IntVar(&expected, "expect-attempt", 0, "Refuse unless the selected node's latest attempt is `N`.")
 	return cmd
 }

@@ -21,6 +21,9 @@ type logsOptions struct {
 	follow        bool
 	attempt       int
 	offset, limit int64
+	// tail is negative if it is not asked for.
+	tail int
+	grep string
 }
 
 func (a *app) logsCommand() *cobra.Command {
@@ -29,34 +32,22 @@ func (a *app) logsCommand() *cobra.Command {
 		Use:     "logs [NODE]",
 		GroupID: groupRuns,
 		Short:   "Print a node's log; by default the first failure's.",
-		Long: `NODE is a node id or a recipe's name. A pipe gets the exact bytes, and a terminal only text and
-colour. -o json prints one page of at most 1 MiB, or with -f a line for each page.`,
+		Long: `NODE is a node id or a recipe's name. If the pipeline's newest run left it out, the log is from the
+newest that has it. A pipe gets the exact bytes, and a terminal only text and colour. -o json prints one
+page of at most 1 MiB, or with -f a line for each page. --grep without NODE searches all of the run's logs.`,
 		Example: examples(
-			"odu logs test",
+			"odu logs test --tail 40",
+			"odu logs --grep '(?i)warning'",
 			"odu logs -f e2e@aarch64-darwin",
 			"odu logs --run 1a2b3c4#2 --attempt 1 --offset -4096 test",
 		),
 		Args:              surfacecli.Between(0, 1),
 		ValidArgsFunction: a.completer(a.nodeCandidates),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
-			flags := a.call.Flags
-			if flags.Changed("limit") && o.limit < 1 || flags.Changed("attempt") && o.attempt < 1 {
-				return usagef("--attempt and --limit must be at least 1")
-			}
-			runID, n, err := a.logNode(ctx, o.follow)
-			if err != nil {
+			if err := a.checkLogFlags(&o); err != nil {
 				return err
 			}
-			attempt := n.Attempt
-			if o.attempt != 0 {
-				i := slices.IndexFunc(n.Attempts, func(at api.Attempt) bool { return at.Attempt == o.attempt })
-				if i < 0 {
-					return api.Refuse(api.BadInput,
-						"%s has no attempt %d: its latest is %d", n.ID, o.attempt, n.Attempt.Attempt)
-				}
-				attempt = n.Attempts[i]
-			}
-			return a.printLog(ctx, runID, n, attempt, o)
+			return a.logs(ctx, o)
 		}),
 	}
 	f := cmd.Flags()
@@ -65,21 +56,71 @@ colour. -o json prints one page of at most 1 MiB, or with -f a line for each pag
 	f.IntVar(&o.attempt, "attempt", 0, "Print attempt `N`; by default the latest.")
 	f.Int64Var(&o.offset, "offset", 0, "Start at this `BYTE`; a negative one counts from the end.")
 	f.Int64Var(&o.limit, "limit", 0, "Print at most this many `BYTES`.")
+	f.IntVar(&o.tail, "tail", 0, "Print only the last `N` lines.")
+	f.StringVar(&o.grep, "grep", "", "Print only the lines that match this RE2 `PATTERN`, and exit 1 if none does.")
 	a.formatFlag(f)
 	return cmd
 }
 
+func (a *app) checkLogFlags(o *logsOptions) error {
+	given := a.call.Flags.Changed
+	switch {
+	case given("limit") && o.limit < 1 || given("attempt") && o.attempt < 1:
+		return usagef("--attempt and --limit must be at least 1")
+	case o.tail < 0:
+		return usagef("--tail is %d, and must be 0 or more", o.tail)
+	case given("tail") && given("offset"):
+		return usagef("--tail and --offset both say where to start: choose one")
+	case given("grep") && o.grep == "":
+		return usagef("--grep is empty: give a pattern, or leave the flag out")
+	case given("grep") && (o.follow || given("offset") || given("limit")):
+		return usagef("--grep searches the log as it is now: with -f, --offset or --limit, pipe to grep instead")
+	}
+	if !given("tail") {
+		o.tail = -1
+	}
+	return nil
+}
+
+func (a *app) logs(ctx context.Context, o logsOptions) error {
+	run, err := a.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	if o.grep != "" && len(a.call.Args) == 0 && o.attempt == 0 {
+		return a.grep(ctx, run, api.SearchInput{RunID: run.RunID, Pattern: o.grep}, o.tail)
+	}
+	run, n, err := a.logNode(ctx, run, o.follow)
+	if err != nil {
+		return err
+	}
+	attempt := n.Attempt
+	if o.attempt != 0 {
+		i := slices.IndexFunc(n.Attempts, func(at api.Attempt) bool { return at.Attempt == o.attempt })
+		if i < 0 {
+			return api.Refuse(api.BadInput, "%s has no attempt %d: its latest is %d", n.ID, o.attempt, attempt.Attempt)
+		}
+		attempt = n.Attempts[i]
+	}
+	if o.grep != "" {
+		return a.grep(ctx, run, api.SearchInput{Key: attempt.LogKey, Pattern: o.grep}, o.tail)
+	}
+	if o.tail >= 0 {
+		o.offset, err = a.tailOffset(ctx, attempt.LogKey, o.tail)
+		if err != nil {
+			return err
+		}
+	}
+	return a.printLog(ctx, run.RunID, n, attempt, o)
+}
+
 // logNode finds the node whose log is asked for. To follow one, it waits for
 // the node to be known and to start.
-func (a *app) logNode(ctx context.Context, follow bool) (runID string, n api.Node, err error) {
-	row, err := a.resolve(ctx)
-	if err != nil {
-		return "", n, err
-	}
+func (a *app) logNode(ctx context.Context, row api.Row, follow bool) (_ api.Row, n api.Node, err error) {
 	v := client.View{Combined: a.forCheckout()}
 	for frame, lost := range client.Frames(ctx, a.client, row.RunID) {
 		if lost != nil {
-			return "", n, lost
+			return row, n, lost
 		}
 		v.Apply(frame)
 		n, err = a.pickNode(&v)
@@ -88,7 +129,16 @@ func (a *app) logNode(ctx context.Context, follow bool) (runID string, n api.Nod
 			break
 		}
 	}
-	return row.RunID, n, err
+	if err == nil || !a.forCheckout() || len(a.call.Args) == 0 || provisioning(&v) || len(v.Match(a.call.Args[0])) > 0 {
+		return row, n, err
+	}
+	earlier, lost := a.inEarlierRun(ctx, row, a.call.Args[0])
+	if earlier == nil {
+		return row, n, cmp.Or(lost, err)
+	}
+	a.note("the newest run has no " + text.Inline(a.call.Args[0]) + ", so this is from " + text.Title(earlier.Run))
+	n, err = a.pickNode(earlier)
+	return earlier.Run, n, err
 }
 
 // provisioning reports whether nodes may still appear: each lane reads the justfile on its own machine.

@@ -43,14 +43,12 @@ arguments for the one selected recipe. Ctrl-C cancels the run.
 		Annotations:       surfacecli.UsageExit(exitRefused),
 		ValidArgsFunction: a.completer(a.recipeCandidates),
 		RunE: a.connected(ciExits, func(ctx context.Context) error {
-			if a.call.Flags.Changed("jobs") && in.Jobs < 1 {
-				return usagef("--jobs is %d, and must be at least 1", in.Jobs)
+			if err := a.readSelection(&in); err != nil {
+				return err
 			}
 			if a.call.Flags.Changed("ref") && in.Ref == "" {
 				return usagef("--ref is empty: name a branch, a tag or a commit, or leave the flag out")
 			}
-			in.Checkout = a.dir
-			in.Selectors, in.Args = a.selection()
 			started, err := a.start(ctx, in)
 			switch {
 			case err != nil:
@@ -69,7 +67,20 @@ arguments for the one selected recipe. Ctrl-C cancels the run.
 	f.BoolVar(&in.NoSnapshot, "no-snapshot", false, "Run in the checkout itself, on this machine.")
 	f.StringVar(&in.Ref, "ref", "",
 		"Test this branch, tag or commit `REV` with its own justfile, whatever the working tree holds.")
+	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this pipeline's live run first.")
+	f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
+	f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
+	f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
+	f.StringVar(&in.ExpectedSHA, "expected-sha", "",
+		"Refuse unless HEAD, or --ref, is this `SHA`, of 7 or more hex digits.")
+	a.startFlags(f, &in, &detach, &progress)
+	return cmd
+}
+
+// startFlags adds the flags that odu run and odu check share.
+func (a *app) startFlags(f *pflag.FlagSet, in *api.StartInput, detach *bool, progress *choice) {
 	f.BoolVar(&in.FailFast, "fail-fast", false, "Cancel the rest of the run at its first failure.")
+	f.BoolVar(&in.NoCache, "no-cache", false, "Run every recipe, also those that odu:cache would reuse.")
 	f.BoolVar(&in.NoDeps, "no-deps", false, "Run the selected recipes without their dependencies.")
 	rootFlag(f, &in.Root)
 	f.StringArrayVar(&in.Platforms, "platform", nil, "Run on this `PLATFORM` only. Repeatable.")
@@ -77,19 +88,21 @@ arguments for the one selected recipe. Ctrl-C cancels the run.
 		"Use a host instead of the platform's pool: `PLATFORM=HOST`. Repeatable.")
 	f.IntVarP(&in.Jobs, "jobs", "j", 0, "Run at most `N` recipes at once on each lane.")
 	f.BoolVar(&in.NoWait, "no-wait", false, "Fail instead of queueing when every host is busy.")
-	f.BoolVar(&in.Supersede, "supersede", false, "Cancel this pipeline's live run first.")
-	f.BoolVar(&in.NoPost, "no-post", false, "Post no GitHub statuses.")
-	f.BoolVar(&in.Post, "post", false, "Post GitHub statuses although the pipeline is not tagged.")
-	f.BoolVar(&in.NoCache, "no-cache", false, "Run every recipe, also those that odu:cache would reuse.")
-	f.BoolVar(&in.Linger, "linger", false, "Keep a settled --no-snapshot run open to retries for 30 minutes.")
-	f.StringVar(&in.ExpectedSHA, "expected-sha", "",
-		"Refuse unless HEAD, or --ref, is this `SHA`, of 7 or more hex digits.")
 	f.StringVar(&in.RequestID, "request-id", "",
 		"Repeating the command with this `ID` gives the same run."+requestIDForm)
-	f.BoolVar(&detach, "detach", false, "Start the run, print its id and return.")
-	progressFlag(f, &progress)
+	f.BoolVar(detach, "detach", false, "Start the run, print its id and return.")
+	progressFlag(f, progress)
 	a.formatFlag(f)
-	return cmd
+}
+
+// readSelection completes in with what the command line gives beside its flags.
+func (a *app) readSelection(in *api.StartInput) error {
+	if a.call.Flags.Changed("jobs") && in.Jobs < 1 {
+		return usagef("--jobs is %d, and must be at least 1", in.Jobs)
+	}
+	in.Checkout = a.dir
+	in.Selectors, in.Args = a.selection()
+	return nil
 }
 
 // selection parts the command line's selectors from the recipe's arguments, which follow "--".

@@ -30,6 +30,7 @@ type summaryOptions struct {
 	excerpts bool
 	drift    client.Drift
 	url      string
+	noSteps  bool
 }
 
 // summary says what failed, where the run stands, and what to run next.
@@ -41,7 +42,7 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 	}
 	var quoted []string // the same failure on several platforms is quoted once
 	for _, n := range red[:min(len(red), listedFailures)] {
-		b.WriteString(nodeLine(n.ID, n.Attempt))
+		b.WriteString(nodeLine(text.NodeName(v.Run, n.ID), n.Attempt))
 		if v.Inherited(n.ID) {
 			b.WriteString(text.Dim.Of("  (in an earlier run)"))
 		}
@@ -63,6 +64,9 @@ func (a *app) summary(v *client.View, o summaryOptions) string {
 	}
 	b.WriteString(verdictLine(v.Run, v.Result()) + remarks(v.Run, v.Combined, v.Debt, o.drift))
 	b.WriteString(missingFiles(v.Run, red))
+	if o.noSteps {
+		return b.String()
+	}
 	steps := a.nextSteps(v.Run, v.Result(), red, o.drift)
 	if o.url != "" && len(red) > 0 {
 		steps = append(steps, []string{o.url, "in a browser"})
@@ -186,12 +190,7 @@ func lacksSomething(n api.Node) bool {
 // nextSteps lists commands, each with what it is for.
 func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift client.Drift) [][]string {
 	var steps [][]string
-	short := func(id string) string {
-		if len(run.Scope.Platforms) == 1 {
-			id, _ = api.SplitNodeID(id)
-		}
-		return id
-	}
+	short := func(id string) string { return text.NodeName(run, id) }
 	if len(red) > 0 {
 		steps = append(steps, []string{a.about(run.RunID, "logs", short(red[0].ID)), "the whole log"})
 	}
@@ -205,7 +204,7 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift
 			broken = append(broken, short(n.ID))
 		}
 	}
-	if len(broken) > 0 && a.forCheckout() && run.Ref == "" {
+	if len(broken) > 0 && (a.forCheckout() || run.Options.Check) && run.Ref == "" {
 		if len(broken) > namedFailures || len(run.Scope.Args) > 0 {
 			broken = api.SelectionWords(run.Scope.Selectors, run.Scope.Args)
 		}
@@ -238,12 +237,15 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift
 // runAgain is the command that starts a run's pipeline afresh, in a mode.
 func runAgain(run api.Row, mode api.Mode) []string {
 	argv := []string{"odu", "run"}
-	if run.Mode == api.InPlace {
+	switch {
+	case run.Options.Check && mode == api.WorkingTree:
+		argv = []string{"odu", "check"}
+	case run.Mode == api.InPlace:
 		argv = append(argv, "--no-snapshot")
-	} else if mode == api.WorkingTree {
+	case mode == api.WorkingTree:
 		argv = append(argv, "--no-strict")
 	}
-	if run.State.Live() {
+	if run.State.Live() && !run.Options.Check {
 		argv = append(argv, "--supersede")
 	}
 	if root := run.Scope.Root; root != "" && root != "ci" {

@@ -126,7 +126,8 @@ func (a *app) attentionText(row api.Row, answer api.Attention, drift client.Drif
 			n.Signal = *f.Signal
 		}
 		red = append(red, n)
-		b.WriteString(nodeLine(n.ID, n.Attempt) + "\n" + excerpt(f, math.MaxInt) + failedTests(f, row.RepoRoot) + "\n")
+		b.WriteString(nodeLine(text.NodeName(row, n.ID), n.Attempt) + "\n")
+		b.WriteString(excerpt(f, math.MaxInt) + failedTests(f, row.RepoRoot) + "\n")
 	}
 	for _, n := range answer.Stalled {
 		b.WriteString(nodeLine(n.Node, api.Attempt{Status: api.Running, UsualMs: n.UsualMs, Stall: n.Stall}) + "\n")

@@ -31,8 +31,12 @@ type watcher struct {
 	mode  string
 	// beforePush says that GitHub cannot have the commit yet, so that owed statuses are no news.
 	beforePush bool
+	// check says that this command asked for the run as a check, whether it started or joined it.
+	// oneOfMany says that the next save starts another, so that the summary needs no next steps.
+	check, oneOfMany bool
 
-	view client.View
+	outputClosed bool
+	view         client.View
 }
 
 func (w *watcher) watch(ctx context.Context) error {
@@ -42,9 +46,9 @@ func (w *watcher) watch(ctx context.Context) error {
 	switch {
 	case w.mode == "json" || w.json():
 		out = w.err
-		lines = &progress{prose: out, data: w.call.Stdout, url: w.url, replay: w.owner}
-	case w.mode == "plain" || !w.interactive():
-		lines = &progress{prose: out, url: w.url, replay: w.owner}
+		lines = &progress{prose: out, data: w.call.Stdout, url: w.url, replay: w.askedFor()}
+	case !w.wantsDashboard():
+		lines = &progress{prose: out, url: w.url, replay: w.askedFor()}
 	}
 
 	var interrupted bool
@@ -58,13 +62,32 @@ func (w *watcher) watch(ctx context.Context) error {
 		return w.interrupted(ctx, out, lines)
 	}
 	if err != nil {
+		w.outputClosed = errors.Is(err, surfacecli.ErrOutputClosed)
 		return orVerdict(err, verdictExit(w.view.Run.State, w.view.Result(), client.Drift{}))
 	}
 	drift, err := w.drift(ctx)
 	if err != nil {
 		return err
 	}
+	if w.check && !w.oneOfMany && !w.view.Result().Passed {
+		w.nameIfNotCurrent(ctx)
+	}
 	return orVerdict(w.summarise(out, lines, drift), verdictExit(w.view.Run.State, w.view.Result(), drift))
+}
+
+// askedFor reports whether this command asked for the run, and did not just come to watch it.
+func (w *watcher) askedFor() bool { return w.owner || w.check }
+
+// nameIfNotCurrent makes the suggested commands name the run, if without --run they would mean another.
+func (w *watcher) nameIfNotCurrent(ctx context.Context) {
+	current, err := client.Current(ctx, w.client, w.dir)
+	if err == nil && current.RunID == w.runID {
+		return
+	}
+	w.run = w.runID
+	if w.view.Run.Counts.Cancelled > 0 && current.Options.Check && current.CreatedAt >= w.view.Run.CreatedAt {
+		w.note("a newer check has begun: " + text.Bold.Of(w.about(current.RunID, "attach")))
+	}
 }
 
 // interrupted ends the watching after Ctrl-C, and the run too if this command started it.
@@ -87,15 +110,15 @@ func (w *watcher) interrupted(ctx context.Context, out io.Writer, lines *progres
 	return exit(exitInterrupted)
 }
 
-// drift says how the checkout differs from the run by now. For the command that started
+// drift says how the checkout differs from the run by now. For the command that asked for
 // the run that is only a remark: its exit is the verdict on what it was asked to test.
 func (w *watcher) drift(ctx context.Context) (client.Drift, error) {
 	run := w.view.Run
-	if w.owner && (run.Ref != "" || text.Elapsed(run) <= editTime.Milliseconds()) {
+	if w.askedFor() && (run.Ref != "" || text.Elapsed(run) <= editTime.Milliseconds()) {
 		return client.Drift{}, nil
 	}
 	drift, err := client.ReadDrift(ctx, w.client, run)
-	if w.owner {
+	if w.askedFor() {
 		return client.Drift{Changed: drift.Changed}, nil
 	}
 	return w.relevant(run, drift), err
@@ -106,7 +129,8 @@ func (w *watcher) summarise(out io.Writer, lines *progress, drift client.Drift) 
 	if w.beforePush {
 		shown.Debt, shown.Run.ReportingDebt = nil, 0
 	}
-	_, err := io.WriteString(out, w.summary(&shown, summaryOptions{excerpts: lines == nil, drift: drift, url: w.url}))
+	options := summaryOptions{excerpts: lines == nil, drift: drift, url: w.url, noSteps: w.oneOfMany}
+	_, err := io.WriteString(out, w.summary(&shown, options))
 	return err
 }
 
@@ -138,6 +162,10 @@ func (w *watcher) cancel(ctx context.Context, lines *progress) error {
 		return err
 	}
 	return w.follow(ctx, lines)
+}
+
+func (w *watcher) wantsDashboard() bool {
+	return w.mode != "plain" && w.mode != "json" && !w.json() && w.interactive()
 }
 
 // interactive reports whether the dashboard can have the terminal. A job in the

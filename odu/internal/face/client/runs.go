@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -72,8 +73,8 @@ func newest(ctx context.Context, c *surface.Client, dir string) (api.Row, error)
 }
 
 // Resolve finds the run that ref names: an id, a unique prefix of one, an api.Label,
-// Latest, or for "" the Current run of the checkout that holds dir. It refuses
-// with unknown_run, or with bad_input when several match.
+// a commit, a branch, Latest, or for "" the Current run of the pipeline at dir.
+// It refuses with unknown_run, or with bad_input when several match.
 func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, error) {
 	switch ref {
 	case "":
@@ -82,6 +83,20 @@ func Resolve(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, 
 		return newest(ctx, c, dir)
 	}
 
+	row, err := named(ctx, c, dir, ref)
+	refusal, refused := errors.AsType[*api.Refusal](err)
+	if !refused {
+		return row, err
+	}
+	row, found, err := ofRevision(ctx, c, dir, ref)
+	if !found && (err == nil || errors.As(err, new(*api.Refusal))) {
+		return row, refusal
+	}
+	return row, err
+}
+
+// named finds a run by its id, a unique prefix of that, or its label.
+func named(ctx context.Context, c *surface.Client, dir, ref string) (api.Row, error) {
 	in := api.ListInput{IDPrefix: ref, Limit: 5}
 	if sha, number, ok := strings.Cut(ref, "#"); ok {
 		seq, err := strconv.Atoi(number)

@@ -23,9 +23,11 @@ type Options struct {
 	Run *client.View
 	// Owner says that quitting will cancel the run.
 	Owner bool
-	In    io.Reader
-	Out   io.Writer
-	Env   []string
+	// Checks, if set, brings the runs to show next. The dashboard then stays open until it is closed.
+	Checks <-chan client.Check
+	In     io.Reader
+	Out    io.Writer
+	Env    []string
 }
 
 // Ending says why the dashboard closed.
@@ -70,6 +72,11 @@ type model struct {
 	notice string
 	// retries counts those not yet answered: one may turn out to be a new run.
 	retries int
+	// following is the run whose frames count, and ticking says that the clocks are moving.
+	following string
+	ticking   bool
+	// refused says why the latest save could not be checked.
+	refused string
 
 	ending Ending
 	err    error
@@ -77,6 +84,7 @@ type model struct {
 
 type (
 	frameMsg struct {
+		runID string
 		frame api.NodesFrame
 		err   error
 	}
@@ -90,17 +98,23 @@ type (
 
 func (m *model) Init() tea.Cmd {
 	run := m.Run.Run
-	return tea.Batch(m.follow(run.RunID), tick(), func() tea.Msg { return readLastRun(m.ctx, m.Client, run) })
+	return tea.Batch(m.follow(run.RunID), m.nextCheck(), func() tea.Msg { return readLastRun(m.ctx, m.Client, run) })
 }
 
-func tick() tea.Cmd {
+// tick moves the clocks on, for as long as the run goes on.
+func (m *model) tick() tea.Cmd {
+	if m.ticking || m.Run.Done {
+		return nil
+	}
+	m.ticking = true
 	return tea.Tick(200*time.Millisecond, func(time.Time) tea.Msg { return tickMsg{} })
 }
 
 func (m *model) follow(runID string) tea.Cmd {
+	m.following = runID
 	return func() tea.Msg {
 		for frame, err := range client.Frames(m.ctx, m.Client, runID) {
-			m.send(frameMsg{frame, err})
+			m.send(frameMsg{runID, frame, err})
 		}
 		return nil
 	}
@@ -109,7 +123,7 @@ func (m *model) follow(runID string) tea.Cmd {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.update(msg)
 	m.pane.resize(m.width, m.layout().log)
-	return m, tea.Batch(cmd, m.showSelected())
+	return m, tea.Batch(cmd, m.showSelected(), m.tick())
 }
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
@@ -117,7 +131,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tickMsg:
-		return tick()
+		m.ticking = false
+	case client.Check:
+		return m.onCheck(msg)
 	case lastRun:
 		m.last = msg
 	case noticeMsg:
@@ -147,6 +163,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 }
 
 func (m *model) onFrame(msg frameMsg) tea.Cmd {
+	if msg.runID != m.following {
+		return nil
+	}
 	if msg.err != nil {
 		if m.ctx.Err() == nil {
 			m.err = msg.err
@@ -156,7 +175,8 @@ func (m *model) onFrame(msg frameMsg) tea.Cmd {
 	v := m.Run
 	for _, n := range msg.frame.Nodes {
 		if old, _ := v.Node(n.ID); n.Status.Red() && old.Status != n.Status {
-			m.notice = text.Red.Of(text.Join(", ", text.Inline(n.ID)+" "+string(n.Status), text.Ending(n.Attempt)))
+			name := text.Inline(text.NodeName(msg.frame.Run, n.ID))
+			m.notice = text.Red.Of(text.Join(", ", name+" "+string(n.Status), text.Ending(n.Attempt)))
 		}
 	}
 	v.Apply(msg.frame)
@@ -168,7 +188,7 @@ func (m *model) onFrame(msg frameMsg) tea.Cmd {
 }
 
 func (m *model) quitIfDone() tea.Cmd {
-	if !m.Run.Done || m.retries > 0 {
+	if !m.Run.Done || m.retries > 0 || m.Checks != nil {
 		return nil
 	}
 	m.ending = Finished
@@ -182,7 +202,7 @@ func (m *model) rerun() tea.Cmd {
 	}
 	in := api.RetryInput{RunID: m.Run.Run.RunID, Request: client.NewRequest(""), Selectors: []string{n.ID}}
 	m.retries++
-	m.notice = "rerunning " + text.Inline(n.ID)
+	m.notice = "rerunning " + text.Inline(text.NodeName(m.Run.Run, n.ID))
 	return func() tea.Msg {
 		out, err := client.Call(m.ctx, m.Client, api.RunRetry, in)
 		return retriedMsg{out, err}
@@ -213,16 +233,20 @@ func (m *model) cancel(lane bool) tea.Cmd {
 	if _, platform := api.SplitNodeID(n.ID); lane {
 		target = "@" + platform
 	}
-	m.notice = "cancelling " + text.Inline(target)
+	name := text.Inline(target)
+	if !lane {
+		name = text.Inline(text.NodeName(m.Run.Run, target))
+	}
+	m.notice = "cancelling " + name
 	return func() tea.Msg {
 		out, err := client.Cancel(m.ctx, m.Client, runID, target, client.NewRequest(""))
 		switch {
 		case err != nil:
 			return noticeMsg(complaint(err))
 		case out.Effective == api.Nothing:
-			return noticeMsg(text.Inline(target) + " has already ended")
+			return noticeMsg(name + " has already ended")
 		}
-		return noticeMsg("cancelled " + text.Inline(target))
+		return noticeMsg("cancelled " + name)
 	}
 }
 

@@ -56,6 +56,9 @@ func (m *model) title() string {
 	v := m.Run
 	result := v.Result()
 	word, style := text.Standing(v.Run, result)
+	if m.refused != "" {
+		word, style = "not checked", text.Red // the verdict is of the files as they were
+	}
 	right := style.Of(word) + " " + text.Duration(text.Elapsed(v.Run))
 	if m.last.whole > 0 {
 		right += text.Dim.Of(" of ~" + text.Duration(m.last.whole))
@@ -99,7 +102,7 @@ func (m *model) logTitle() string {
 	if f := n.Failure; f != nil && f.History != nil && f.History.Kind != api.HistoryUnknown {
 		standing += " · " + string(f.History.Kind)
 	}
-	facts := text.Join(" · ", m.matrix.selected(), standing, attempt, n.Host, reuse)
+	facts := text.Join(" · ", text.NodeName(m.Run.Run, m.matrix.selected()), standing, attempt, n.Host, reuse)
 	left := " " + text.Inline(facts) + " "
 	left = ansi.Truncate(left, max(m.width-len(position)-4, 0), "… ")
 	rule := strings.Repeat("─", max(m.width-ansi.StringWidth(left+position)-4, 0))
@@ -113,6 +116,12 @@ func (m *model) logRows() []string {
 	switch {
 	case m.help:
 		return strings.Split(keyHelp+m.quitMeans(), "\n")
+	case m.refused != "":
+		var rows []string
+		for line := range strings.Lines(ansi.Wrap(ansi.Strip(m.refused), m.width, "")) {
+			rows = append(rows, text.Inline(strings.TrimRight(line, "\n")))
+		}
+		return rows
 	case len(m.pane.lines) > 0:
 		return m.pane.render(m.search.pattern)
 	case !ok && len(v.Nodes) > 0:
@@ -154,6 +163,9 @@ func (m *model) noticeLine() string {
 }
 
 func (m *model) quitMeans() string {
+	if m.Checks != nil {
+		return "stop watching"
+	}
 	if m.Owner {
 		return "cancel the run"
 	}
