@@ -99,7 +99,8 @@ func CheckHost(name string) error {
 	rest, url := strings.CutPrefix(name, "ssh://")
 	machine := rest[strings.LastIndexByte(rest, '@')+1:]
 	odd := func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-@:%+[]", r)
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') &&
+			!strings.ContainsRune("._-@:%+[]", r)
 	}
 	switch {
 	case machine == "" || len(name) > 512 || strings.HasPrefix(rest, "@") || strings.ContainsFunc(rest, odd):

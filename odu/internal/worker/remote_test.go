@@ -55,7 +55,10 @@ func (p *project) host() (*Link, *wire) {
 	output, stdout, err := os.Pipe()
 	p.must(err)
 	cmd := exec.Command(p.self, append([]string{Command}, RemoteArgs...)...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("host"), "OUT=" + p.home, "LOGIN=there", "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + p.path("host"), "OUT=" + p.home, "LOGIN=there",
+		"GORACE=atexit_sleep_ms=0",
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, io.Discard
 	p.must(errors.Join(cmd.Start(), stdin.Close(), stdout.Close()))
 	conn, err := stdio.AwaitGreeting(p.Context(), stdio.Pipes(output, input))
@@ -81,7 +84,8 @@ flood:
 fail:
   @exit 3
 `)
-	sum := p.sh(`git remote add origin https://me:s3cret@example.com/a/b; echo dirty >edit; echo s3cret >.env; head -c 3000000 /dev/urandom >big; cksum <big`)
+	sum := p.sh(`git remote add origin https://me:s3cret@example.com/a/b; echo dirty >edit; echo s3cret >.env
+		head -c 3000000 /dev/urandom >big; cksum <big`)
 	p.spec.Env = p.spec.Env.With("NPM_TOKEN=hunter2hunter2", "GH_TOKEN=s3cret")
 	p.spec.NoStrict, p.spec.PassEnv, p.spec.Wrap = true, []string{"NPM_TOKEN"}, []string{"env", "WRAPPED=yes"}
 	link, _ := p.host()
