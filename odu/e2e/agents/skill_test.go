@@ -55,7 +55,7 @@ func follow(t *testing.T, w *odutest.World, page string) (verbs []string) {
 		}
 	}
 	for _, added := range w.Marks() {
-		if !slices.Contains([]string{"odu -- odu mcp", "odu odu mcp"}, added) {
+		if !slices.Contains([]string{"odu -- odu mcp --tools core", "odu odu mcp --tools core"}, added) {
 			t.Errorf("a harness was given %q", added)
 		}
 	}

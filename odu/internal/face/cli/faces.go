@@ -28,11 +28,11 @@ func surfaceCommand() *cobra.Command {
 
 // mountSurface puts the generated commands under odu surface.
 func (a *app) mountSurface(parent *cobra.Command) {
-	err := surfacecli.Mount(parent, surfacecli.Options{
-		Expose:   api.Offered,
-		Verbs:    client.Waits{Redial: true}.Verbs(),
-		Endpoint: a.endpoint,
-	})
+	verbs, err := api.Offered.Verbs(client.Waits{Redial: true}.Verbs()...)
+	if err == nil {
+		verbs = client.WithRunNames(verbs, func() string { return a.dir })
+		err = surfacecli.Mount(parent, surfacecli.Options{Expose: api.Offered, Verbs: verbs, Endpoint: a.endpoint})
+	}
 	if err != nil {
 		panic(err) // a mistake in package api, which any test of odu surface meets
 	}
@@ -56,23 +56,30 @@ func (a *app) endpoint(_ context.Context, cmd *cobra.Command) (surfacecli.Endpoi
 }
 
 func (a *app) mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	var tools string
+	cmd := &cobra.Command{
 		Use:     "mcp",
 		GroupID: groupFaces,
 		Short:   "Serve Odu's tools to a coding agent, over MCP on standard input and output.",
 		Long:    "An agent's harness runs this command. Its runs get this command's environment, and outlive it.",
 		Example: examples(
-			"claude mcp add odu -- odu mcp",
-			"codex mcp add odu -- odu mcp",
-			"gemini mcp add odu odu mcp",
+			"claude mcp add odu -- odu mcp --tools core",
+			"codex mcp add odu -- odu mcp --tools core",
+			"gemini mcp add odu odu mcp --tools core",
 		),
 		RunE: a.connected(plainExits, func(ctx context.Context) error {
+			if tools != "all" && tools != "core" {
+				return usagef("--tools takes core or all, not %q", tools)
+			}
 			if a.call.Terminal() != nil {
 				a.note("waiting for an MCP client on standard input; odu mcp --help says how to add one")
 			}
-			return agent.Bridge{Client: a.client, Env: a.env, Dir: a.dir}.Serve(ctx, a.call.Stdin, a.call.Stdout)
+			bridge := agent.Bridge{Client: a.client, Env: a.env, Dir: a.dir, Core: tools == "core"}
+			return bridge.Serve(ctx, a.call.Stdin, a.call.Stdout)
 		}),
 	}
+	cmd.Flags().StringVar(&tools, "tools", "all", "The `SET` of tools: core, which is check and its helpers, or all.")
+	return cmd
 }
 
 func skillCommand() *cobra.Command {
