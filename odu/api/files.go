@@ -24,6 +24,7 @@ var (
 	// ArtifactBytes and DiffBytes give the whole of what the verbs above give in pages.
 	ArtifactBytes = surface.NewStream[ArtifactKey, []byte](Odu, "artifactBytes", "The exact bytes of an artifact.")
 	DiffBytes     = surface.NewStream[ChangesOf, []byte](Odu, "diffBytes", "The exact bytes of a run's patch.")
+	EditBytes     = surface.NewStream[EditsOf, []byte](Odu, "editBytes", "The edits that a snapshot tested, as a patch.")
 )
 
 // ArtifactCounts is how many files odu:artifact has matched.
@@ -114,6 +115,11 @@ type FilePage struct {
 type ChangesOf struct {
 	RunID    string `json:"runId" doc:"The run."`
 	Platform string `json:"platform,omitzero" doc:"Only the changes made on this platform."`
+}
+
+// EditsOf names the uncommitted edits that a run tested. A run of a commit has none.
+type EditsOf struct {
+	RunID string `json:"runId" doc:"The run."`
 }
 
 // DiffInput asks for a page of a run's patch.

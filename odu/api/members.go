@@ -81,7 +81,7 @@ var Scriptable = surface.Expose(
 var Offered = Scriptable.With(ScriptRun, ScriptRead, ScriptList, ScriptCancel, ScriptHelp, Scripts)
 
 // Public is what is served on the service's port.
-var Public = Offered.With(Records, Saves, LogBytes, ArtifactBytes, DiffBytes)
+var Public = Offered.With(Records, Saves, LogBytes, ArtifactBytes, DiffBytes, EditBytes)
 
 // Private adds what is served only on the daemon's own socket.
 var Private = Public.With(CatalogImport, CatalogPrune, ProtectApply, NodeGrounds)

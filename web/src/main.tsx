@@ -9,6 +9,7 @@ import { NewRun } from "./start/NewRun.tsx";
 import { Missing } from "./ui/Empty.tsx";
 
 const Console = lazy(() => import("./console/Console.tsx"));
+const PipelinePage = lazy(() => import("./pipeline/PipelinePage.tsx"));
 
 render(
   () => (
@@ -16,6 +17,7 @@ render(
       <Route path="/" component={Board} />
       <Route path="/new" component={NewRun} />
       <Route path="/runs/:id" component={RunPage} />
+      <Route path="/pipeline" component={PipelinePage} />
       <Route path="/repl/:session?" component={Console} />
       <Route path="*" component={() => <Missing title="No such page">Nothing is served at this address.</Missing>} />
     </Router>

@@ -26,6 +26,7 @@ func (s *Service) serveProducts(srv *surface.Server) {
 	api.ArtifactBytes.Serve(srv, s.sendArtifact)
 	api.RunDiff.Serve(srv, explained(s, s.diff))
 	api.DiffBytes.Serve(srv, s.sendDiff)
+	api.EditBytes.Serve(srv, s.sendEdits)
 	api.RunApply.Serve(srv, explained(s, s.apply))
 }
 

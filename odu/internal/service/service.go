@@ -5,6 +5,7 @@ package service
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"time"
 
@@ -46,6 +47,8 @@ type Launcher interface {
 	Watch(ctx context.Context, env environ.Env, dir string, changed func(paths []string) error) error
 	// Apply merges patches of m's recipes into its checkout, and names the files that it changed.
 	Apply(ctx context.Context, env environ.Env, m *run.Manifest, patches []string) ([]string, error)
+	// Edits writes the uncommitted edits that m tests, as a patch.
+	Edits(ctx context.Context, env environ.Env, m *run.Manifest, w io.Writer) error
 	// Report posts what a run owes GitHub, and says what is owed after that.
 	Report(ctx context.Context, env environ.Env, s *history.State) (api.Reported, error)
 	// Protect makes a GitHub branch require the statuses of a checkout's pipeline.

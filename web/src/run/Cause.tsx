@@ -3,6 +3,7 @@ import type { Failure, Snippet } from "../odu.gen.ts";
 import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { EditorChoice, FileLink } from "./editors.tsx";
+import { History } from "./History.tsx";
 
 /** The tested source around the place of a failure. */
 function Source(props: { snippet: Snippet; repoRoot: string }) {
@@ -68,6 +69,9 @@ export function Cause(props: { failure: Failure; repoRoot: string; folded: boole
                 <li>and {omitted()} more</li>
               </Show>
             </ul>
+          </Show>
+          <Show when={props.failure.history}>
+            {(history) => <History history={history()} node={props.failure.node} />}
           </Show>
           <Show when={props.failure.hint}>
             <p class="hint">

@@ -1,5 +1,5 @@
 import { For, Show } from "solid-js";
-import { count, runPath } from "../format.ts";
+import { checkoutOf, count, runPath } from "../format.ts";
 import type { Counts } from "../odu.gen.ts";
 import { useListing } from "../service.ts";
 import { Button } from "../ui/Button.tsx";
@@ -90,10 +90,14 @@ export function Header(props: { run: Run; controls: Controls }) {
       </div>
       <p class="facts">
         <Place row={run.row} />
-        <span class="fact" title="The root recipe">
+        <a
+          class="fact"
+          href={`/pipeline?${new URLSearchParams({ checkout: checkoutOf(run.row) })}`}
+          title="This pipeline's times and failures"
+        >
           <Icon name="play" />
-          <span class="clip">{run.row.pipeline}</span>
-        </span>
+          <span class="clip">{run.row.pipeline} over time</span>
+        </a>
         <span class="fact">
           <Icon name="clock" />
           <span>

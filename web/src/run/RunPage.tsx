@@ -1,5 +1,5 @@
 import { useLocation, useParams, useSearchParams } from "@solidjs/router";
-import { createSignal, For, Match, Show, Switch } from "solid-js";
+import { createSignal, For, lazy, Match, Show, Switch } from "solid-js";
 import { runPath } from "../format.ts";
 import { createSearch } from "../log/search.ts";
 import type { Node } from "../odu.gen.ts";
@@ -15,6 +15,8 @@ import { NodePane } from "./NodePane.tsx";
 import { useSelection } from "./selection.ts";
 import { Timeline } from "./Timeline.tsx";
 import "./run.css";
+
+const Files = lazy(() => import("../files/Files.tsx"));
 
 export function RunPage() {
   const params = useParams();
@@ -53,6 +55,7 @@ const views = [
   { name: undefined, label: "Log" },
   { name: "graph", label: "Graph" },
   { name: "timeline", label: "Timeline" },
+  { name: "files", label: "Files" },
 ];
 
 function Shown(props: { run: Run }) {
@@ -122,6 +125,7 @@ function Shown(props: { run: Run }) {
     ...views.map(({ name, label }, i) => ({ key: String(i + 1), label, run: () => setParams({ view: name }) })),
   ]);
 
+  const fileCount = () => (run.row.changes?.files ?? 0) + (run.row.artifacts ?? 0);
   const nothing = () => {
     if (params.node) return "";
     return run.done ? "This run has no nodes." : "Waiting for the first node.";
@@ -141,6 +145,7 @@ function Shown(props: { run: Run }) {
               {({ name, label }) => (
                 <a href={viewHref(name)} aria-current={view() === name && "page"}>
                   {label}
+                  {name === "files" && fileCount() > 0 && <span class="tag">{fileCount()}</span>}
                 </a>
               )}
             </For>
@@ -148,6 +153,9 @@ function Shown(props: { run: Run }) {
           <Switch fallback={<p class="nothing">{nothing()}</p>}>
             <Match when={view() === "graph"}>
               <Graph nodes={nodes} selected={selected()} href={nodeHref} />
+            </Match>
+            <Match when={view() === "files"}>
+              <Files row={run.row} />
             </Match>
             <Match when={view() === "timeline"}>
               <Timeline run={run} nodes={nodes} selected={selected()} href={nodeHref} />

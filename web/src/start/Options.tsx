@@ -41,7 +41,7 @@ export function Options(props: Props) {
       return form[name];
     },
     spellcheck: false,
-    onInput: (event: { currentTarget: HTMLInputElement }) => setForm({ [name]: event.currentTarget.value }),
+    onInput: (event: { currentTarget: { value: string } }) => setForm({ [name]: event.currentTarget.value }),
   });
   const Flag = (flag: { name: Holding<boolean>; disabled?: boolean; children: JSX.Element }) => (
     <label class="check">
@@ -125,6 +125,12 @@ export function Options(props: Props) {
             )}
           </For>
         </div>
+        <Show when={picked().length === 1}>
+          <label class="field">
+            Arguments, one a line
+            <textarea class="mono" rows="2" {...text("args")} />
+          </label>
+        </Show>
       </fieldset>
 
       <Show when={props.pipeline.platforms.length > 1}>

@@ -27,6 +27,8 @@ const blank = {
   /** Undefined until the user chooses. */
   content: undefined as Content | undefined,
   ref: "",
+  /** One a line, for the one picked recipe. */
+  args: "",
   recipes: [] as string[],
   platforms: [] as string[],
   ...rareOptions,
@@ -55,6 +57,7 @@ export function startOf(form: Form, shown: Pipeline, target: Pipeline): Start {
     root: form.root.trim() || undefined,
     ref: content === "ref" ? form.ref.trim() : undefined,
     selectors,
+    args: selectors.length === 1 ? form.args.split("\n").filter(Boolean) : undefined,
     platforms: form.platforms.filter((platform) => shown.platforms.length > 1 && shown.platforms.includes(platform)),
     hostPins: form.pins.split(/[\s,]+/).filter(Boolean),
     hostsFile: form.hostsFile.trim() || undefined,

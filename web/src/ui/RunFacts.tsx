@@ -1,7 +1,19 @@
 // What the board and the run page both say about a run.
 
 import { For, Show } from "solid-js";
-import { ago, checkoutOf, count, duration, elapsed, nodeName, runName, shortPath, shortSha, some } from "../format.ts";
+import {
+  ago,
+  checkoutOf,
+  count,
+  duration,
+  elapsed,
+  nodeName,
+  runName,
+  shellWords,
+  shortPath,
+  shortSha,
+  some,
+} from "../format.ts";
 import type { Counts, Row } from "../odu.gen.ts";
 import { now } from "../service.ts";
 import { Icon } from "./Icon.tsx";
@@ -72,9 +84,10 @@ export function Progress(props: { row: Row }) {
 /** Everything that sets a run apart from a plain, whole run of a commit. */
 export function Tags(props: { row: Row }) {
   const scope = () => {
-    const { selectors, platforms, noDeps, root } = props.row.scope;
+    const { selectors, platforms, noDeps, root, args } = props.row.scope;
     const names = props.row.parentRunId ? [...new Set(selectors.map(nodeName))] : selectors;
-    return (some(names.length ? names : platforms, 2) || root) + (noDeps ? ", no deps" : "");
+    const given = args?.length ? ` ${shellWords(args)}` : "";
+    return (some(names.length ? names : platforms, 2) || root) + given + (noDeps ? ", no deps" : "");
   };
   return (
     <>
