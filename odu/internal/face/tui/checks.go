@@ -3,6 +3,7 @@ package tui
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 )
@@ -35,4 +36,12 @@ func (m *model) onCheck(check client.Check) tea.Cmd {
 	m.Owner, m.auto = !check.Joined, true
 	run := m.Run.Run
 	return tea.Batch(m.follow(check.RunID), m.nextCheck(), func() tea.Msg { return readLastRun(m.ctx, m.Client, run) })
+}
+
+// leaveSetup moves the selection to the last recipe, if a run ended too soon for it to move by itself.
+func (m *model) leaveSetup() {
+	n, _ := m.selected()
+	if m.Run.Done && n.Kind == api.SetupNode && n.Status.Passed() {
+		m.matrix.move(len(m.matrix.names)-1, m.matrix.column)
+	}
 }

@@ -183,6 +183,7 @@ func (m *model) onFrame(msg frameMsg) tea.Cmd {
 	m.matrix.build(v, msg.frame.Kind == api.Snapshot)
 	if m.auto {
 		m.matrix.selectWhatMatters(v)
+		m.leaveSetup()
 	}
 	return m.quitIfDone()
 }

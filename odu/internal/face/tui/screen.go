@@ -56,8 +56,11 @@ func (m *model) title() string {
 	v := m.Run
 	result := v.Result()
 	word, style := text.Standing(v.Run, result)
+	// After a save, the verdict on the screen is of the files as they were.
 	if m.refused != "" {
-		word, style = "not checked", text.Red // the verdict is of the files as they were
+		word, style = "not checked", text.Red
+	} else if m.Checks != nil && m.following != v.Run.RunID {
+		word, style = "starting", text.Cyan
 	}
 	right := style.Of(word) + " " + text.Duration(text.Elapsed(v.Run))
 	if m.last.whole > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/odu-ci/odu/odu/internal/repo/checkout"
+	"github.com/odu-ci/odu/odu/internal/repo/disk"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -70,6 +71,7 @@ func Watch(ctx context.Context, env environ.Env, root string, changed func(paths
 		if len(paths) == 0 && !b.overflowed {
 			continue
 		}
+		paths = b.withoutTemporary(paths)
 		for i, path := range paths {
 			paths[i] = strings.TrimPrefix(path, root+"/")
 		}
@@ -84,6 +86,17 @@ type burst struct {
 	paths      map[string]fsnotify.Op
 	newRules   bool // a .gitignore has changed
 	overflowed bool // the kernel has dropped events
+}
+
+// withoutTemporary leaves out the files that came and went, as an editor's do, unless no other is left.
+func (b burst) withoutTemporary(paths []string) []string {
+	lasting := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return b.paths[path].Has(fsnotify.Create) && !disk.Exists(path)
+	})
+	if len(lasting) == 0 {
+		return paths
+	}
+	return lasting
 }
 
 func (w *watcher) gather(ctx context.Context) (burst, error) {
