@@ -24,7 +24,8 @@ func TestFilesComeBackFromEachShardOverSSH(t *testing.T) {
 		    mkdir -p out; git branch --show-current >out/$ODU_SHARD_INDEX; echo x >snapshot$ODU_SHARD_INDEX
 	`)})
 	final := passes(w, repo.Start(api.StartInput{}).RunID)
-	odutest.Same(t, "the changes", *final.Changes, api.Changes{Files: 3, Paths: []string{"snapshot0", "snapshot1", "source"}})
+	odutest.Same(t, "the changes", *final.Changes, api.Changes{Files: 3, Paths: []string{"snapshot0", "snapshot1",
+		"source"}})
 
 	w.Exits(0, repo.Dir, "apply")
 	odutest.Same(t, "the checkout", repo.Git("status", "--porcelain"), "M source\n?? snapshot0\n?? snapshot1")
@@ -58,4 +59,18 @@ func TestAShellOnAnExecHostSaysWhatToDoInstead(t *testing.T) {
 	repo := w.Justfile("ci:\n    false\n")
 	repo.Run(api.StartInput{})
 	odutest.Says(t, w.Exits(1, repo.Dir, "shell").Stderr, "on-queue", "/workspaces/", "=localhost")
+}
+
+func TestAnExecHostInheritsFromTheCallerAndItsVariablesNameItsWorkspace(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	pool(w, `{"host": "here", "exec": ["env"], "passEnv": ["SOURCES"]}`)
+	repo := w.Repo(map[string]string{
+		"src/a": "", "justfile": "ci:\n    @umask; ulimit -Sn; test $SOURCES = $PWD/src\n",
+	})
+	script := `(umask 077; odu web) && umask 027 && ulimit -Sn 500 && SOURCES=$PWD/src odu run`
+	if result := w.Run(w.Command(repo.Dir, "sh", "-c", script)); result.Code != 0 {
+		t.Fatal(result)
+	}
+	odutest.Same(t, "the output", w.Exits(0, repo.Dir, "logs", "ci").Stdout, "0027\n500\n")
 }

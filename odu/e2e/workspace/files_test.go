@@ -25,11 +25,13 @@ func TestArtifactsAreKeptAlsoOnFailureAndStoredOnce(t *testing.T) {
 	web := filepath.Join(repo.Dir, "web")
 	contains(t, "the summary", w.Exits(1, web, "run").Stdout, "odu artifacts", "list 4 files")
 	w.Exits(1, web, "run")
-	odutest.Same(t, "copies", sh(w, w.State, `grep -rl é-binary files runs/*/files | xargs stat -c %i | uniq -c | tr -dc ' 0-9' | awk '{print $1}'`), "3\n")
+	names := strings.Fields(sh(w, w.State, `grep -rl é-binary files runs/*/files | xargs stat -c %i`))
+	odutest.Same(t, "the inodes of one content", names, []string{names[0], names[0], names[0]})
 
 	contains(t, "the list", w.Exits(0, web, "artifacts", "build").Stdout, "out/deep/app", "out/empty")
 	w.Exits(0, web, "artifacts", "--to", w.Dir+"/all")
-	odutest.Same(t, "the copies", sh(w, w.Dir+"/all", `test -x out/deep/app; cat out/empty out/deep/app build@*/a.log test@*/a.log`),
+	odutest.Same(t, "the copies", sh(w, w.Dir+"/all", `test -x out/deep/app
+		cat out/empty out/deep/app build@*/a.log test@*/a.log`),
 		"é-binaryb\nt\n")
 	w.Exits(0, web, "artifacts", "test", "--to", w.Dir+"/one")
 	odutest.Same(t, "one node's", sh(w, w.Dir+"/one", `ls; cat a.log`), "a.log\nt\n")
@@ -39,7 +41,8 @@ func TestArtifactsAreKeptAlsoOnFailureAndStoredOnce(t *testing.T) {
 	odutest.Same(t, "a page", []any{page.Artifacts[0].Path, page.Total, *page.Next}, []any{"out/deep/app", 4, 2})
 	in := api.ArtifactInput{ArtifactKey: api.ArtifactKey{Key: page.Artifacts[0].Key}}
 	odutest.Same(t, "its text", *odutest.Call(w, api.ArtifactRead, in).Text, "é-binary")
-	odutest.Refused(w, api.BadInput, api.ArtifactRead, api.ArtifactInput{ArtifactKey: api.ArtifactKey{Key: run + "/../run.json"}})
+	odutest.Refused(w, api.BadInput, api.ArtifactRead,
+		api.ArtifactInput{ArtifactKey: api.ArtifactKey{Key: run + "/../run.json"}})
 
 	w.Exits(0, web, "history", "prune", "--days", "0")
 	odutest.Refused(w, api.Expired, api.ArtifactRead, in)
@@ -63,7 +66,8 @@ func TestNoArtifactIsASecretACopyOrAFileOutsideTheWorkspace(t *testing.T) {
 	copied := w.Exits(1, repo.Dir, "artifacts", "--to", w.Dir+"/to")
 	contains(t, "the notes", copied.Stderr, "out/leak of", "it holds a secret", "out/renamed of", "an odu:copy file",
 		"out/folder/key of", "out of the workspace", "out/***.txt", "at most 1.0 GiB")
-	odutest.Same(t, "the copies", sh(w, w.Dir+"/to", `find . ! -type d | sort`), "./.gitignore\n./justfile\n./out/inside\n")
+	odutest.Same(t, "the copies", sh(w, w.Dir+"/to", `find . ! -type d | sort`),
+		"./.gitignore\n./justfile\n./out/inside\n")
 	odutest.Same(t, "stored secrets", holding(w, secret, filepath.Join(w.State, "workspaces")), nil)
 
 	sh(w, w.Dir, `rm -r to/out; ln -s ~/private to/out`)
@@ -76,18 +80,21 @@ const tenLines = "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n"
 func TestApplyMergesAFormattersChangesWithLaterEdits(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	repo := w.Repo(files{".gitignore": "built\n", "text": tenLines, "old": "x\n", "run": "x\n", "justfile": odutest.Dedent(`
+	repo := w.Repo(files{".gitignore": "built\n", "text": tenLines, "old": "x\n", "run": "x\n",
+		"justfile": odutest.Dedent(`
 		ci:
 		    sed -i s/^2$/two/ text; rm old; chmod +x run; mkdir 'new é'; printf 'a\0\377' >'new é/bin'; ln -s text link
 		    touch built mine.swp; git init -q nested; git add text; git commit -qm recipe; rm -rf .git
 	`)})
 	sh(w, repo.Dir, `mkdir -p .git/info; echo '*.swp' >.git/info/exclude; sed -i s/10/ten/ text; chmod 600 text`)
-	contains(t, "the summary", w.Exits(0, repo.Dir, "run", "--no-strict").Stdout, "changed 5 files", "odu diff", "odu apply")
+	contains(t, "the summary", w.Exits(0, repo.Dir, "run", "--no-strict").Stdout, "changed 5 files", "odu diff",
+		"odu apply")
 	patch := w.Exits(0, repo.Dir, "diff").Stdout
 	contains(t, "the patch", patch, "-2\n+two\n", "GIT binary patch")
 	odutest.Same(t, "sections", strings.Count(patch, "diff --git"), 5)
 
-	const state = `find . -path ./.git -prune -o -printf '%p %m\n' | sort; cat text; find .git -type f | sort | xargs cksum`
+	const state = `find . -path ./.git -prune -o -printf '%p %m\n' | sort; cat text
+		find .git -type f | sort | xargs cksum`
 	sh(w, repo.Dir, `sed -i s/^2$/mine/ text`)
 	before := sh(w, repo.Dir, state)
 	contains(t, "the refusal", w.Exits(1, repo.Dir, "apply").Stderr, "nothing was applied", "(text)")

@@ -54,7 +54,8 @@ func TestLastWordsAreInTheLogBeforeTheFailureIsTold(t *testing.T) {
 			if !seen[f.Node] {
 				seen[f.Node] = true
 				want := "fatal " + f.Node[len("die("):strings.IndexByte(f.Node, ')')]
-				odutest.Same(t, f.Node, []any{strings.TrimSpace(f.Excerpt), w.Log(f.LogKey), f.LogComplete}, []any{want, want, true})
+				odutest.Same(t, f.Node, []any{strings.TrimSpace(f.Excerpt), w.Log(f.LogKey), f.LogComplete}, []any{want, want,
+					true})
 			}
 		}
 	}

@@ -139,8 +139,10 @@ func TestALockHasOneHolderAcrossRuns(t *testing.T) {
 func TestAReportNamesTheFailedTests(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	const suite = `<testsuite><testcase classname="cart" name="NAME" file="cart_test.py" line="7"><failure message="3 is not 4"/></testcase></testsuite>`
-	repo := w.Repo(files{"cart_test.py": "", "suite": strings.Replace(suite, "NAME", "total", 1), "justfile": odutest.Dedent(`
+	const suite = `<testsuite><testcase classname="cart" name="NAME" file="cart_test.py" line="7">` +
+		`<failure message="3 is not 4"/></testcase></testsuite>`
+	repo := w.Repo(files{"cart_test.py": "", "suite": strings.Replace(suite, "NAME", "total", 1),
+		"justfile": odutest.Dedent(`
 		[metadata("ci")]
 		ci: red green
 		[metadata("odu:report=out/*.xml")]

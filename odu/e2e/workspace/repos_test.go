@@ -12,9 +12,11 @@ import (
 func TestARunFromAHookLeavesTheRepositoryAlone(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	repo := w.Justfile(ci(`git log -1 --format=%s; mkdir scratch; cd scratch; git init -q; git commit -q --allow-empty -m intruder; env | grep -c '^GIT_\(DIR\|INDEX_FILE\)=' || true`))
+	repo := w.Justfile(ci(`git log -1 --format=%s; mkdir scratch; cd scratch; git init -q; ` +
+		`git commit -q --allow-empty -m intruder; env | grep -c '^GIT_\(DIR\|INDEX_FILE\)=' || true`))
 	linked := filepath.Join(w.Dir, "linked")
-	sh(w, repo.Dir, "git init -q --bare ../remote; git remote add origin ../remote; git worktree add -q ../linked; cd ../linked; git commit -q --allow-empty -m mine")
+	sh(w, repo.Dir, "git init -q --bare ../remote; git remote add origin ../remote; git worktree add -q ../linked")
+	sh(w, repo.Dir, "cd ../linked; git commit -q --allow-empty -m mine")
 	w.Write(filepath.Join(repo.Dir, ".git/hooks/pre-push"), "#!/bin/sh\ntest -n \"$GIT_DIR\" && exec odu run\n")
 	// The hook starts the service too.
 	sh(w, linked, "git push -q origin HEAD")
@@ -22,7 +24,8 @@ func TestARunFromAHookLeavesTheRepositoryAlone(t *testing.T) {
 
 	w.Write(filepath.Join(repo.Dir, ".git/hooks/pre-commit"), "#!/bin/sh\nexec odu run --no-strict\n")
 	sh(w, linked, "echo new >file; git add file; echo newer >file; git commit -qam second")
-	odutest.Same(t, "the repository", sh(w, linked, "git config core.bare; git log --all --format=%s | sort; git show :file; git status --porcelain"),
+	odutest.Same(t, "the repository", sh(w, linked,
+		"git config core.bare; git log --all --format=%s | sort; git show :file; git status --porcelain"),
 		"false\nChange the files\nmine\nsecond\nnewer\n")
 	// Another checkout's run gets nothing of the hook's through the service.
 	odutest.Same(t, "another checkout's log", output(w, repo.Dir), "Change the files\n0\n")
@@ -35,17 +38,21 @@ func TestKindsOfCheckout(t *testing.T) {
 		{"linked worktree", "git worktree add -q ../it", "it", "two\n2\n"},
 		{"detached HEAD", "git checkout -q HEAD^", "repo1", "one\n1\n"},
 		{"shallow clone", `git clone -q --depth 1 "file://$PWD" ../it`, "it", "two\n1\n"},
-		{"partial clone", `git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" ../it`, "it", "two\n2\n"},
+		{"partial clone", `git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" ../it`,
+			"it", "two\n2\n"},
 		{"odd name", `git clone -q . "../it's my \$app é"`, "it's my $app é", "two\n2\n"},
 		{"symlinked path", "ln -s repo1 ../it", "it", "two\n2\n"},
 		{"below the justfile", "mkdir sub; : >sub/f; git add sub; git commit -qm sub", "repo1/sub", "two\n3\n"},
 		{"empty folder below the justfile", "mkdir sub", "repo1/sub", "two\n2\n"},
-		{"ignored folder below the justfile", "echo build >.gitignore; mkdir build; : >build/f; git add -A; git commit -qm ignore", "repo1/build", "two\n3\n"},
+		{"ignored folder below the justfile",
+			"echo build >.gitignore; mkdir build; : >build/f; git add -A; git commit -qm ignore", "repo1/build", "two\n3\n"},
 		{"justfile in a subfolder", "mkdir 'a b'; git mv justfile data 'a b'; git commit -qm move", "repo1/a b", "two\n3\n"},
 		{"Justfile", "git mv justfile Justfile; git commit -qm move", "repo1", "two\n3\n"},
 		{".justfile", "git mv justfile .justfile; git commit -qm move", "repo1", "two\n3\n"},
-		{"import", `mkdir ci; git mv justfile ci/x.just; echo "import 'ci/x.just'" >justfile; git add -A; git commit -qm move`, "repo1", "two\n3\n"},
-		{"symlinked justfile", "git mv justfile real; ln -s real justfile; git add -A; git commit -qm move", "repo1", "two\n3\n"},
+		{"import", `mkdir ci; git mv justfile ci/x.just; echo "import 'ci/x.just'" >justfile; git add -A
+			git commit -qm move`, "repo1", "two\n3\n"},
+		{"symlinked justfile", "git mv justfile real; ln -s real justfile; git add -A; git commit -qm move", "repo1",
+			"two\n3\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -78,7 +85,8 @@ func TestEachWorkspaceHasItsCommitsSubmodules(t *testing.T) {
 	contains(t, "the refusal", w.Exits(5, repo.Dir, "run").Stderr, "vendor", "--no-strict")
 	odutest.Same(t, "edited", output(w, repo.Dir, "--no-strict"), "edited\n")
 
-	sh(w, repo.Dir, "git submodule -q set-url vendor "+fork.Dir+"; cd vendor; git fetch -q origin; git checkout -qf origin/main; cd ..; git commit -qam repoint")
+	sh(w, repo.Dir, "git submodule -q set-url vendor "+fork.Dir)
+	sh(w, repo.Dir, "cd vendor; git fetch -q origin; git checkout -qf origin/main; cd ..; git commit -qam repoint")
 	odutest.Same(t, "repointed", output(w, repo.Dir), "fork\n")
 	sh(w, repo.Dir, "git rm -qf vendor; git commit -qm remove")
 	odutest.Same(t, "removed", output(w, repo.Dir), "justfile\n")
@@ -144,11 +152,13 @@ func TestARunLeavesNoTrace(t *testing.T) {
 		odutest.Same(t, "the checkout and its .git", fingerprint(), before)
 		sh(w, repo.Dir, "echo more >>edited; rm -f deleted; echo staged >new; git add new; echo untracked >loose")
 	}
-	odutest.Same(t, "a retry passed", w.Settle(w.Retry(repo.Run(api.StartInput{NoStrict: true}).RunID, "ci").EffectiveRun).Passed, true)
+	odutest.Same(t, "a retry passed", w.Settle(w.Retry(repo.Run(api.StartInput{NoStrict: true}).RunID,
+		"ci").EffectiveRun).Passed, true)
 	w.Quiet()
 	odutest.Same(t, "temporary files", sh(w, w.Dir, "ls -A tmp"), "")
 	// The environment travels in base64, at any of three alignments.
-	for _, text := range []string{"plain-value-5e0c", "secret-value-91b7", "cGxhaW4tdmFsdWUt", "bGFpbi12YWx1ZS01", "YWluLXZhbHVlLTVl"} {
+	for _, text := range []string{"plain-value-5e0c", "secret-value-91b7", "cGxhaW4tdmFsdWUt", "bGFpbi12YWx1ZS01",
+		"YWluLXZhbHVlLTVl"} {
 		odutest.Same(t, "files that hold "+text, holding(w, text), nil)
 	}
 }

@@ -61,3 +61,21 @@ func TestCopiedFilesAreMaskedAndNeverStay(t *testing.T) {
 	w.Settle(run)
 	odutest.Same(t, "copies after the worker was killed", holding(w, secret, repo.Dir), nil)
 }
+
+func TestEachJustfileAndRootKeepsItsOwnPaths(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	justfile := odutest.Dedent(`
+		[metadata("ci", "odu:keep=cache")]
+		ci:
+		    @printf x >>cache; cat cache
+		other:
+		    @test ! -e cache
+	`)
+	repo := w.Repo(files{".gitignore": "cache\n", "a/justfile": justfile, "b/justfile": justfile})
+	a, b := repo.Dir+"/a", repo.Dir+"/b"
+	odutest.Same(t, "a", output(w, a, "--no-strict"), "x")
+	odutest.Same(t, "b", output(w, b, "--no-strict"), "x")
+	w.Exits(0, a, "run", "--no-strict", "--root", "other")
+	odutest.Same(t, "a again", output(w, a, "--no-strict"), "xx")
+}

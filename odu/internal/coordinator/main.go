@@ -17,6 +17,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
@@ -31,7 +32,7 @@ const Command = "__coordinator"
 
 // Plan is a manifest's Execution.
 type Plan struct {
-	Content workspace.Content     `json:"content"`
+	Content mirror.Content        `json:"content"`
 	Pools   map[string]hosts.Pool `json:"pools"`
 	// Justfile is the one that just found in the checkout, from its top.
 	Justfile string `json:"justfile,omitzero"`

@@ -16,7 +16,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/fleet/hold"
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/fleet/slots"
-	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/surface"
 )
@@ -53,7 +53,7 @@ func (v Verbs) holds(ctx context.Context, path string) (hold.Checkout, error) {
 	}
 	path = filepath.Clean(path)
 	holds := hold.Checkout{Setting: v.setting(ctx, path), Root: path}
-	found, err := workspace.Inspect(ctx, holds.Env, path)
+	found, err := checkout.Inspect(ctx, holds.Env, path)
 	if err == nil {
 		holds.Root = found.Root
 	}

@@ -7,14 +7,14 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/surface"
 )
 
 // serveContent answers a remote worker that lacks some of the lane's content, until the link ends.
 func (l *Link) serveContent(spec Spec, narrate io.Writer) {
 	srv := surface.NewServer(contentSurface)
-	fetchContent.Serve(srv, func(ctx context.Context, has workspace.Inventory, send func(filePiece) error) error {
+	fetchContent.Serve(srv, func(ctx context.Context, has mirror.Inventory, send func(filePiece) error) error {
 		fmt.Fprintf(narrate, "sending the host what it lacks of %.7s\n", spec.Content.ContentSHA)
 		var sent uint64
 		counted := func(piece filePiece) error {
@@ -32,7 +32,7 @@ func (l *Link) serveContent(spec Spec, narrate io.Writer) {
 }
 
 // fetch asks the coordinator for what this host lacks, and puts those files in dir.
-func (s *server) fetch(ctx context.Context, has workspace.Inventory, dir string) error {
+func (s *server) fetch(ctx context.Context, has mirror.Inventory, dir string) error {
 	client := connectOnce(s.back)
 	defer client.Close()
 	return inOwnWords(receiveFiles(fetchContent.Scan(ctx, client, has), createIn(dir)))

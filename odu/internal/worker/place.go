@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
@@ -50,7 +51,7 @@ func (s *server) guard(workspaceHome, scratch string, locks ...*os.File) error {
 func (s *server) prepareWorkspace(ctx context.Context, l *lane, env environ.Env) (err error) {
 	spec := l.spec
 	if s.remote {
-		fetch := func(has workspace.Inventory, dir string) error { return s.fetch(ctx, has, dir) }
+		fetch := func(has mirror.Inventory, dir string) error { return s.fetch(ctx, has, dir) }
 		if err := spec.Store.Receive(ctx, env, spec.Content, fetch); err != nil {
 			return err
 		}

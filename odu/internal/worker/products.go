@@ -115,14 +115,16 @@ func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(fil
 	if err != nil {
 		return plainly(err)
 	}
+	// These go into answers of a bounded size.
+	shown := func(s string, length int) string { return fmt.Sprintf("%.*s", length, text(mask.String(s, secrets))) }
 	var changes run.Changes
 	changes.Files = len(found.Paths)
 	for _, path := range found.Paths[:min(len(found.Paths), run.MaxChangedPaths)] {
-		changes.Paths = append(changes.Paths, text(mask.String(path, secrets)))
+		changes.Paths = append(changes.Paths, shown(path, 200))
 	}
 	err = cmp.Or(changesErr, checkForSecrets(found.Readable, secrets))
 	if err != nil {
-		changes.Withheld = text(mask.String(err.Error(), secrets))
+		changes.Withheld = shown(err.Error(), 600)
 		return sendReport(send, changes)
 	}
 	sum := sha256.Sum256([]byte(found.Patch))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
@@ -17,10 +18,10 @@ import (
 
 // Spec says what a lane runs on.
 type Spec struct {
-	RunID    string            `json:"runId"`
-	Platform string            `json:"platform"`
-	Store    workspace.Store   `json:"store"` // the coordinator's
-	Content  workspace.Content `json:"content"`
+	RunID    string          `json:"runId"`
+	Platform string          `json:"platform"`
+	Store    workspace.Store `json:"store"` // the coordinator's
+	Content  mirror.Content  `json:"content"`
 	// Checkout is the top of the user's working tree, and Dir the folder in it where just starts.
 	Checkout string `json:"checkout"`
 	Dir      string `json:"dir"`
@@ -126,7 +127,7 @@ var (
 var (
 	contentSurface = surface.Refuses[*api.Refusal](surface.New("odu-content", "1.0"))
 
-	fetchContent = surface.NewStream[workspace.Inventory, filePiece](contentSurface, "content",
+	fetchContent = surface.NewStream[mirror.Inventory, filePiece](contentSurface, "content",
 		"Send the files that a host with this inventory lacks of the lane's content.")
 )
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
@@ -94,7 +95,7 @@ func (p *project) start(runLock *filelock.Lock) *Link {
 }
 
 func (p *project) tryOpen(link *Link) (*Lane, error) {
-	c, err := workspace.Inspect(p.Context(), p.spec.Env, p.app)
+	c, err := checkout.Inspect(p.Context(), p.spec.Env, p.app)
 	p.must(err)
 	p.spec.Content, err = p.spec.Store.Capture(p.Context(), p.spec.Env, c, p.spec.RunID, p.spec.NoStrict)
 	p.must(err)

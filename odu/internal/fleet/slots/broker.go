@@ -52,6 +52,9 @@ type Broker struct {
 	RunLock *filelock.Lock // shared with local workers
 
 	logins sync.Map // by host name: a channel with an item for each ssh login under way
+
+	adopting sync.Once
+	limits   []string // the command that gives a child the caller's limits
 }
 
 // A Request asks for one slot.

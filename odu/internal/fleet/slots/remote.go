@@ -113,7 +113,7 @@ func (b *Broker) connect(
 	}
 	conn, err := remote.Connect(ctx, remote.Config{
 		Host:    host.Name,
-		Command: host.Exec,
+		Command: b.asCaller(host.Exec),
 		Env:     b.Env.WithoutGit().Without(githubTokens...),
 		Agent:   remote.Agent{Name: runner, Args: worker.RemoteArgs, Find: find},
 		Report: func(e remote.Event) {

@@ -47,7 +47,8 @@ func TestAHostGetsNoOtherUnpushedCommits(t *testing.T) {
 	w.expect(tree, `git for-each-ref --format='%(refname:short)' refs/heads refs/tags refs/notes`,
 		"alias\ndevelop\nwork\nmine\nv1")
 	w.sh(tree, `git fsck --no-progress`)
-	w.expect(tree, `git cat-file --batch-all-objects --batch | cat - .git/config | grep -ac 'hidden\|private' || true`, "0")
+	w.expect(tree, `git cat-file --batch-all-objects --batch | cat - .git/config | grep -ac 'hidden\|private' || true`,
+		"0")
 }
 
 func TestASnapshotMovesItsBranchAndCannotPush(t *testing.T) {

@@ -19,7 +19,8 @@ func TestLinkedWorktreeFromAHook(t *testing.T) {
 	main := w.capture(w.app, false)
 	before := w.fingerprint(w.app)
 	plain := w.env
-	w.env = w.env.With("GIT_DIR="+filepath.Join(w.app, ".git"), "GIT_INDEX_FILE=.git/index", "GIT_WORK_TREE=.", "GIT_PREFIX=src/")
+	w.env = w.env.With("GIT_DIR="+filepath.Join(w.app, ".git"), "GIT_INDEX_FILE=.git/index", "GIT_WORK_TREE=.",
+		"GIT_PREFIX=src/")
 	side, tree := w.capture(linked, true), w.tree(linked, true)
 	w.env = plain
 	w.expect(tree, `cat a src/b`, "side\nedit")
@@ -30,9 +31,11 @@ func TestLinkedWorktreeFromAHook(t *testing.T) {
 
 func TestOddRepositories(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.home, `git init -q --object-format=sha256 'a:b "c"\d'; cd a:*; echo x >f; save one; git tag 'é'; git tag blob HEAD:f; echo y >"$(printf 'caf\351')" || echo y >cafe`)
+	w.sh(w.home, `git init -q --object-format=sha256 'a:b "c"\d'; cd a:*; echo x >f; save one; git tag 'é'
+		git tag blob HEAD:f; echo y >"$(printf 'caf\351')" || echo y >cafe`)
 	w.expect(w.tree(filepath.Join(w.home, `a:b "c"\d`), true), `cat f caf*; git tag`, "x\ny\nblob\né")
-	w.sh(w.home, `git clone -q --shared it* borrower; git init -q --separate-git-dir=elsewhere.git apart; cd apart; echo z >f; save one`)
+	w.sh(w.home, `git clone -q --shared it* borrower; git init -q --separate-git-dir=elsewhere.git apart; cd apart
+		echo z >f; save one`)
 	w.expect(w.tree(filepath.Join(w.home, "borrower"), false), `cat a`, "one")
 	w.expect(w.tree(filepath.Join(w.home, "apart"), false), `cat f`, "z")
 }
@@ -59,7 +62,8 @@ func TestOriginLosesItsCredentials(t *testing.T) {
 
 func TestShallowClone(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `echo 2 >a; save second; echo 3 >a; save third; git clone -q --depth 1 "file://$PWD" ../shallow; echo edit >../shallow/a`)
+	w.sh(w.app, `echo 2 >a; save second; echo 3 >a; save third; git clone -q --depth 1 "file://$PWD" ../shallow
+		echo edit >../shallow/a`)
 	clone := filepath.Join(w.home, "shallow")
 	const history = `git rev-parse --is-shallow-repository; git log --format=%s -3 | tail -1`
 	for _, tree := range []string{w.tree(clone, true), w.shipped(w.capture(clone, true))} {
@@ -90,19 +94,24 @@ func TestPartialClones(t *testing.T) {
 			w.expect(tree, `cat a src/b c`, "one\ntwo\nnew")
 		}
 	}
-	w.sh(w.app, `git clone -q --sparse --filter=blob:none "file://$PWD" ../offline; git -C ../offline remote set-url origin /nowhere`)
+	w.sh(w.app, `git clone -q --sparse --filter=blob:none "file://$PWD" ../offline
+		git -C ../offline remote set-url origin /nowhere`)
 	_, err := w.tryCapture(filepath.Join(w.home, "offline"), "run", false)
 	w.refused(err, api.CheckoutRefused, "partial clone")
 }
 
 func TestSubmodulesAddedRepointedAndRemoved(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.home, `for name in inner lib fork; do git init -q $name; (cd $name; echo $name >f; save one; git tag v-$name); done
+	w.sh(w.home, `for name in inner lib fork; do git init -q $name; (cd $name; echo $name >f; save one
+		git tag v-$name); done
 		cd lib; git submodule -q add ../inner 'in ner'; save nested`)
-	w.sh(w.app, `git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursive; save add; mv ../lib ../inner "$(mktemp -d "$HOME/moved.XXXXXX")"`)
+	w.sh(w.app, `git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursive; save add
+		mv ../lib ../inner "$(mktemp -d "$HOME/moved.XXXXXX")"`)
 	added := w.capture(w.app, false)
 	for _, tree := range []string{w.tree(w.app, false), w.shipped(added)} {
-		w.expect(tree, `cat vendor/lib/f 'vendor/lib/in ner/f'; git -C vendor/lib tag; git submodule -q update --init --recursive; git status --porcelain; git submodule status --recursive | grep -c '^ '`, "lib\ninner\nv-lib\n2")
+		w.expect(tree, `cat vendor/lib/f 'vendor/lib/in ner/f'; git -C vendor/lib tag
+			git submodule -q update --init --recursive; git status --porcelain
+			git submodule status --recursive | grep -c '^ '`, "lib\ninner\nv-lib\n2")
 	}
 	w.sh(w.tree(w.app, false), `cd 'vendor/lib/in ner'; echo x >f; echo x >g; save damage; echo x >h`)
 	w.expect(w.tree(w.app, false), `cat 'vendor/lib/in ner'/*; git status --porcelain`, "inner")
@@ -111,9 +120,11 @@ func TestSubmodulesAddedRepointedAndRemoved(t *testing.T) {
 	w.sh(w.app, `git worktree add -q ../linked`)
 	w.expect(w.tree(filepath.Join(w.home, "linked"), false), `cat 'vendor/lib/in ner/f'`, "inner")
 
-	w.sh(w.app, `git submodule -q deinit -f vendor/lib; rm -rf .git/modules; git config -f .gitmodules submodule.vendor/lib.url ../fork
+	w.sh(w.app, `git submodule -q deinit -f vendor/lib; rm -rf .git/modules
+		git config -f .gitmodules submodule.vendor/lib.url ../fork
 		git clone -q ../fork vendor/lib; save repoint`)
-	w.expect(w.tree(w.app, false), `ls vendor/lib; cat vendor/lib/f; basename "$(git -C vendor/lib remote get-url origin)"`, "f\nfork\nfork")
+	w.expect(w.tree(w.app, false), `ls vendor/lib; cat vendor/lib/f
+		basename "$(git -C vendor/lib remote get-url origin)"`, "f\nfork\nfork")
 	w.sh(w.app, `rm -rf vendor .gitmodules; save remove`)
 	w.expect(w.tree(w.app, false), `ls`, "a\nsrc")
 	w.expect(w.prepare(w.store, added, w.app).Dir, `cat vendor/lib/f`, "lib")
@@ -122,8 +133,10 @@ func TestSubmodulesAddedRepointedAndRemoved(t *testing.T) {
 func TestDirtySubmodulesInASnapshot(t *testing.T) {
 	w := newWorld(t)
 	w.sh(w.home, `git init -q lib; cd lib; echo lib >f; save one`)
-	w.sh(w.app, `git submodule -q add ../lib; git submodule -q add ../lib moved; git config submodule.lib.ignore all; save add
-		echo edit >lib/f; echo new >lib/g; (cd moved; echo unpushed >f; save two); git init -q stray; cd stray; echo stray >f; save one`)
+	w.sh(w.app, `git submodule -q add ../lib; git submodule -q add ../lib moved; git config submodule.lib.ignore all
+		save add
+		echo edit >lib/f; echo new >lib/g; (cd moved; echo unpushed >f; save two); git init -q stray; cd stray
+		echo stray >f; save one`)
 	before := w.fingerprint(w.app)
 	c := w.capture(w.app, true)
 	for _, tree := range []string{w.tree(w.app, true), w.shipped(c)} {
@@ -132,7 +145,8 @@ func TestDirtySubmodulesInASnapshot(t *testing.T) {
 	if w.store.Changed(t.Context(), w.env, w.app, c) || w.fingerprint(w.app) != before {
 		t.Error("the checkout changed")
 	}
-	if files, err := w.store.Files(t.Context(), w.env, c); err != nil || !strings.Contains(strings.Join(files, " "), "lib/f lib/g") {
+	if files, err := w.store.Files(t.Context(), w.env, c); err != nil || !strings.Contains(strings.Join(files, " "),
+		"lib/f lib/g") {
 		t.Errorf("files: %v, %v", files, err)
 	}
 	if w.sh(w.app, `echo again >lib/f`); !w.store.Changed(t.Context(), w.env, w.app, c) {
@@ -165,15 +179,18 @@ func TestLFS(t *testing.T) {
 	w := newWorld(t)
 	w.needLFS()
 	w.sh(w.home, `git init -q art; cd art; git lfs track '*.png'; printf 'inner\0image' >'a b.png'; save one`)
-	w.sh(w.app, `printf 'plain\0file' >old.bin; save plain; git lfs track '*.bin'; printf 'big\0file' >big.bin; : >empty.bin
+	w.sh(w.app, `printf 'plain\0file' >old.bin; save plain; git lfs track '*.bin'; printf 'big\0file' >big.bin
+		: >empty.bin
 		git add .gitattributes big.bin empty.bin; git submodule -q add ../art; git commit -qm lfs`)
 	const files = `cat big.bin old.bin empty.bin 'art/a b.png' | tr '\0' -`
-	w.expect(w.tree(w.app, false), files+`; git status --porcelain -- big.bin art; rm big.bin; git checkout -q big.bin; tr '\0' - <big.bin`, "big-fileplain-fileinner-imagebig-file")
+	w.expect(w.tree(w.app, false), files+`; git status --porcelain -- big.bin art; rm big.bin; git checkout -q big.bin
+		tr '\0' - <big.bin`, "big-fileplain-fileinner-imagebig-file")
 
 	w.sh(w.app, `printf 'BIG\0file' >big.bin; printf 'INNER\0image' >'art/a b.png'`)
 	before := w.fingerprint(w.app)
 	c := w.capture(w.app, true)
-	w.expect(w.tree(w.app, true), files+`; git cat-file -p HEAD:big.bin | head -c 7`, "BIG-fileplain-fileINNER-imageversion")
+	w.expect(w.tree(w.app, true), files+`; git cat-file -p HEAD:big.bin | head -c 7`,
+		"BIG-fileplain-fileINNER-imageversion")
 	if w.store.Changed(t.Context(), w.env, w.app, c) || w.fingerprint(w.app) != before {
 		t.Error("the checkout changed")
 	}
@@ -181,13 +198,15 @@ func TestLFS(t *testing.T) {
 	// A host has no git-lfs, and no configuration for it.
 	w.sh(w.home, `mkdir bin; for tool in git sh cat cmp tr touch; do ln -s "$(command -v $tool)" bin; done`)
 	w.env = w.env.With("PATH="+filepath.Join(w.home, "bin"), "HOME="+filepath.Join(w.home, "bin"))
-	w.expect(w.shipped(c), files+`; touch -t 200001010000 big.bin art/*; git status --porcelain; printf 'BAD\0file' >big.bin; git diff --name-only`, "BIG-fileplain-fileINNER-imagebig.bin")
+	w.expect(w.shipped(c), files+`; touch -t 200001010000 big.bin art/*; git status --porcelain
+		printf 'BAD\0file' >big.bin; git diff --name-only`, "BIG-fileplain-fileINNER-imagebig.bin")
 }
 
 func TestMissingLFSFilesAreRefused(t *testing.T) {
 	w := newWorld(t)
 	w.needLFS()
-	w.sh(w.app, `git lfs track '*.bin'; echo big >big.bin; save lfs; GIT_LFS_SKIP_SMUDGE=1 git clone -q "file://$PWD" ../pointers; rm -r .git/lfs`)
+	w.sh(w.app, `git lfs track '*.bin'; echo big >big.bin; save lfs
+		GIT_LFS_SKIP_SMUDGE=1 git clone -q "file://$PWD" ../pointers; rm -r .git/lfs`)
 	_, err := w.tryCapture(filepath.Join(w.home, "pointers"), "run", false)
 	w.refused(err, api.CheckoutRefused, "big.bin")
 	w.expect(w.tree(w.app, false), `cat big.bin`, "big")

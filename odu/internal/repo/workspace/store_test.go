@@ -105,10 +105,12 @@ func TestKeep(t *testing.T) {
 		return dropped
 	}
 	const clean = "./.gitignore ./a ./out/.gitkeep ./src/b"
-	lane("a", globs, `mkdir -p cache new/cache venv; echo '*' >venv/.gitignore; touch cache/f new/cache/f new/junk out/f loose .env; chmod 500 cache`, "")
+	lane("a", globs, `mkdir -p cache new/cache venv; echo '*' >venv/.gitignore
+		touch cache/f new/cache/f new/junk out/f loose .env; chmod 500 cache`, "")
 	lane("b", globs, listing, clean)
 	lane("a", nil, listing+`; mkdir cache; touch cache/from-strict`, clean)
-	dropped := lane("a", globs, listing, "./.gitignore ./a ./cache/f ./new/cache/f ./out/.gitkeep ./out/f ./src/b ./venv/.gitignore")
+	dropped := lane("a", globs, listing,
+		"./.gitignore ./a ./cache/f ./new/cache/f ./out/.gitkeep ./out/f ./src/b ./venv/.gitignore")
 	if strings.Join(dropped, " ") != "loose" {
 		t.Errorf("dropped %v", dropped)
 	}
@@ -119,7 +121,8 @@ func TestKeep(t *testing.T) {
 
 func TestCopy(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `mkdir -p cache/deep; echo secret >../real; ln -s ../real .env; echo secret >src/.env; echo secret >cache/deep/key; chmod 600 cache/deep/key`)
+	w.sh(w.app, `mkdir -p cache/deep; echo secret >../real; ln -s ../real .env; echo secret >src/.env
+		echo secret >cache/deep/key; chmod 600 cache/deep/key`)
 	ws := w.prepare(w.store, w.capture(w.app, true), w.app)
 	w.sh(w.app, `echo later >a`)
 	globs, err := workspace.Globs("src", []string{"../**/.env", "../cache/", "../a", "../.git/config", "missing"})
@@ -203,7 +206,10 @@ func TestAnotherRootLeavesKeptPathsAlone(t *testing.T) {
 
 func TestVisitShowsARefWhateverIsInTheWorkingTree(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git tag -a v1 -m v1; git checkout -q main; mkdir new; echo edit >a`)
+	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git tag -a v1 -m v1; git checkout -q main; mkdir new
+		echo edit >a`)
+	lanes := w.tree(w.app, false)
+	w.sh(lanes, `touch output`)
 	for rev, branch := range map[string]string{"side": "side", "refs/heads/side": "side", "v1": "", "side~0": ""} {
 		c, err := checkout.InspectRef(t.Context(), w.env, filepath.Join(w.app, "new"), rev)
 		w.must(err)
@@ -215,6 +221,7 @@ func TestVisitShowsARefWhateverIsInTheWorkingTree(t *testing.T) {
 			return nil
 		}))
 	}
+	w.expect(lanes, `ls`, "a\noutput\nsrc")
 	for _, rev := range []string{"nothing", "--all", "main..side", "main:a"} {
 		_, err := checkout.InspectRef(t.Context(), w.env, w.app, rev)
 		w.refused(err, api.BadInput, "names no commit")

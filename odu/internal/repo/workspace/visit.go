@@ -13,13 +13,16 @@ import (
 // Visit checks out c's commit in a workspace for as long as look runs, so that
 // its justfile can be read whatever the working tree holds. look gets the top
 // of that tree, and the folder in it that stands for c.Dir: the nearest one
-// that the commit has. A run of the commit then finds the workspace ready.
-func (s Store) Visit(ctx context.Context, env environ.Env, c checkout.Checkout, look func(top, dir string) error) error {
+// that the commit has.
+func (s Store) Visit(
+	ctx context.Context, env environ.Env, c checkout.Checkout, look func(top, dir string) error,
+) error {
 	content, err := s.Capture(ctx, env, c, "visit-"+c.SHA, false)
 	if err != nil {
 		return err
 	}
-	w, err := s.Take(env, content, filepath.Join(c.Root, c.Dir))
+	// It is not one of the lanes' workspaces, whose outputs a later run may reuse.
+	w, err := s.takeIn(filepath.Join(s.Workspaces, "visits-"+content.Mirror), env, content, c.Root)
 	if err != nil {
 		return err
 	}

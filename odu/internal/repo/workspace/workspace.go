@@ -66,7 +66,11 @@ type Workspace struct {
 // one in which another pipeline keeps files. Call Prepare before running
 // anything in it, and Release afterwards.
 func (s Store) Take(env environ.Env, c mirror.Content, pipeline string) (*Workspace, error) {
-	base := filepath.Join(s.Workspaces, c.Mirror)
+	return s.takeIn(filepath.Join(s.Workspaces, c.Mirror), env, c, pipeline)
+}
+
+// takeIn is Take among the workspaces in the folder base.
+func (s Store) takeIn(base string, env environ.Env, c mirror.Content, pipeline string) (*Workspace, error) {
 	id := disk.Digest(pipeline)
 	for _, home := range byPreference(disk.Children(base), id) {
 		w, err := s.take(env, c, home, id, nil)

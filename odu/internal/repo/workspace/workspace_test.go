@@ -33,10 +33,10 @@ func newWorld(t *testing.T) *world {
 	w := &world{T: t, home: home, app: filepath.Join(home, "it's my $app")}
 	w.env = environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}
 	w.store = workspace.NewStore(filepath.Join(home, "state", "mirrors"), filepath.Join(home, "state", "workspaces"))
-	config := "[user]\nname=A\nemail=a@example.com\n[init]\ndefaultBranch=main\n[protocol \"file\"]\nallow=always\n[uploadpack]\nallowFilter=true\n"
-	if err := errors.Join(os.Mkdir(w.app, 0o755), os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	config := "[user]\nname=A\nemail=a@example.com\n[init]\ndefaultBranch=main\n" +
+		"[protocol \"file\"]\nallow=always\n[uploadpack]\nallowFilter=true\n"
+	w.must(os.Mkdir(w.app, 0o755))
+	w.must(os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o600))
 	w.sh(w.app, `git init -q; mkdir src; echo one >a; echo two >src/b; printf 'cache\n.env\n' >.gitignore; save first`)
 	return w
 }
@@ -121,11 +121,14 @@ const listing = `find . -name .git -prune -o ! -type d -print | LC_ALL=C sort | 
 
 func TestInspect(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `echo /.ci/ >>.gitignore; git remote add origin https://me:s3cret@github.com/acme/app.git; ln -s "$PWD/src" ../link`)
+	w.sh(w.app, `echo /.ci/ >>.gitignore; git remote add origin https://me:s3cret@github.com/acme/app.git
+		ln -s "$PWD/src" ../link`)
 	c, err := checkout.Inspect(t.Context(), w.env, filepath.Join(w.home, "link"))
 	w.must(err)
-	if c.Root != w.app || c.Dir != "src" || c.SHA != w.sh(w.app, "git rev-parse HEAD") || c.Branch != "main" || !c.CIIgnored || c.Subject != "first" ||
-		c.Origin != "https://github.com/acme/app.git" || c.Repo != "acme/app" || !c.Dirty || strings.Join(c.DirtyPaths, ",") != ".gitignore" {
+	if c.Root != w.app || c.Dir != "src" || c.SHA != w.sh(w.app, "git rev-parse HEAD") || c.Branch != "main" ||
+		!c.CIIgnored || c.Subject != "first" ||
+		c.Origin != "https://github.com/acme/app.git" || c.Repo != "acme/app" || !c.Dirty || strings.Join(c.DirtyPaths,
+		",") != ".gitignore" {
 		t.Errorf("got %+v", c)
 	}
 	w.sh(w.app, `git checkout -qf --detach; git remote remove origin`)
@@ -160,7 +163,8 @@ func TestWorkspaceIsARealRepository(t *testing.T) {
 	w.sh(w.app, `git tag -a v1 -m v1; git update-ref refs/remotes/origin/main HEAD; echo more >>a; save second
 		git remote add origin https://me:s3cret@example.com/acme/app.git; echo uncommitted >a`)
 	tree := w.tree(w.app, false)
-	w.expect(tree, `cat a; git log --format=%s; git describe --abbrev=0; git remote get-url origin; git diff --name-only origin/main; git status --porcelain; git fsck --no-progress --no-dangling 2>/dev/null`,
+	w.expect(tree, `cat a; git log --format=%s; git describe --abbrev=0; git remote get-url origin
+		git diff --name-only origin/main; git status --porcelain; git fsck --no-progress --no-dangling 2>/dev/null`,
 		"one\nmore\nsecond\nfirst\nv1\nhttps://example.com/acme/app.git\na")
 	w.expect(w.home, `grep -rl s3cret state || true`, "")
 	w.sh(w.app, `git tag -d v1; git tag v2`)
@@ -171,7 +175,8 @@ func TestReuseUndoesWhatRecipesDid(t *testing.T) {
 	w := newWorld(t)
 	w.sh(w.app, `echo same >untouched; save second`)
 	tree := w.tree(w.app, false)
-	const state = `ls -lAR . | grep -v ^total | awk '{print $1, $NF}'; cat a src/b .git/config; git for-each-ref; git rev-parse HEAD; git ls-files -v; git status --porcelain --ignored; ls -A ..`
+	const state = `ls -lAR . | grep -v ^total | awk '{print $1, $NF}'; cat a src/b .git/config; git for-each-ref
+		git rev-parse HEAD; git ls-files -v; git status --porcelain --ignored; ls -A ..`
 	clean := w.sh(tree, state)
 	before, err := os.Stat(filepath.Join(tree, "untouched"))
 	w.must(err)
@@ -181,9 +186,11 @@ func TestReuseUndoesWhatRecipesDid(t *testing.T) {
 		`cp -p a ../old; echo ONE >a; touch -r ../old a`,
 		`git update-index --assume-unchanged a; git update-index --skip-worktree src/b; echo x >a; rm src/b`,
 		`mkdir -p cache/ro; echo x >cache/ro/f; chmod 0 cache/ro; chmod 444 a; chmod 500 cache src .git .`,
-		`git config core.sparseCheckout true; git config alias.x y; echo 'exit 1' >.git/hooks/post-checkout; echo a >.git/info/exclude`,
+		`git config core.sparseCheckout true; git config alias.x y; echo 'exit 1' >.git/hooks/post-checkout
+			echo a >.git/info/exclude`,
 		`echo x >a; git commit -qam x; git tag t; git branch b; echo y >a; git stash -q; touch .git/index.lock`,
-		`rm -rf .git src; mkdir "$HOME/outside"; echo precious >"$HOME/outside/b"; ln -s "$HOME/outside" src; ln -s "$HOME/outside" .git`,
+		`rm -rf .git src; mkdir "$HOME/outside"; echo precious >"$HOME/outside/b"; ln -s "$HOME/outside" src
+			ln -s "$HOME/outside" .git`,
 		`rm a; mkdir a; echo x >a/f; echo garbage >.git/index`,
 	} {
 		w.sh(tree, damage)
@@ -213,18 +220,21 @@ func TestNewAttributesReachUnchangedFiles(t *testing.T) {
 
 func TestSnapshot(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `echo x >gone; echo x >unstaged; echo x >file; mkdir dir; echo x >dir/f; echo x >.env; git add -f .env; save second
+	w.sh(w.app, `echo x >gone; echo x >unstaged; echo x >file; mkdir dir; echo x >dir/f; echo x >.env; git add -f .env
+		save second
 		echo edit >a; rm gone; echo staged >s; git add s; echo later >>s; git rm -q --cached unstaged .env
 		rm -r file dir; mkdir file; echo x >file/f; echo x >dir; chmod +x src/b; ln -s a link; echo x >cache
 		echo x >'-odd "name
 here'; echo x >intent; git add -N intent
-		for h in post-index-change reference-transaction fsmonitor; do printf '#!/bin/sh\ntouch "$HOME/hooked"\n' >.git/hooks/$h; chmod +x .git/hooks/$h; done
+		for h in post-index-change reference-transaction fsmonitor
+		do printf '#!/bin/sh\ntouch "$HOME/hooked"\n' >.git/hooks/$h; chmod +x .git/hooks/$h; done
 		git config core.splitIndex true; git config core.fsmonitor .git/hooks/fsmonitor`)
 	before := w.fingerprint(w.app)
 	first := w.capture(w.app, true)
 	tree := w.tree(w.app, true)
 	w.expect(tree, listing, `./-odd "name ./.gitignore ./a ./dir ./file/f ./intent ./link ./s ./src/b ./unstaged here`)
-	w.expect(tree, `cat a s; test -x src/b; readlink link; git status --porcelain; git rev-parse HEAD HEAD^`, "edit\nstaged\nlater\na\n"+first.ContentSHA+"\n"+first.SHA)
+	w.expect(tree, `cat a s; test -x src/b; readlink link; git status --porcelain; git rev-parse HEAD HEAD^`,
+		"edit\nstaged\nlater\na\n"+first.ContentSHA+"\n"+first.SHA)
 	if w.store.Changed(t.Context(), w.env, w.app, first) {
 		t.Error("changed, though nothing was")
 	}
@@ -248,7 +258,8 @@ here'; echo x >intent; git add -N intent
 
 func TestSnapshotDuringAConflict(t *testing.T) {
 	w := newWorld(t)
-	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git checkout -q main; echo main >a; save main; git merge side || true; echo resolved >a`)
+	w.sh(w.app, `git checkout -qb side; echo side >a; save side; git checkout -q main; echo main >a; save main
+		git merge side || true; echo resolved >a`)
 	w.expect(w.tree(w.app, true), `cat a`, "resolved")
 }
 
@@ -306,7 +317,8 @@ func TestAnUntouchedWorkspaceFollowsEveryKindOfChange(t *testing.T) {
 	w.sh(w.app, `echo same >steady; save steady`)
 	const state = `find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; cat a src/b src 2>/dev/null || true`
 	inode := w.sh(w.tree(w.app, true), `ls -i steady`)
-	for _, script := range []string{`echo x >a`, `chmod +x a`, `rm -r src; echo file >src`, `rm src a; mkdir src; echo y >src/b; ln -s src/b a`, `mkdir -p n/e/w; touch n/e/w/f`, `rm -r n; ln -s src n`, `git reset -q --hard`} {
+	for _, script := range []string{`echo x >a`, `chmod +x a`, `rm -r src; echo file >src`, `rm src a; mkdir src
+		echo y >src/b; ln -s src/b a`, `mkdir -p n/e/w; touch n/e/w/f`, `rm -r n; ln -s src n`, `git reset -q --hard`} {
 		w.sh(w.app, script)
 		tree := w.tree(w.app, true)
 		w.expect(tree, state, w.sh(w.app, state))

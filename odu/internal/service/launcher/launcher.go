@@ -12,7 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/github"
-	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/store/state"
@@ -87,7 +87,7 @@ func (l *Launcher) Report(ctx context.Context, env environ.Env, s *history.State
 
 // Protect makes a branch of the checkout's origin require its pipeline's statuses.
 func (*Launcher) Protect(ctx context.Context, env environ.Env, in api.ProtectInput) (api.Protected, error) {
-	checkout, err := workspace.Inspect(ctx, env, in.Checkout)
+	checkout, err := checkout.Inspect(ctx, env, in.Checkout)
 	if err != nil {
 		return api.Protected{}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/github"
-	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
@@ -35,7 +35,7 @@ func (l *Launcher) Prepare(
 	}
 	c := s.checkout
 	plan := coordinator.Plan{
-		Content: workspace.Content{SHA: c.SHA}, Justfile: s.justfile, Origin: c.Origin, CIFiles: c.CIIgnored,
+		Content: mirror.Content{SHA: c.SHA}, Justfile: s.justfile, Origin: c.Origin, CIFiles: c.CIIgnored,
 	}
 	plan.Pools, err = pools(s, in, m)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
@@ -18,7 +19,7 @@ import (
 
 // A survey is a checkout, its pipeline and its hosts, as the caller's environment shows them.
 type survey struct {
-	checkout workspace.Checkout
+	checkout checkout.Checkout
 	hosts    *hosts.File
 
 	graph *pipeline.Graph
@@ -54,7 +55,7 @@ func (s *survey) readWorkingTree(ctx context.Context, env environ.Env, in api.Pi
 	var path string
 	var loading sync.WaitGroup
 	loading.Go(func() { path, s.justErr = s.load(ctx, justfile.Just{Dir: in.Checkout, Env: env}) })
-	s.checkout, err = workspace.Inspect(ctx, env, in.Checkout)
+	s.checkout, err = checkout.Inspect(ctx, env, in.Checkout)
 	loading.Wait()
 	if err == nil && s.justErr == nil {
 		s.justfile, s.justErr = filepath.Rel(s.checkout.Root, path)
@@ -66,7 +67,7 @@ func (s *survey) readWorkingTree(ctx context.Context, env environ.Env, in api.Pi
 func (s *survey) readCommit(
 	ctx context.Context, env environ.Env, store workspace.Store, in api.PipelineInput,
 ) (err error) {
-	s.checkout, err = workspace.InspectRef(ctx, env, in.Checkout, in.Ref)
+	s.checkout, err = checkout.InspectRef(ctx, env, in.Checkout, in.Ref)
 	if err != nil {
 		return err
 	}
