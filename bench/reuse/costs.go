@@ -109,7 +109,7 @@ func (b *bench) watched() error {
 
 // manyPaths gives the memory of Odu's processes at the limit of what is recorded, and past it.
 func (b *bench) manyPaths() error {
-	for _, paths := range []int{290_000, 500_000} {
+	for _, paths := range []int{249_000, 500_000} {
 		dir, err := b.site.Repo(fmt.Sprint("paths", paths), map[string]string{"justfile": fmt.Sprintf(`[metadata("odu:cache")]
 ci:
     @seq -f some/ordinary/folder/file-%%.0f.txt %d | xargs sh -c 'for f; do test ! -e $f; done' sh

@@ -88,9 +88,9 @@ func TestVariablesAreNamedAndNeverShownOrStored(t *testing.T) {
 		variable:
 		    @echo {{ commit }}
 		leak:
-		    @test ! -e "/$API_TOKEN"
+		    @test ! -e "/$API_TOKEN" && touch ~/"$API_TOKEN"
 	`, files{"script": "#!/bin/sh\necho $ODU_SHA\n"})
-	const secret = "correct-horse-battery"
+	const secret = "h0rse7"
 	w.Setenv("API_TOKEN", secret+"-1")
 	check(repo)
 	repo.Commit(nil)
@@ -228,9 +228,9 @@ func TestRecordsExpireWithTheirRuns(t *testing.T) {
 
 func TestANodeThatTouchesTooManyPathsIsNotRecorded(t *testing.T) {
 	if !*slow {
-		t.Skip("it makes 300,000 calls; pass -slow")
+		t.Skip("it makes 250,000 calls; pass -slow")
 	}
 	w := newWorld(t)
-	repo := project(w, "[metadata('odu:cache')]\nci:\n    @for i in $(seq 300001); do test ! -e $i; done\n", nil)
-	check(repo).ran("ci").because("ci", "more than 300,000 paths")
+	repo := project(w, "[metadata('odu:cache')]\nci:\n    @for i in $(seq 250001); do test ! -e $i; done\n", nil)
+	check(repo).ran("ci").because("ci", "more than 250,000 paths")
 }

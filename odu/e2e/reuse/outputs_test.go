@@ -116,3 +116,36 @@ func TestARecipeDoesNotLeadOduOutOfTheWorkspace(t *testing.T) {
 	check(repo).ran("build", "swap")
 	odutest.Same(t, "the user's file", sh(w, w.Home, "cat mine/precious"), "mine")
 }
+
+func TestThreadsThatRaceToMakeFoldersHideNoOutput(t *testing.T) {
+	w := newWorld(t)
+	odutest.Need(t, "node")
+	repo := project(w, `
+		[metadata("ci", "odu:cache")]
+		ci: count
+		make:
+		    @node -e 'for (let i = 0; i < 900; i++) fs.promises.mkdir("out/" + (i / 3 | 0) + "/a/" + i, {recursive: true})'
+		count: make
+		    @find out | wc -l; cat one.txt
+	`, twoFiles)
+	check(repo)
+	repo.Write("one.txt", "")
+	odutest.Same(t, "folders", check(repo).ran("count").log("count"), "1501\n")
+}
+
+func TestASiblingsCacheInNodeModulesSpoilsNothing(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, `
+		[metadata("ci", "odu:cache")]
+		ci: vite resolve
+		vite:
+		    @mkdir -p src/node_modules/$(cat name)
+		resolve:
+		    @test ! -e src/node_modules/package
+	`, files{"name": ".vite", "src/a": ""})
+	run(repo, api.StartInput{NoStrict: true, Jobs: 1})
+	run(repo, api.StartInput{NoStrict: true, Selectors: []string{"resolve"}}).ran()
+	check(repo).ran()
+	repo.Write("src/node_modules/package", "")
+	odutest.Same(t, "status", check(repo).nodes["resolve"].Status, api.Failed)
+}

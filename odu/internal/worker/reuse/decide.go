@@ -221,7 +221,12 @@ func (a *Attempt) take(record *records.Record) (obstacle string) {
 	if record.Warm && l.config.Strict {
 		return "its last pass rested on odu:keep or odu:copy files, which a strict run does not have"
 	}
-	left := slices.DeleteFunc(slices.Clone(record.Inputs), func(i footprint.Input) bool { return i.Role != footprint.Left })
+	var left []footprint.Input
+	for _, input := range record.Inputs {
+		if input.Role == footprint.Left {
+			left = append(left, input)
+		}
+	}
 	for d := range a.view.Differences(left) {
 		return describe(d)
 	}

@@ -90,6 +90,7 @@ func stores(env environ.Env) []string {
 		or("PNPM_HOME", or("XDG_DATA_HOME", home, ".local/share"), "pnpm") + "/store",
 		or("XDG_STATE_HOME", home, ".local/state") + "/pnpm",
 		cache + "/pnpm",
+		cache + "/biome",
 		cargo + "/.package-cache", cargo + "/.package-cache-mutate",
 		cargo + "/.global-cache", cargo + "/.global-cache-journal", cargo + "/.global-cache-wal",
 		or("PIP_CACHE_DIR", cache, "pip"),

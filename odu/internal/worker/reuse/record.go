@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -200,7 +201,7 @@ func (a *Attempt) obstacle(f *footprint.Footprint, outcome watcher.Outcome, r *r
 	case a.fetchedSecrets && !a.view.Last:
 		return "fetches a secret, which must be known to be masked in the recipes after it"
 	case a.namesSecret(f):
-		return "looked for a path that holds a secret"
+		return "used a path that holds a secret"
 	case r.Outputs == records.UnknownOutputs && a.lane.hasFollowers[a.node.Task.ID]:
 		return "has recipes after it, and Odu could not see all that it made for them"
 	}
@@ -229,14 +230,19 @@ func (a *Attempt) store(r *records.Record, f *footprint.Footprint, recordable bo
 	return err
 }
 
-// shortestSecret leaves out passwords such as "postgres", which are also parts of harmless paths.
-const shortestSecret = 12
+// plainWord matches passwords such as "postgres", which are also parts of harmless paths.
+var plainWord = regexp.MustCompile(`^[a-z]{1,11}$`)
 
-// namesSecret reports whether a record would give a secret away. A path that exists is on the disk already.
+// namesSecret reports whether a record would give a secret away.
 func (a *Attempt) namesSecret(f *footprint.Footprint) bool {
 	for _, secret := range a.node.Secrets {
-		holds := func(i footprint.Input) bool { return i.Kind == footprint.Absent && strings.Contains(i.Name, secret) }
-		if len(secret) >= shortestSecret && slices.ContainsFunc(f.Inputs, holds) {
+		holds := func(input footprint.Input) bool {
+			if input.Role == footprint.Listing && strings.Contains(input.Content, secret) {
+				return true
+			}
+			return strings.Contains(input.Name, secret) && !a.lane.site.Tracked(input.Name)
+		}
+		if !plainWord.MatchString(secret) && slices.ContainsFunc(f.Inputs, holds) {
 			return true
 		}
 	}

@@ -7,17 +7,21 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
+	"slices"
 	"unsafe"
 )
 
 // version is in each file. Raise it when a layout or the meaning of a record changes: older files then count as lost.
-const version = 2
+const version = 3
 
 // ErrDamaged says that a file is cut short, altered, or of another version.
 var ErrDamaged = errors.New("the file is damaged")
 
 // Writer gathers a file. The zero value is ready, for one goroutine.
 type Writer struct{ data []byte }
+
+// Grow makes room for so many more bytes.
+func (w *Writer) Grow(bytes int) { w.data = slices.Grow(w.data, bytes) }
 
 // Uint adds a number.
 func (w *Writer) Uint(n uint64) { w.data = binary.AppendUvarint(w.data, n) }

@@ -60,6 +60,7 @@ func (r *Recorder) Finish() *Footprint {
 		return f
 	}
 	r.narrowListingsAbove()
+	f.Inputs = make([]Input, 0, r.entries+len(r.listings))
 	r.collect(r.root, "/", false)
 	r.root, r.listings, r.digests = nil, nil, nil
 	slices.SortStableFunc(f.Inputs, func(a, b Input) int { return TreeFirst(a.Name, b.Name) })
@@ -96,9 +97,10 @@ func (r *Recorder) collect(e *entry, path string, implied bool) {
 		}
 	}
 	// In a folder that several nodes make, each can find what the others put there.
-	implied = implied || counts && e.before.Kind != Folder && !e.is(shared)
+	implied = implied || counts && e.before.Kind != Folder && (e.is(needed) || e.order != 0)
+	implied = implied && !e.is(shared) && !(e.is(optional) && e.order == 0)
 	for _, child := range slices.Sorted(maps.Keys(e.children)) {
-		r.collect(e.children[child], childPath(path, child), implied && e.order != 0)
+		r.collect(e.children[child], childPath(path, child), implied)
 	}
 	e.children = nil
 }
@@ -108,11 +110,11 @@ func (r *Recorder) collectInput(e *entry, path, name string) {
 	switch {
 	case e.is(ran):
 		input.Role = Program
-	case e.is(ownFolder) && e.is(inTree) && e.before.Kind == Absent:
+	case e.is(ownFolder|optional) && e.is(inTree) && e.before.Kind == Absent:
 		input.Role = OwnFolder
 	}
 	// Under a folder that the recipe moved, every path that existed has an order of its own.
-	steady := e.order != 0 || Look(path) == e.before
+	steady := e.order != 0 || Look(path) == e.before || e.is(optional) && r.view.MadeBeside(name)
 	if e.is(inTree) && (e.before.Kind == File || e.before.Kind == Link) {
 		d, taken := r.digests[e]
 		if !taken {

@@ -15,7 +15,7 @@ const (
 	Program
 	// Listing is a folder whose names it read.
 	Listing
-	// OwnFolder is a folder that it made. A node beside it may be first to make the same one.
+	// OwnFolder is a folder that it made or did not need. A node beside it may be first to make that.
 	OwnFolder
 	// Found is a file of which it only learnt that it is one.
 	Found

@@ -10,7 +10,7 @@ import (
 )
 
 // MostPaths is how many paths one recipe may touch and still be recorded.
-const MostPaths = 300_000
+const MostPaths = 250_000
 
 // Recorder gathers the footprint of one run of a recipe. It is a watcher.Observer, and not safe for concurrent use.
 type Recorder struct {
@@ -74,7 +74,11 @@ func (r *Recorder) Access(a watcher.Access) {
 		r.move(a)
 		return
 	}
-	e, kind := r.resolve(a.Path, a.Follow, a.Thread)
+	resolve := r.resolveToChange
+	if reads(a.Op) || a.Op == watcher.List || a.Op == watcher.Connect {
+		resolve = r.resolve
+	}
+	e, kind := resolve(a.Path, a.Follow, a.Thread)
 	if a.Op == watcher.Connect {
 		r.connectPath(a.Path, e, kind)
 		return
@@ -209,14 +213,19 @@ func (r *Recorder) change(e *entry) {
 
 // move notes a rename. For a folder, that is a change of every path in it, at both ends.
 func (r *Recorder) move(a watcher.Access) {
-	from, kind := r.resolve(a.Path, false, a.Thread)
-	to, kindThere := r.resolve(a.To, false, a.Thread)
+	from, kind := r.resolveToChange(a.Path, false, a.Thread)
+	to, kindThere := r.resolveToChange(a.To, false, a.Thread)
 	if from == nil {
 		kind = Look(a.Path).Kind // it may be in a store
 	} else {
 		from.need()
 	}
 	if kind == Absent {
+		// The call fails, unless another thread is making the file at this moment.
+		if to != nil {
+			to.need()
+			r.change(to)
+		}
 		return
 	}
 	if to != nil && kindThere == Folder {

@@ -108,6 +108,10 @@ func statusField(thread int, name string) string {
 	return value
 }
 
+// packagesFolder is looked for beside every module that Node.js loads, and Vite makes one just to hold its cache.
+// So it does not matter whether a node beside this one has made it, though what the recipe finds in it does.
+const packagesFolder = "node_modules"
+
 // bundlerNames are what esbuild, and so Vite and Vitest, looks for in each folder above a project.
 var bundlerNames = []string{
 	"package.json", "tsconfig.json", "jsconfig.json", "node_modules", ".pnp.cjs", ".pnp.js", ".pnp.data.json",

@@ -52,6 +52,8 @@ const (
 	shared
 	// bytecode is a folder of Python's in the tree, which nothing after this node can need.
 	bytecode
+	// optional is a packagesFolder that no node before this one made.
+	optional
 
 	inherited = inTree | inCheckout | inStore | inSystem | unsteady | stumbled
 )
@@ -151,7 +153,8 @@ func (r *Recorder) step(folder *entry, name string) (*entry, Kind) {
 func (r *Recorder) meet(e *entry) {
 	_, listed := r.listings[e.parent]
 	isBytecode := e.name == bytecodeFolder && r.view.Last
-	if !listed && !isBytecode {
+	isPackages := e.name == packagesFolder
+	if !listed && !isBytecode && !isPackages {
 		return
 	}
 	beside := r.view.MadeBeside(r.view.name(e.path()))
@@ -160,8 +163,11 @@ func (r *Recorder) meet(e *entry) {
 		e.before = State{}
 		e.marks |= bytecode | ownFolder
 		r.change(e)
-	case beside:
+	case beside && listed:
 		e.marks |= stumbled | unsteady
+	case isPackages && (beside && e.before.Kind == Folder || e.before.Kind == Absent):
+		e.before = State{}
+		e.marks |= optional | unsteady
 	}
 }
 
@@ -174,6 +180,16 @@ const (
 // resolve walks a path as the kernel is about to, and makes an input of each folder and link on the way.
 // It gives the entry at the end and what is there, or nil if the call will not get that far or ends in a store.
 func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) {
+	return r.walk(path, follow, false, thread)
+}
+
+// resolveToChange goes on past a folder that is missing: another thread of the
+// recipe may make it between our answer and the moment when the call is carried out.
+func (r *Recorder) resolveToChange(path string, follow bool, thread int) (*entry, Kind) {
+	return r.walk(path, follow, true, thread)
+}
+
+func (r *Recorder) walk(path string, follow, pastMissing bool, thread int) (*entry, Kind) {
 	e, kind := r.root, Folder
 	for links := 0; path != ""; {
 		name, rest, more := strings.Cut(path, "/")
@@ -215,7 +231,8 @@ func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) 
 			return nil, Absent
 		case strings.Trim(rest, "/") != "":
 			e.glance()
-			if kind != Folder {
+			mayAppear := kind == Absent && (pastMissing || e.is(optional))
+			if kind != Folder && !mayAppear {
 				return nil, Absent
 			}
 		}

@@ -137,6 +137,8 @@ func (n Node) Save(r *Record) error {
 			w.String(digest)
 		}
 	}
+	const usualInputBytes = 96
+	w.Grow(len(r.Inputs) * usualInputBytes)
 	w.Int(len(r.Inputs))
 	for _, input := range r.Inputs {
 		w.String(input.Name)
