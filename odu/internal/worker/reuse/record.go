@@ -178,6 +178,9 @@ func (a *Attempt) signature(r *records.Record) string {
 		if input.Content != "" {
 			input.Stamp = 0
 		}
+		if input.Kind == footprint.Folder {
+			input.Perm = 0
+		}
 		fmt.Fprintf(sum, "%s\x00%s\x00%d %d %d\x00", input.Name, input.Content, input.Kind, input.Perm, input.Stamp)
 	}
 	return string(sum.Sum(nil))
