@@ -102,7 +102,8 @@ func (b *bench) setUp(s *side, number int) (err error) {
 // day makes each edit on every side in turn, so that a slow spell of the machine falls on all.
 func (b *bench) day() error {
 	sides := slices.DeleteFunc(newSides(), func(s *side) bool { return s.name != "Odu" && !b.sides.MatchString(s.name) })
-	if _, err := b.shell(b.site.Root, "npm install --no-audit --no-fund --prefix peers "+strings.Join(peers, " ")); err != nil {
+	installPeers := "npm install --no-audit --no-fund --prefix peers " + strings.Join(peers, " ")
+	if _, err := b.shell(b.site.Root, installPeers); err != nil {
 		return err
 	}
 	for i, s := range sides {

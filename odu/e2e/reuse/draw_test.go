@@ -30,7 +30,8 @@ var (
 		`cd FOLDER && cat ../lib/NAME`, `cd FOLDER && cat /proc/self/cwd/NAME`, `cat FOLDER/sub/../NAME`,
 		`exec 3< FOLDER; cat /dev/fd/3/NAME`, `cat /proc/self/root$(realpath -m PATH)`, `env -i /bin/cat PATH`,
 		`cat PATH & wait`, `echo PATH | xargs cat`, `setsid -w cat PATH`, `PATH`, `. PATH`,
-		`t=$(mktemp -d); cp PATH $t/x; cat $t/x; rm -r $t`, `t=$(mktemp); rm $t; ln -s "$(realpath -m PATH)" $t; cat $t; rm $t`,
+		`t=$(mktemp -d); cp PATH $t/x; cat $t/x; rm -r $t`,
+		`t=$(mktemp); rm $t; ln -s "$(realpath -m PATH)" $t; cat $t; rm $t`,
 		`tar -cf - -C FOLDER NAME | tar -xOf - | sort`, `tool`, `./script`, `echo $FIRST`, `env | grep ^SECOND=`,
 	}
 	goWays = []string{

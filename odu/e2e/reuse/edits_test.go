@@ -37,7 +37,7 @@ func (s *story) editFile(top string) string {
 	_ = os.MkdirAll(filepath.Dir(path), 0o755)
 	info, err := os.Lstat(path)
 	isFile := err == nil && info.Mode().IsRegular()
-	kind := pick(s.random, []string{"write", "write", "write", "hide", "empty", "remove", "chmod", "link", "move", "folder"})
+	kind := pick(s.random, strings.Fields("write write write hide empty remove chmod link move folder"))
 	switch {
 	case kind == "hide" && isFile: // the same size, time and inode
 		_ = os.WriteFile(path, []byte(s.content()), 0)

@@ -40,7 +40,8 @@ func TestEveryFaceSaysWhatWasReusedAndWhy(t *testing.T) {
 
 	repo.Commit(nil)
 	strict := run(repo, api.StartInput{}).ran()
-	odutest.Same(t, "full scope, reused and listed", []any{strict.FullScope, strict.Reused, len(strict.Reuse)}, []any{true, 2, 2})
+	odutest.Same(t, "full scope, reused and listed",
+		[]any{strict.FullScope, strict.Reused, len(strict.Reuse)}, []any{true, 2, 2})
 	run(repo, api.StartInput{NoCache: true}).ran("one", "two").because("one", "--no-cache")
 	resultOf(w, w.Retry(strict.RunID, "one").EffectiveRun).ran("one").because("one", "retry")
 	inPlace := run(repo, api.StartInput{NoSnapshot: true}).ran("one", "two")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,8 +33,9 @@ func TestNoEditLeavesAStalePass(t *testing.T) {
 	tools := odutest.New(t)
 	installProbe(tools)
 	// A version manager's shim would take longer than the script.
-	python := strings.TrimSpace(sh(tools, tools.Dir, `HOME="`+os.Getenv("HOME")+`" python3 -c 'import sys; print(sys.executable)'`))
-	odutest.Check(t, os.Symlink(python, filepath.Join(tools.Bin, "python3")))
+	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	odutest.Check(t, err)
+	odutest.Check(t, os.Symlink(string(python), filepath.Join(tools.Bin, "python3")))
 	var total tally
 	for n := *seed; total.edits < *edits; n++ {
 		passed := t.Run(fmt.Sprint("seed", n), func(t *testing.T) {
@@ -72,7 +74,8 @@ func newStory(t *testing.T, seed uint64, tools string) *story {
 	w.Setenv("AWAY", s.away)
 	w.Setenv("PATH", strings.Join([]string{s.away + "/bin1", s.away + "/bin2", tools, w.Env.Get("PATH")}, ":"))
 	s.pipeline = drawPipeline(s.random)
-	s.repo = project(w, s.pipeline.justfile(), files{".gitignore": "out\n", "script": "#!" + s.away + "/bin1/interpreter\n"})
+	s.repo = project(w, s.pipeline.justfile(),
+		files{".gitignore": "out\n", "script": "#!" + s.away + "/bin1/interpreter\n"})
 	for range 12 {
 		s.editFile(s.repo.Dir)
 		s.editFile(s.away)

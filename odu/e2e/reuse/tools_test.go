@@ -34,7 +34,8 @@ var tools = []struct {
 }{
 	{name: "go", needs: "go", check: "go vet ./... && go test ./...", source: "p.go", files: files{
 		"go.mod": "module example\n\ngo 1.26\n", "p.go": "package p\n\nconst Word = \"good\"\n",
-		"p_test.go": `package p; import "testing"; func TestWord(t *testing.T) { t.TempDir(); if Word[0] != 'g' { t.Fail() } }`,
+		"p_test.go": `package p; import "testing"
+			func TestWord(t *testing.T) { t.TempDir(); if Word[0] != 'g' { t.Fail() } }`,
 	}},
 	{name: "make", needs: "make gcc", install: "make", check: "./app", source: "word.h", files: files{
 		"Makefile": "app: app.o\n", "word.h": `#define WORD "good"`,
@@ -51,12 +52,14 @@ var tools = []struct {
 		"src/a.ts":      "export const word: `g${string}` = \"good\";\n",
 	}},
 	{name: "vitest", needs: "vitest", slow: true, check: "vitest run --globals", source: "src/a.ts", files: files{
-		"package.json": `{"type": "module"}`, "vitest.config.ts": "export default {};\n", "src/a.ts": `export const word = "good";`,
+		"package.json": `{"type": "module"}`, "vitest.config.ts": "export default {};\n",
+		"src/a.ts":      `export const word = "good";`,
 		"src/a.test.ts": `import { word } from "./a"; test("word", () => expect(word[0]).toBe("g"));`,
 	}},
 	{name: "eslint", needs: "eslint", slow: true, check: "eslint .", source: "src/a.js", files: files{
-		"eslint.config.mjs": `export default [{ rules: { "no-undef": "error" }, languageOptions: { globals: { good: true } } }];`,
-		"src/a.js":          "good();\n",
+		"eslint.config.mjs": `export default [{ rules: { "no-undef": "error" },
+			languageOptions: { globals: { good: true } } }];`,
+		"src/a.js": "good();\n",
 	}},
 	{name: "pytest", needs: "pytest", slow: true, check: "pytest", source: "tests/word.py", files: files{
 		"tests/word.py":      `WORD = "good"`,
@@ -72,8 +75,10 @@ var tools = []struct {
 		"p/p_test.go": `package p; import ("testing"; "time")
 			func TestRace(t *testing.T) { n := 0; go func() { n++ }(); time.Sleep(time.Second); if "good"[0] != 'g' { n++ } }`,
 	}},
-	{name: "sanitizer", needs: "gcc", slow: true, install: "gcc -fsanitize=address app.c -o app", check: "./app", source: "app.c",
-		files: files{"app.c": "#include <stdlib.h>\nint main(void) { return (\"good\"[0] == 'g' ? \"\" : malloc(1)) == 0; }\n"}},
+	{name: "sanitizer", needs: "gcc", slow: true, install: "gcc -fsanitize=address app.c -o app",
+		check: "./app", source: "app.c",
+		files: files{"app.c": `#include <stdlib.h>
+			int main(void) { return ("good"[0] == 'g' ? "" : malloc(1)) == 0; }`}},
 }
 
 func TestRealToolsAreReusedAfterAnEditOfTheDocsAndACommit(t *testing.T) {

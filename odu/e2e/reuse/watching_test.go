@@ -99,7 +99,8 @@ func TestASetUserIDProgramIsAnErrorThatNamesTheWayOut(t *testing.T) {
 		unwatched:
 		    become
 	`, nil))
-	odutest.Same(t, "statuses", []api.Status{r.nodes["watched"].Status, r.nodes["unwatched"].Status}, []api.Status{api.Errored, api.OK})
+	odutest.Same(t, "statuses",
+		[]api.Status{r.nodes["watched"].Status, r.nodes["unwatched"].Status}, []api.Status{api.Errored, api.OK})
 	odutest.Says(t, r.nodes["watched"].Failure.Excerpt, "become", "odu:cache=false")
 }
 

@@ -30,7 +30,8 @@ func TestTheManualListsWhatIsNoInput(t *testing.T) {
 }
 
 func TestAStoreNeverHidesASharedFolder(t *testing.T) {
-	for _, store := range stores(environ.Env{"HOME=/home/user", "GOCACHE=/tmp/", "PIP_CACHE_DIR=/home/user", "UV_CACHE_DIR=here"}) {
+	env := environ.Env{"HOME=/home/user", "GOCACHE=/tmp/", "PIP_CACHE_DIR=/home/user", "UV_CACHE_DIR=here"}
+	for _, store := range stores(env) {
 		if store == realPath("/tmp") || store == realPath("/home/user") || !filepath.IsAbs(store) {
 			t.Errorf("%s is a store", store)
 		}

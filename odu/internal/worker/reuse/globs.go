@@ -18,9 +18,11 @@ import (
 func (l *Lane) match(globs []string) []string {
 	names := map[string]bool{}
 	tree := os.DirFS(l.config.Top)
-	add := func(name string, _ fs.DirEntry, _ error) error {
+	add := func(name string, entry fs.DirEntry, _ error) error {
 		if !slices.Contains(strings.Split(name, "/"), ".git") {
 			names[name] = true
+		} else if entry != nil && entry.IsDir() {
+			return fs.SkipDir
 		}
 		return nil
 	}

@@ -49,7 +49,8 @@ func (r *Recorder) notePython(e *entry) {
 }
 
 // goSources are the extensions of the files that Go compiles. It trusts their time stamps.
-var goSources = strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
+var goSources = strings.Fields(
+	".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
 
 // onlyAsksKind reports whether a call that examines a file is known to need no more than that it is one.
 func (r *Recorder) onlyAsksKind(e *entry, a watcher.Access) bool {
