@@ -25,7 +25,7 @@ func chain(b *bench) {
 	dir := b.repo("chain", graph(50, true))
 	b.compare("A chain of 50", 15,
 		b.oduSide(dir, "run"),
-		b.shSide("one `just --no-deps` each", 1.25, dir, "xargs -n1 just --no-deps <names"),
+		b.shSide("one `just --no-deps` each", 0, dir, "xargs -n1 just --no-deps <names"),
 		b.shSide("`just`", 0, dir, "exec just ci"),
 		b.shSide("`task`", 0, dir, "exec task ci"))
 }
@@ -34,12 +34,11 @@ func largeGraph(b *bench) {
 	n := b.size(2000, 400)
 	large, small := b.repo("large", graph(n, false)), b.repo("small", graph(n/10, false))
 	few := b.oduSide(small, "run", "-j8")
-	few.name, few.goal = fmt.Sprintf("the same, %d recipes", n/10), 10
-	measured := b.measure(2, b.oduSide(large, "run", "-j8"), few,
-		b.shSide("one `just --no-deps` each, 8 at once", 1.25, large, eachOf8),
-		b.shSide(few.name, 0, small, eachOf8))
-	b.table.Add(report.Row{Work: fmt.Sprintf("%d empty recipes", n), Unit: report.Seconds, Sides: measured[:3]})
-	b.table.Add(report.Row{Work: "How that floor grows by itself", Unit: report.Seconds, Sides: measured[2:]})
+	few.name = fmt.Sprintf("the same, %d recipes", n/10)
+	b.compare(fmt.Sprintf("%d empty recipes", n), 2,
+		b.oduSide(large, "run", "-j8"),
+		few,
+		b.shSide("one `just --no-deps` each, 8 at once", 0, large, eachOf8))
 }
 
 func largeLog(b *bench) {
@@ -50,7 +49,8 @@ func largeLog(b *bench) {
 		b.oduSide(dir, "run"),
 		b.shSide("`just \\| cat > file`", 1.5, dir, "just ci | cat >../copy"),
 		b.shSide("the same, then `sync file`", 0, dir, "just ci | cat >../copy && sync ../copy"),
-		b.shSide("`task -o group > file`", 0.5, dir, "exec task -o group ci >../copy"),
+		b.shSide("`task > file`", 0.5, dir, "exec task ci >../copy"),
+		b.shSide("`task -o group > file`", 0, dir, "exec task -o group ci >../copy"),
 	}
 	for i := range sides {
 		// No side pays for writing back, or for deleting, what another left.
@@ -67,20 +67,30 @@ func largeLog(b *bench) {
 
 func warmRun(b *bench) {
 	dir := b.repo("warm", withSources(oneRecipe("true"), 3000))
-	worktree := b.shSide("`git worktree add`, then `just`", 0.5, dir, "git worktree add -q --detach ../tree && cd ../tree && just ci")
-	worktree.before = func() { b.sh(dir, "rm -rf ../tree && git worktree prune") }
-	peers := []side{worktree, b.shSide("`just` in the checkout", 0, dir, "exec just ci"), b.shSide("`task` in the checkout", 0, dir, "exec task ci")}
+	fresh := b.shSide("a new worktree, then `just`", 0, dir, "git worktree add -q --detach ../new && cd ../new && just ci")
+	fresh.before = func() { b.sh(dir, "rm -rf ../new && git worktree prune") }
+	// This is what Odu does too: it keeps one tree, and makes it match the commit.
+	b.sh(dir, "git worktree add -q --detach ../kept")
+	const runInKept = ` && cd ../kept && git checkout -qf --detach "$commit" && git clean -qffdx && just ci`
+	const kept = "a reused worktree, cleaned, then `just`"
 	// Git reads every file again that is as new as its index.
 	b.pause(1100)
-	b.sh(dir, "git status && sync")
-	b.compare("A warm run, 3,000 files, clean", 15, append([]side{b.oduSide(dir, "run")}, peers...)...)
+	b.sh(dir, "git status && git -C ../kept status && sync")
+	b.compare("A warm run, 3,000 files, clean", 15,
+		b.oduSide(dir, "run"),
+		b.shSide(kept, 0.5, dir, "commit=$(git rev-parse HEAD)"+runInKept),
+		fresh,
+		b.shSide("`just` in the checkout", 0, dir, "exec just ci"),
+		b.shSide("`task` in the checkout", 0, dir, "exec task ci"))
 
 	dirty, edits := b.oduSide(dir, "run", "--no-strict"), 0
 	dirty.before = func() {
 		edits++
 		check(os.WriteFile(filepath.Join(dir, source(edits%5)), fmt.Appendln(nil, "edit", edits), 0o644))
 	}
-	b.compare("The same, with a new edit each time", 15, dirty, worktree)
+	b.compare("The same, with a new edit each time", 15,
+		dirty,
+		b.shSide("`git stash create`, and "+kept, 0, dir, "commit=$(git stash create)"+runInKept))
 }
 
 func search(b *bench) {
