@@ -13,6 +13,7 @@ func TestASecretIsMaskedHoweverItGotItsName(t *testing.T) {
 	// No file and no secret-looking variable of the caller's holds a secret whole, and fetch never gives one twice.
 	const fetch = "`fetch`"
 	const prints = "  @echo got $API_TOKEN; exit 1\n"
+	const printsIf = "v := if os() != '' { token } else { '' }\nci:\n  @echo got {{v}}\n"
 	for name, c := range map[string]struct {
 		justfile string
 		newest   bool
@@ -26,6 +27,20 @@ func TestASecretIsMaskedHoweverItGotItsName(t *testing.T) {
 		"an expanded argument":  {justfile: "ci: (a x'$GH')\na $API_TOKEN:\n" + prints},
 		"an attribute":          {justfile: "[env('API_TOKEN', " + fetch + ")]\nci:\n" + prints, newest: true},
 		"a node's own variable": {justfile: "export API_TOKEN := `fetch $ODU_NODE`\nci:\n" + prints},
+		"an address from several variables": {
+			justfile: "a := 'pg://me:'\nb := '@db/x'\ndb := a + env('GH') + b\nci:\n  @echo got {{env('GH')}}\n"},
+		"an address that a command gives a parameter": {
+			justfile: "ci db=`echo pg://me:$GH@db/x`:\n  @echo got $GH\n"},
+		"an address as an argument": {
+			justfile: "ci: (a `echo pg://me:$GH@db/x`)\na url:\n  @echo got $GH\n"},
+		"an address as an attribute": {
+			justfile: "[env('DB_URL', `echo pg://me:$GH@db/x`)]\nci:\n  @echo got $GH\n", newest: true},
+		"one of several arguments": {
+			justfile: "ci: (a env('GH') 'other')\na *tokens:\n  @echo got $GH\n"},
+		"a lazy variable under a condition": {
+			justfile: "set lazy\ntoken := " + fetch + "\n" + printsIf},
+		"a steady lazy variable under a condition": {
+			justfile: "set lazy\ntoken := env('GH', '')\n" + printsIf},
 		"a later variable that fails": {
 			justfile: "token := " + fetch + "\nv := shell('echo got $1 >&2; exit 1', token)\nci:\n  @true\n"},
 		"a steady one and a failure": {

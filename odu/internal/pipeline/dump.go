@@ -59,7 +59,8 @@ type Recipe struct {
 	Parameters   []Parameter  `json:"parameters"`
 	Dependencies []Dependency `json:"dependencies"`
 	Priors       int          `json:"priors"` // how many dependencies come before "&&"
-	Body         [][]any      `json:"body"`   // lines of text and of [expression]
+	Shebang      bool         `json:"shebang"`
+	Body         [][]any      `json:"body"` // lines of text and of [expression]
 
 	// Build sets these: the module that holds the recipe, and for one in the pipeline, what its dependencies name.
 	Module  *Module   `json:"-"`

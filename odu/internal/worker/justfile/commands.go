@@ -86,13 +86,20 @@ func (r *Runner) ownCopy(t pipeline.Task, recipes []*pipeline.Recipe) ([]string,
 	c.keepNoCD(recipes)
 	// --no-deps would skip the reports, so the copy drops the real dependencies instead.
 	c.reportRecipes(recipes, !t.Whole)
-	args := slices.Concat(c.location(), []string{"--"}, c.reportVariables(perNode))
+	args := c.location()
+	if !slices.ContainsFunc(recipes, isScript) {
+		// Our recipes are then the only scripts, and the justfile's own folder for them need not exist.
+		args = append(args, "--tempdir", r.scratch)
+	}
+	args = slices.Concat(args, []string{"--"}, c.reportVariables(perNode))
 	if err := c.write(); err != nil {
 		return nil, err
 	}
 	r.copies[key] = args
 	return args, nil
 }
+
+func isScript(r *pipeline.Recipe) bool { return r.Shebang || len(r.Attribute("script")) > 0 }
 
 // nodeCopy starts a copy for nodes. Of the variables that are changing, it evaluates only the given ones.
 func (r *Runner) nodeCopy(perNode []*variable) (*sourceCopy, error) {

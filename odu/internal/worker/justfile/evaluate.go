@@ -16,7 +16,7 @@ import (
 func (r *Runner) mustEvaluate() bool {
 	return r.vars.anyChanging() || slices.ContainsFunc(r.vars.all, func(v *variable) bool {
 		// Under `set lazy`, only the nodes that use a variable would see it fail.
-		return v.needed && (v.secret || isLazy(v.module) && !v.uses.Harmless())
+		return v.needed && (v.mayHoldSecret() || isLazy(v.module) && !v.uses.Harmless() || len(v.lazySecrets()) > 0)
 	})
 }
 
@@ -53,7 +53,7 @@ func (r *Runner) evaluate(ctx context.Context) error {
 func (r *Runner) evaluateBatch(ctx context.Context, batch, live []*variable) error {
 	values, err := r.probe(ctx, batch, live, nil)
 	if err != nil {
-		r.learnSteadySecrets(ctx)
+		r.learnSteadySecrets(ctx, r.vars.all)
 		return r.just.refusal(ctx, "just cannot evaluate the justfile's variables", err)
 	}
 	for _, v := range batch {
@@ -69,9 +69,9 @@ func (r *Runner) evaluateBatch(ctx context.Context, batch, live []*variable) err
 	return nil
 }
 
-// learnSteadySecrets gets the secrets that a failed batch may have printed and that take no command to compute.
-func (r *Runner) learnSteadySecrets(ctx context.Context) {
-	for _, v := range r.vars.all {
+// learnSteadySecrets gets those of the variables that are secret, not yet known, and take no command to compute.
+func (r *Runner) learnSteadySecrets(ctx context.Context, variables []*variable) {
+	for _, v := range variables {
 		steady := v.secret && v.value == nil && !v.onlyInNode
 		for read := range reach([]*variable{v}, notPinned) {
 			steady = steady && (read.pinned != "" || !read.uses.Changing())

@@ -1,7 +1,6 @@
 package justfile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -57,23 +56,22 @@ func (j Just) output(ctx context.Context, args ...string) (string, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
+	stderr, err := newStderr()
+	if err != nil {
+		return "", err
+	}
+	cmd.Stderr = stderr.pipe
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", errors.New(lastLines(exit.Stderr))
+	_ = stderr.pipe.Close() // only our copy, to which we write nothing
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		if words := stderr.lastWords(); words != "" {
+			return "", errors.New(words)
+		}
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return string(out), nil // something that it left in the background holds the pipe
 	}
 	return string(out), err
-}
-
-// lastLines keeps whole lines only, since the half of a secret could not be masked.
-func lastLines(text []byte) string {
-	const most = 4096
-	if len(text) > most {
-		_, text, _ = bytes.Cut(text[len(text)-most:], []byte("\n"))
-	}
-	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "")
 }
 
 // refusal explains why a call of just failed. what says what the call was for.

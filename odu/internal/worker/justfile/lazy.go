@@ -1,6 +1,10 @@
 package justfile
 
 import (
+	"context"
+	"slices"
+	"strings"
+
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
 )
@@ -34,6 +38,33 @@ func (vs *variables) need(v *variable) {
 	}
 	for _, read := range certain {
 		vs.need(read)
+	}
+}
+
+// lazySecrets lists the secrets that v reads only under a condition. The set-up has not asked for their values, since
+// that would evaluate what just may leave alone.
+func (v *variable) lazySecrets() []*variable {
+	var found []*variable
+	for read := range reach(v.reads, func(read *variable) bool { return !read.needed }) {
+		if read.secret && !read.needed {
+			found = append(found, read)
+		}
+	}
+	return found
+}
+
+// learnLazySecrets gets the lazy secrets that take no command. For one that does, the value that may have been built
+// from it is masked in its place, unless that is one of the expression's own strings.
+func (r *Runner) learnLazySecrets(ctx context.Context) {
+	for _, v := range r.vars.filter(func(v *variable) bool { return v.needed }) {
+		secrets := v.lazySecrets()
+		r.learnSteadySecrets(ctx, secrets)
+		value := strings.Join(v.value, "\n")
+		for _, secret := range secrets {
+			if secret.changing && !slices.Contains(v.uses.Texts, value) {
+				r.Fetched = append(r.Fetched, secret.name+"="+value)
+			}
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -102,9 +103,11 @@ func scriptsNamed(v *variable) []string {
 // `npm run part`. With the lane's value, every shard would run the same part, and the run could pass untested.
 func (r *Runner) findPerShard(ctx context.Context) {
 	var sharded []*pipeline.Recipe
+	most := 0
 	for _, t := range r.Graph.Tasks {
 		if t.Shards > 0 {
 			sharded = append(sharded, r.recipesOf(t)...)
+			most = max(most, t.Shards)
 		}
 	}
 	suspects := slices.DeleteFunc(r.vars.seenBy(sharded), func(v *variable) bool {
@@ -114,8 +117,9 @@ func (r *Runner) findPerShard(ctx context.Context) {
 		return
 	}
 	for _, v := range suspects {
+		differs := func(shard []string) bool { return !r.staysTheSame(ctx, v, shard...) }
 		// A value that differs from the lane's even without a shard is just random, or the time.
-		if !r.staysTheSame(ctx, v, "ODU_SHARD_INDEX=1", "ODU_SHARD_TOTAL=2") && r.staysTheSame(ctx, v) {
+		if slices.ContainsFunc(trialShards(most), differs) && r.staysTheSame(ctx, v) {
 			v.perNode = true
 		}
 	}
@@ -125,6 +129,18 @@ func (r *Runner) findPerShard(ctx context.Context) {
 			v.pinned = ""
 		}
 	}
+}
+
+// trialShards gives the environments of the shards that a command is tried as: the first few, and the last.
+func trialShards(total int) [][]string {
+	const few = 8
+	var shards [][]string
+	for index := total - 1; index >= 0; index = min(index, few) - 1 {
+		shards = append(shards, []string{
+			"ODU_SHARD_INDEX=" + strconv.Itoa(index), "ODU_SHARD_TOTAL=" + strconv.Itoa(total),
+		})
+	}
+	return shards
 }
 
 // projectMentionsShards spares the commands a second run where nothing that they could start reads a shard's number.

@@ -75,6 +75,7 @@ func (r *Runner) prepare(ctx context.Context) error {
 			return err
 		}
 		r.findPerShard(ctx)
+		r.learnLazySecrets(ctx)
 	}
 	if !r.vars.anyChanging() && len(r.vars.lazilyExported()) == 0 && len(r.dotenv) == 0 && !r.sources.hasOptional() {
 		return nil // the original serves, until a recipe changes it

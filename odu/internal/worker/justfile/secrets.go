@@ -22,12 +22,27 @@ const (
 // looksSecret reports whether the value of an expression may have to be masked: for the name that it gets, or for
 // text that would surround a password, as in an address.
 func looksSecret(name string, uses pipeline.Uses) bool {
-	if mask.SecretName(name) {
+	computed := uses.Backtick || len(uses.Functions)+len(uses.Variables) > 0
+	if mask.SecretName(name) || computed && mask.AddressName(name) {
 		return true
 	}
 	const unknown = "k3Jq9ZpW7vTb2LmA"
 	sample := strings.Join(uses.Texts, unknown) + unknown
 	return !uses.Backtick && strings.ContainsAny(sample, "@=") && len(mask.Secrets([]string{"x=" + sample}, nil)) > 0
+}
+
+// mayHoldSecret reports whether v's value must be known before any log is written. Besides those that look secret,
+// that is a variable which may put an address or a setting together from others.
+func (v *variable) mayHoldSecret() bool {
+	if v.secret || v.constant {
+		return v.secret
+	}
+	for read := range reach([]*variable{v}, notPinned) {
+		if read.uses.Mentions([]string{"@", "="}) {
+			return true
+		}
+	}
+	return false
 }
 
 // secretEnv is an [env] attribute that looks secret.
@@ -57,14 +72,17 @@ func (s *sources) secretEnvs(m *pipeline.Module, f *file, i int) []secretEnv {
 	return found
 }
 
-func (s *sources) secretParameters(r *pipeline.Recipe) []string {
-	var names []string
+// secretParameters lists those whose values may have to be masked. What a command or a caller gives one does not
+// show in its text.
+func (s *sources) secretParameters(r *pipeline.Recipe) []pipeline.Parameter {
+	var found []pipeline.Parameter
 	for _, p := range r.Parameters {
-		if looksSecret(p.Name, pipeline.UsesOf(s, r.Module, p.Default)) {
-			names = append(names, p.Name)
+		uses := pipeline.UsesOf(s, r.Module, p.Default)
+		if looksSecret(p.Name, uses) || uses.Changing() || mask.AddressName(p.Name) {
+			found = append(found, p)
 		}
 	}
-	return names
+	return found
 }
 
 // getsSecrets reports whether r has a parameter or an attribute to report.
@@ -138,14 +156,17 @@ func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
 // reportsOf gives the dependencies that report the secrets of the header at statement i.
 func (c *sourceCopy) reportsOf(r *pipeline.Recipe, f *file, i int) string {
 	var reports strings.Builder
-	report := func(name, value string) { fmt.Fprintf(&reports, " (%s %s %s)", reportRecipe, name, asText(value)) }
-	for _, name := range c.sources.secretParameters(r) {
-		report(quote(name), name)
+	report := func(name, value string) { fmt.Fprintf(&reports, " (%s %s %s)", reportRecipe, name, value) }
+	for _, p := range c.sources.secretParameters(r) {
+		report(quote(p.Name), asText(p.Name))
+		if p.Kind != "singular" { // each of its arguments is a secret by itself, as each line of a value is
+			report(quote(p.Name), "replace("+asText(p.Name)+`, ' ', "\n")`)
+		}
 	}
 	// A dependency cannot see an [env] value, so that moves to a variable, which both can.
 	for _, env := range c.sources.secretEnvs(r.Module, f, i) {
 		name, value := c.asVariable(r.Module, f, env.name), c.asVariable(r.Module, f, env.value)
-		report(asText(name), value)
+		report(asText(name), asText(value))
 		if len(env.value) > 1 || !env.value[0].isString() || env.value[0].text[0] == 'f' {
 			c.edits[f] = append(c.edits[f], f.replaceExpression(env.value[0].start, env.value.last().end, value))
 		}

@@ -31,6 +31,12 @@ func SecretName(name string) bool {
 	return !slices.Contains(locators, words[len(words)-1]) && slices.ContainsFunc(words, secretWord)
 }
 
+// AddressName reports whether a name says that it holds an address, which may have a password in it.
+func AddressName(name string) bool {
+	words := wordsOf(name)
+	return len(words) > 0 && slices.Contains([]string{"URL", "URI", "DSN", "PROXY"}, words[len(words)-1])
+}
+
 // wordsOf splits a name at everything but letters, and where camelCase starts a word.
 func wordsOf(name string) []string {
 	name = camelCase.ReplaceAllStringFunc(name, func(hump string) string { return hump[:1] + "_" + hump[1:] })

@@ -20,6 +20,7 @@ func TestSecretsInsideOtherValues(t *testing.T) {
 		"DB=user:my:sql/pass@tcp(db)/x":                                              "my:sql/pass",
 		"HTTPS_PROXY=me:proxy-pass@proxy:3128":                                       "proxy-pass",
 		"DB=postgres://app:hunter2@db/x":                                             "app:hunter2",
+		"BLOB=https://example.com/c?sv=1&sig=signed-address":                         "signed-address",
 		"SSHPASS=over-ssh-1":                                                         "over-ssh-1",
 		"DB=Server=db;PWD=two words here;":                                           "two words here",
 		"DB=Driver={x};Pwd={semi;colon}":                                             "semi;colon",

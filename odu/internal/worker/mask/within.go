@@ -73,9 +73,7 @@ func addressPasswords(name, value string) (secrets []string) {
 		return nil
 	}
 	parts := strings.Split(value, "://")
-	words := wordsOf(name)
-	isAddress := len(words) > 0 && slices.Contains([]string{"URL", "URI", "DSN", "PROXY"}, words[len(words)-1])
-	if len(parts) == 1 && (isAddress || patterns().mysql.MatchString(value)) {
+	if len(parts) == 1 && (AddressName(name) || patterns().mysql.MatchString(value)) {
 		return userSecrets(value, false)
 	}
 	for i, rest := range parts[1:] {
@@ -130,7 +128,9 @@ func secretSettings(text string) (secrets []string) {
 }
 
 func settingSecrets(name, value string) []string {
-	if SecretName(strings.ToLower(name)) || SecretName(name) { // here PWD is no folder
+	lower := strings.ToLower(name) // here PWD is no folder
+	signsAddress := slices.Contains([]string{"sig", "x-amz-signature", "x-goog-signature"}, lower)
+	if signsAddress || SecretName(lower) || SecretName(name) {
 		return []string{value}
 	}
 	return secretSettings(value) // as in --define=password=x
