@@ -46,6 +46,8 @@ func TestTheHookTestsWhatIsPushed(t *testing.T) {
 	push(true, "main", "v1", "blob", "later~0:refs/heads/next")
 	odutest.Same(t, "tested", w.Marks(), []string{"bad", "good", "good too"})
 	odutest.Says(t, push(true, "main:again", ":next"), "passed already")
+	repo.Git("notes", "add", "-m", "Reviewed")
+	push(true, "refs/notes/commits")
 	push(false, "broken")
 	odutest.Same(t, "tested", w.Marks(), []string{"bad", "good", "good too", "bad"})
 
@@ -95,6 +97,22 @@ func TestOneHookServesSeveralPipelinesOfOneRepository(t *testing.T) {
 	if err != nil || len(left) > 0 {
 		t.Errorf("left in the hooks' folder: %v, %v", left, err)
 	}
+}
+
+func TestTheHookTestsAFolderThatOnlyThePushedCommitHas(t *testing.T) {
+	w, repo := newRepo(t, map[string]string{"justfile": checksState, "state": "good at the top"})
+	push := withRemote(repo)
+	repo.Git("switch", "-qc", "later")
+	repo.Commit(map[string]string{"apps/web/justfile": checksState, "apps/web/state": "good"})
+	repo.Commit(map[string]string{"apps/web/state": "bad"})
+	w.Exits(0, repo.Dir, "-C", "apps/web", "hook", "install")
+	repo.Git("switch", "-q", "main")
+
+	push(false, "later")
+	push(true, "later~1:refs/heads/one")
+	odutest.Says(t, push(true, "later~1:refs/heads/two"), "passed already")
+	push(true, "main")
+	odutest.Same(t, "tested", w.Marks(), []string{"bad", "good", "good at the top"})
 }
 
 func TestSomeoneElsesHookIsLeftAlone(t *testing.T) {

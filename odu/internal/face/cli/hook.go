@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -43,7 +44,7 @@ is skipped if this pipeline's newest strict, full run of it passed. It exits as 
 		Example:     examples(`odu hook pre-push "$@" || exit`),
 		Args:        surfacecli.Between(0, 2),
 		Annotations: surfacecli.UsageExit(exitRefused),
-		RunE:        a.connected(ciExits, a.prePush),
+		RunE:        a.runPrePush,
 	})
 	return cmd
 }
@@ -96,7 +97,17 @@ func (a *app) uninstallHook(hook prepush.Hook) error {
 	return a.printf("Uninstalled. git push no longer tests this pipeline.\n")
 }
 
-func (a *app) prePush(ctx context.Context) error {
+// runPrePush lets -C name a folder that the working tree lacks, as it does on a branch from before the folder.
+func (a *app) runPrePush(cmd *cobra.Command, args []string) error {
+	dir, _ := filepath.Abs(a.directory) // findDir reports a failure
+	existing, absent := locate.Existing(dir)
+	if absent != "" {
+		a.directory = existing
+	}
+	return a.connected(ciExits, func(ctx context.Context) error { return a.prePush(ctx, absent) })(cmd, args)
+}
+
+func (a *app) prePush(ctx context.Context, absent string) error {
 	if isTerminal(a.call.Stdin) {
 		return usagef("git calls this command, with the refs on standard input; odu run --ref REV tests a commit")
 	}
@@ -113,7 +124,7 @@ func (a *app) prePush(ctx context.Context) error {
 	}
 	var passed []api.Row
 	for _, tip := range tips {
-		run, err := a.testTip(ctx, tip)
+		run, err := a.testTip(ctx, tip, absent)
 		if err != nil {
 			a.note(fmt.Sprintf("the push is stopped, since %s has not passed; git push --no-verify skips the test",
 				api.ShortSHA(tip.SHA)))
@@ -128,15 +139,19 @@ func (a *app) prePush(ctx context.Context) error {
 }
 
 // testTip gives the run that passed the commit, which may be an earlier one.
-func (a *app) testTip(ctx context.Context, tip prepush.Tip) (api.Row, error) {
-	proof, err := a.earlierPass(ctx, tip)
+func (a *app) testTip(ctx context.Context, tip prepush.Tip, absent string) (api.Row, error) {
+	folder, err := tip.Folder(ctx, a.env, a.dir, absent)
+	if err != nil {
+		return api.Row{}, err
+	}
+	proof, err := a.earlierPass(ctx, tip, folder)
 	if err != nil {
 		return api.Row{}, err
 	}
 	if proof != nil {
 		return *proof, a.printf("%s %s already.\n", text.Bold.Of(text.Title(*proof)), text.Green.Of("passed"))
 	}
-	started, err := a.start(ctx, api.StartInput{Checkout: a.dir, Ref: tip.Ref, ExpectedSHA: tip.SHA, FailFast: true})
+	started, err := a.start(ctx, api.StartInput{Checkout: folder, Ref: tip.Ref, ExpectedSHA: tip.SHA, FailFast: true})
 	if err != nil {
 		return api.Row{}, err
 	}
@@ -147,13 +162,13 @@ func (a *app) testTip(ctx context.Context, tip prepush.Tip) (api.Row, error) {
 	return w.view.Run, nil
 }
 
-func (a *app) earlierPass(ctx context.Context, tip prepush.Tip) (*api.Row, error) {
+func (a *app) earlierPass(ctx context.Context, tip prepush.Tip, folder string) (*api.Row, error) {
 	runs, _, err := client.Rows(ctx, a.client, api.ListInput{Checkout: locate.CheckoutRoot(a.dir), SHA: tip.SHA}, 0)
 	if err != nil || len(runs) == 0 {
 		return nil, err
 	}
 	// Which justfile this folder leads to is for the commit to say, not the working tree.
-	pipeline, err := client.Call(ctx, a.client, api.PipelineRead, api.PipelineInput{Checkout: a.dir, Ref: tip.SHA})
+	pipeline, err := client.Call(ctx, a.client, api.PipelineRead, api.PipelineInput{Checkout: folder, Ref: tip.SHA})
 	if err != nil {
 		return nil, err
 	}

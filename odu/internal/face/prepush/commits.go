@@ -3,6 +3,7 @@ package prepush
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type Tip struct {
 }
 
 // Tips reads what git gives a pre-push hook on standard input. Each commit is listed
-// once. Deletions are left out, and so are tags of what is no commit.
+// once. Deletions and notes are left out, and so are tags of what is no commit.
 func Tips(ctx context.Context, env environ.Env, dir, input string) ([]Tip, error) {
 	pushed, err := parse(input)
 	if err != nil || len(pushed) == 0 {
@@ -46,6 +47,19 @@ func Tips(ctx context.Context, env environ.Env, dir, input string) ([]Tip, error
 	return tips, nil
 }
 
+// Folder is where the tip's pipeline starts: in the folder absent below dir, which the working tree lacks, if the
+// commit has it. Otherwise it is dir, as just would look upwards.
+func (t Tip) Folder(ctx context.Context, env environ.Env, dir, absent string) (string, error) {
+	if absent == "" {
+		return dir, nil
+	}
+	listed, err := git(ctx, env, dir, "", "--literal-pathspecs", "ls-tree", "-d", t.SHA, "--", absent)
+	if listed == "" {
+		return dir, err
+	}
+	return filepath.Join(dir, absent), nil
+}
+
 // parse reads lines of a local ref, its object, a remote ref and its object.
 func parse(input string) ([]Tip, error) {
 	var pushed []Tip
@@ -61,6 +75,9 @@ func parse(input string) ([]Tip, error) {
 		tip := Tip{Ref: fields[0], SHA: fields[len(fields)-3]}
 		if strings.Trim(tip.SHA, "0") == "" {
 			continue // a deletion
+		}
+		if strings.HasPrefix(fields[len(fields)-2], "refs/notes/") {
+			continue // git keeps notes in commits of their own, which hold no code
 		}
 		if len(fields) > 4 || tip.Ref != "HEAD" && !strings.HasPrefix(tip.Ref, "refs/") {
 			tip.Ref = tip.SHA

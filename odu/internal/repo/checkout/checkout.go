@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/repo/git"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/locate"
 )
 
 // Checkout is what Inspect saw in a user's working tree.
@@ -61,9 +63,13 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 }
 
 // InspectRef is Inspect as if rev were checked out and the tree were clean.
-// Branch is the branch that rev names, if it names one.
+// Branch is the branch that rev names, if it names one. dir may be a folder that only rev has.
 func InspectRef(ctx context.Context, env environ.Env, dir, rev string) (Checkout, error) {
-	g, err := gitIn(env, dir)
+	existing, absent := locate.Existing(dir)
+	if absent != "" && !hasFolder(ctx, env, existing, rev, absent) {
+		existing = dir // for the refusal to name
+	}
+	g, err := gitIn(env, existing)
 	if err != nil {
 		return Checkout{}, err
 	}
@@ -79,9 +85,16 @@ func InspectRef(ctx context.Context, env environ.Env, dir, rev string) (Checkout
 	if err != nil {
 		return Checkout{}, explain(ctx, dir, err)
 	}
+	c.Dir = path.Join(c.Dir, absent)
 	c.Repository.Branch = branchName(fullName)
 	c.Branch = strings.ToValidUTF8(c.Repository.Branch, "?")
 	return c, nil
+}
+
+// hasFolder reports whether rev has a folder at the path from dir. It is false if git cannot tell.
+func hasFolder(ctx context.Context, env environ.Env, dir, rev, folder string) bool {
+	kind, err := git.ForUser(env, dir).Line(ctx, "cat-file", "-t", "--end-of-options", rev+":./"+folder)
+	return err == nil && kind == "tree"
 }
 
 // resolve finds the commit that rev stands for and, if rev is a ref, its full name.

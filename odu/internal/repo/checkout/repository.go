@@ -45,7 +45,7 @@ func open(ctx context.Context, g git.Git, head string) (*Repository, error) {
 		config, err = readConfiguration(ctx, g)
 		return err
 	})
-	repo, err := locate(ctx, g, head)
+	repo, err := findGitDirs(ctx, g, head)
 	if err == nil {
 		err = repo.readFiles()
 	}
@@ -62,8 +62,8 @@ func open(ctx context.Context, g git.Git, head string) (*Repository, error) {
 	return repo, nil
 }
 
-// locate asks rev-parse where the repository is, and what head is.
-func locate(ctx context.Context, g git.Git, head string) (*Repository, error) {
+// findGitDirs asks rev-parse where the repository is, and what head is.
+func findGitDirs(ctx context.Context, g git.Git, head string) (*Repository, error) {
 	var inWorkTree, toTop, fullName string
 	repo := &Repository{}
 	questions := []struct {

@@ -2,6 +2,7 @@
 package locate
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,16 @@ func CheckoutRoot(path string) string {
 		}
 	}
 	return resolved
+}
+
+// Existing splits an absolute path into the part that exists and the rest, which is "" if all of it does.
+func Existing(path string) (existing, rest string) {
+	for existing = path; ; existing = filepath.Dir(existing) {
+		if _, err := os.Lstat(existing); !errors.Is(err, os.ErrNotExist) || existing == filepath.Dir(existing) {
+			return existing, rest
+		}
+		rest = filepath.Join(filepath.Base(existing), rest)
+	}
 }
 
 // JustfileFolder is the folder, from root, of the justfile that just would find from
