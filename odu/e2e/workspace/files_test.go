@@ -137,3 +137,21 @@ func TestAPatchWithASecretIsWithheldAndARunWithoutChangesHasNone(t *testing.T) {
 	}
 	odutest.Same(t, "an empty patch", w.Exits(0, repo.Dir, "diff").Stdout, "")
 }
+
+func TestApplyFollowsAPathFromOneKindToAnother(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Repo(files{
+		"file": "x\n", "folder/a": "x\n", "linked/a": "x\n", "typed": "x\n", "other/a": "y\n",
+		"justfile": odutest.Dedent(`
+			ci:
+			    rm -r file folder linked typed; mkdir file; echo new >file/a; echo new >folder
+			    ln -s other linked; ln -s folder typed; touch empty "$(printf 'odd\\n"name')"
+		`),
+	})
+	const state = `find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; cat file/a folder`
+	want := sh(w, repo.Dir, `cp -r . ../plain; cd ../plain; just ci 2>/dev/null; `+state)
+	sh(w, repo.Dir, `(umask 077; odu web); odu run; odu apply`)
+	odutest.Same(t, "the checkout", sh(w, repo.Dir, state), want)
+	contains(t, "a second time", w.Exits(0, repo.Dir, "apply").Stdout, "nothing to apply")
+}

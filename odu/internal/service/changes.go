@@ -24,9 +24,10 @@ func (s *Service) changesOf(in api.ChangesOf) (runChanges, error) {
 	}
 	m := target.Manifest
 	var changes []run.Changes
-	var final, lost bool
+	var final, lost, recorded bool
 	target.View(func(state *history.State) {
 		changes, final, lost = slices.Clone(state.Changes), state.Final(), !state.Settled
+		recorded = slices.ContainsFunc(state.Lanes, func(lane api.Lane) bool { return lane.Workspace != "" })
 	})
 	switch {
 	case m.Mode == api.InPlace:
@@ -38,6 +39,9 @@ func (s *Service) changesOf(in api.ChangesOf) (runChanges, error) {
 	case lost:
 		return runChanges{}, api.Refuse(api.BadInput,
 			"the coordinator of run %s died, so its changes are not known; start a new run", m.ID)
+	case !recorded:
+		return runChanges{}, api.Refuse(api.BadInput, "run %s has no record of changes, since it never had a "+
+			"workspace or was made by an earlier Odu; start a new run", m.ID)
 	case in.Platform != "" && !slices.Contains(m.Scope.Platforms, in.Platform):
 		return runChanges{}, api.Refuse(api.BadInput, "run %s has no platform %.80q; it has %s",
 			m.ID, in.Platform, strings.Join(m.Scope.Platforms, ", "))

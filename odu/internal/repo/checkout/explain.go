@@ -28,7 +28,7 @@ func explain(ctx context.Context, dir string, err error) error {
 		return refuse("git was ended while it read %s (%v); try again", dir, err)
 	case errors.Is(err, syscall.EMFILE) || git.Said(err, "Too many open files"):
 		return refuse("cannot read %s, since Odu has too many open files (%v). Start fewer runs at once, "+
-			"or run `odu web --stop` and start again from a shell with a higher `ulimit -Hn`", dir, err)
+			"or run `odu web --upgrade` from a shell with a higher `ulimit -Hn`", dir, err)
 	case git.Said(err, "not a git repository (or any"):
 		return refuse("%s is not in a git repository. Run Odu inside a repository's working tree; "+
 			"`git init` makes one", dir).Because(api.NoRepository, dir)

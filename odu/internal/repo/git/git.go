@@ -19,6 +19,7 @@ type Git struct {
 	env     environ.Env
 	dir     string
 	options []string // they go before the command
+	umask   string   // "" for this process's
 }
 
 func newGit(env environ.Env, dir string) Git {
@@ -71,6 +72,12 @@ func (g Git) WithConfig(settings ...string) Git {
 	return g
 }
 
+// WithUmask gives git a umask, in octal.
+func (g Git) WithUmask(umask string) Git {
+	g.umask = umask
+	return g
+}
+
 // WithoutHooks turns off the hooks that config defines. From version 2.54 on,
 // git runs those whatever core.hooksPath says.
 func (g Git) WithoutHooks(config Config) Git {
@@ -89,7 +96,11 @@ func (g Git) WithoutHooks(config Config) Git {
 // Stream runs git with the given input and output. Unless ctx has ended, a failure is an [*Error].
 func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	cmd := g.env.Command(ctx, "git", slices.Concat(g.options, args)...)
+	argv := slices.Concat([]string{"git"}, g.options, args)
+	if g.umask != "" {
+		argv = slices.Insert(argv, 0, "/bin/sh", "-c", `umask "$0" && exec "$@"`, g.umask)
+	}
+	cmd := g.env.Command(ctx, argv[0], argv[1:]...)
 	cmd.Dir = g.dir
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	// A killed git can leave a filter behind that holds its pipes.

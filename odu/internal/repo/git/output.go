@@ -9,6 +9,7 @@ import (
 const (
 	ModeSubmodule  = "160000"
 	ModeExecutable = "100755"
+	ModeSymlink    = "120000"
 	ModeAbsent     = "000000"
 )
 

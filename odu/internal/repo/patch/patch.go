@@ -159,15 +159,24 @@ func (m *merge) hasFile(name string) bool {
 }
 
 func (m *merge) add(patch int, section, name string) {
-	exists := m.hasFile(name)
-	// Git merges a change that has been made already, but not a removal.
-	if !exists && strings.HasPrefix(section, runfiles.Header(section)+"\ndeleted file mode ") {
-		return
-	}
-	m.patches[patch] = append(m.patches[patch], section)
-	if exists {
+	if m.hasFile(name) {
 		m.files = append(m.files, name)
 	}
+	// Git merges a change that has been made already, but not a removal.
+	if !m.isRemoved(section, name) {
+		m.patches[patch] = append(m.patches[patch], section)
+	}
+}
+
+// isRemoved reports whether a section removes a file or a symlink, and the working tree has no such thing.
+func (m *merge) isRemoved(section, name string) bool {
+	mode, removes := strings.CutPrefix(section, runfiles.Header(section)+"\ndeleted file mode ")
+	if !removes || !m.hasFile(name) {
+		return removes
+	}
+	_, err := os.Readlink(m.full(name))
+	isSymlink := err == nil
+	return isSymlink != strings.HasPrefix(mode, git.ModeSymlink)
 }
 
 // run merges the patches with the files as they are now, and writes nothing in the checkout.

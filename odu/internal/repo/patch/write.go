@@ -11,6 +11,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/repo/disk"
 	"github.com/odu-ci/odu/odu/internal/repo/git"
+	"github.com/odu-ci/odu/odu/internal/sys/traits"
 )
 
 // original is a file as it was before the patch.
@@ -67,7 +68,8 @@ func (m *merge) write(ctx context.Context) error {
 	if m.result == "" {
 		return nil
 	}
-	if _, err := m.git.Run(ctx, m.result, "apply"); err != nil {
+	// New files get the permissions that the user's own command would give them.
+	if _, err := m.git.WithUmask(traits.Umask(m.git.Env())).Run(ctx, m.result, "apply"); err != nil {
 		return err
 	}
 	m.keepPermissions()

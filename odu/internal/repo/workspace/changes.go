@@ -35,7 +35,7 @@ func (w *Workspace) Changes(ctx context.Context) (Changes, error) {
 	var comparisons []comparison
 	for i, mod := range w.manifest.Modules {
 		pathspecs, concerned := pathspecsFor(mod, suspects)
-		if !concerned || !disk.Exists(filepath.Join(w.Dir, mod.Path)) {
+		if !concerned || !w.isRealFolder(mod.Path) {
 			continue
 		}
 		c, err := w.compare(ctx, i, pathspecs)
@@ -59,6 +59,13 @@ func (w *Workspace) Changes(ctx context.Context) (Changes, error) {
 		return Changes{}, nil
 	}
 	return all, nil
+}
+
+// isRealFolder reports whether the tree has a folder at rel. A recipe may have put a symlink in its way.
+func (w *Workspace) isRealFolder(rel string) bool {
+	top, topErr := os.Lstat(w.Dir)
+	info, err := os.Lstat(filepath.Join(w.Dir, rel))
+	return topErr == nil && top.IsDir() && err == nil && info.IsDir() && !w.behindNonFolder(rel)
 }
 
 // maxSuspects is how many paths git is asked about by name.
@@ -111,6 +118,9 @@ type comparison struct {
 	git        git.Git
 	module     mirror.Module
 	candidates []string // the paths that differ
+	// displaced is those of them whose folder has become a file or a symlink. Git will not look at them.
+	displaced []string
+	present   []string // the others
 }
 
 func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string) (comparison, error) {
@@ -145,7 +155,15 @@ func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string)
 		return isSubmodule || isCopy || strings.HasSuffix(name, "/") // a repository that a recipe made
 	})
 	slices.Sort(candidates)
-	return comparison{git: g, module: mod, candidates: candidates}, nil
+	c := comparison{git: g, module: mod, candidates: candidates}
+	for _, name := range candidates {
+		if w.behindNonFolder(path.Join(mod.Path, name)) {
+			c.displaced = append(c.displaced, name)
+		} else {
+			c.present = append(c.present, name)
+		}
+	}
+	return c, nil
 }
 
 func (w *Workspace) checkLimits(paths []string) error {
@@ -169,8 +187,14 @@ func (c comparison) addPatch(ctx context.Context, to *Changes) error {
 	if len(c.candidates) == 0 {
 		return nil
 	}
+	if len(c.displaced) > 0 {
+		_, err := c.git.Run(ctx, git.JoinRecords(c.displaced), "update-index", "--force-remove", "-z", "--stdin")
+		if err != nil {
+			return err
+		}
+	}
 	update := []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}
-	if _, err := c.git.Run(ctx, git.JoinRecords(c.candidates), update...); err != nil {
+	if _, err := c.git.Run(ctx, git.JoinRecords(c.present), update...); err != nil {
 		return err
 	}
 	prefix := strings.TrimPrefix(c.module.Path+"/", "/")

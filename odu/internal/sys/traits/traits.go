@@ -7,6 +7,7 @@
 package traits
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -31,10 +32,12 @@ type trait struct {
 	usual string                   // for a run that has no caller; "" leaves it as it is
 }
 
+const usualUmask = "0022"
+
 var errFixed = errors.New("a process cannot change it")
 
 var traits = append([]trait{
-	{name: "umask", read: readUmask, write: writeUmask, usual: "0022"},
+	{name: "umask", read: readUmask, write: writeUmask, usual: usualUmask},
 	{name: "groups", read: readGroups, write: writeGroups},
 }, systemTraits...)
 
@@ -56,6 +59,12 @@ var own = sync.OnceValue(func() string {
 
 // Attach adds this process's traits to env.
 func Attach(env environ.Env) environ.Env { return env.With(Variable + "=" + own()) }
+
+// Umask is the one that is attached to env, or else the usual one, in octal.
+func Umask(env environ.Env) string {
+	caller, _ := url.ParseQuery(env.Get(Variable)) // what cannot be read counts as absent
+	return cmp.Or(caller.Get("umask"), usualUmask)
+}
 
 // Adopt gives this process the traits that are attached to env, or else the usual ones.
 //
