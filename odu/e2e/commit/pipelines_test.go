@@ -102,6 +102,14 @@ func TestAPassIsNoVerdictOnceHeadHasOtherContent(t *testing.T) {
 	stands(0, 0)
 }
 
+func TestDiscardingTheEditsThatPassedInPlaceIsAChange(t *testing.T) {
+	w, repo := newRepo(t, map[string]string{"justfile": checksState, "state": "bad"})
+	repo.Write("state", "good")
+	odutest.Same(t, "changed", *repo.Run(api.StartInput{NoSnapshot: true}).CheckoutChanged, false)
+	repo.Git("restore", "state")
+	odutest.Says(t, w.Exits(0, repo.Dir, "status").Stdout, "The checkout has changed")
+}
+
 func TestAFileIsNoCheckout(t *testing.T) {
 	w, repo := newRepo(t, map[string]string{"justfile": checksState})
 	in := repo.Input(api.StartInput{Checkout: filepath.Join(repo.Dir, "justfile")})

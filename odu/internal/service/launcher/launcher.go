@@ -13,6 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/github"
 	"github.com/odu-ci/odu/odu/internal/repo/checkout"
+	"github.com/odu-ci/odu/odu/internal/repo/git"
 	"github.com/odu-ci/odu/odu/internal/store/history"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/store/state"
@@ -52,7 +53,13 @@ func (l *Launcher) Changed(ctx context.Context, env environ.Env, m *run.Manifest
 	if err != nil {
 		plan.Content.SHA = m.SHA // all that an imported run records
 	}
-	return coordinator.Store(l.Folders).Changed(ctx, env, m.RepoRoot, plan.Content)
+	changed := coordinator.Store(l.Folders).Changed(ctx, env, m.RepoRoot, plan.Content)
+	if changed || m.Mode != api.InPlace || !m.Dirty {
+		return changed
+	}
+	// The edits that it tested are not recorded, but a clean tree no longer has them.
+	now, err := checkout.Status(ctx, git.ForUser(env, m.RepoRoot))
+	return err != nil || len(now.Changes) == 0
 }
 
 // Prune frees the content of runs that are not retained, and idle workspaces.
