@@ -32,7 +32,8 @@ var tools = []struct {
 	source      string
 	files       files
 }{
-	{name: "go", needs: "go", check: "go vet ./... && go test ./...", source: "p.go", files: files{
+	// Go passes a package's other files only once they are two seconds old.
+	{name: "go", needs: "go", check: "sleep 2; go vet ./... && go test ./...", source: "p.go", files: files{
 		"go.mod": "module example\n\ngo 1.26\n", "p.go": "package p\n\nconst Word = \"good\"\n",
 		"p_test.go": `package p; import "testing"
 			func TestWord(t *testing.T) { t.TempDir(); if Word[0] != 'g' { t.Fail() } }`,

@@ -68,7 +68,7 @@ func (r *Recorder) Access(a watcher.Access) {
 		return
 	}
 	if a.Op == watcher.Run {
-		r.noteStart(a.Thread)
+		r.noteStart(a)
 	}
 	if a.Op == watcher.Move {
 		r.move(a)

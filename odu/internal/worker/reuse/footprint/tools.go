@@ -96,9 +96,11 @@ func (r *Recorder) callerOf(thread int) caller {
 }
 
 // noteStart is called when a thread is about to become another program.
-func (r *Recorder) noteStart(thread int) {
+func (r *Recorder) noteStart(a watcher.Access) {
 	clear(r.habits.callers)
-	r.habits.parents[statusField(thread, "PPid")] = true
+	if filepath.Base(a.Path) != "vet" { // Go asks it for its flags before it loads anything
+		r.habits.parents[statusField(a.Thread, "PPid")] = true
+	}
 }
 
 // statusField reads one field of proc_pid_status(5).
