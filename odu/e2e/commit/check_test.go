@@ -71,3 +71,14 @@ func TestFailedPicksWhatHasNotPassedSince(t *testing.T) {
 	odutest.Same(t, "what ran", w.Marks(), []string{"c"})
 	odutest.Same(t, "with nothing left", len(failed()), 0)
 }
+
+func TestAnOlderCheckDoesNotSpeakForANewerRun(t *testing.T) {
+	w, repo := newRepo(t, map[string]string{"justfile": "ci:\n    false\nslow:\n    gate held\n"})
+	gate := w.Gate("held")
+	check := repo.Start(api.StartInput{Check: true, Selectors: []string{"slow"}})
+	gate.Reached(1)
+	repo.Run(api.StartInput{})
+	w.Exits(1, repo.Dir, "wait", "--timeout-ms", "0")
+	gate.Open()
+	w.Settle(check.RunID)
+}

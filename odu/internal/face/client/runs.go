@@ -36,16 +36,17 @@ func Start(ctx context.Context, c *surface.Client, env environ.Env, in api.Start
 	return Call(ctx, c, api.RunStart, in)
 }
 
-// Current is the run that speaks for the pipeline that just finds from the absolute path
-// dir: the newest live run of the checkout itself, else the newest of any kind. A retry of
-// an old run, or a run of a ref, may begin and end while the checkout's own run goes on.
+// Current is the run that speaks for the pipeline that just finds from the absolute path dir.
+// That is the newest, unless it has ended or is of a ref while the run that occupies the
+// checkout goes on: a retry, a check or a run of a ref may begin and end meanwhile.
 func Current(ctx context.Context, c *surface.Client, dir string) (api.Row, error) {
 	row, err := newest(ctx, c, dir)
 	if err != nil || row.State.Live() && row.Ref == "" {
 		return row, err
 	}
 	live, err := Call(ctx, c, api.RunList, api.ListInput{Checkout: dir, OnePipeline: true, Live: true, Limit: listPage})
-	if i := slices.IndexFunc(live.Rows, func(r api.Row) bool { return r.Ref == "" }); i >= 0 {
+	occupies := func(r api.Row) bool { return r.Ref == "" && !r.Options.Check }
+	if i := slices.IndexFunc(live.Rows, occupies); i >= 0 {
 		row = live.Rows[i]
 	}
 	return row, err

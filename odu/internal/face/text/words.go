@@ -49,6 +49,7 @@ func Look(s api.Status) (string, Style) {
 		return "◼", Yellow
 	case api.Lost:
 		return "?", Magenta
+	case api.Pending:
 	}
 	return "◦", Dim
 }
