@@ -120,3 +120,17 @@ func TestAFlakyFailureIsCountedAndShowsInTheStats(t *testing.T) {
 	odutest.Says(t, w.Exits(0, repo.Dir, "stats").Stdout, "last 3 runs", "Flaky tests", "TestRace", "2 failures")
 	odutest.Says(t, w.Exits(0, repo.Dir, "stats", "--limit", "1").Stdout, "last 1 run:")
 }
+
+func TestARunWithOtherArgumentsShowsNothingOfAFailure(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Justfile("[metadata('ci')]\nci: test\ntest which='all':\n    @test {{ which }} = one")
+	repo.Git("branch", "-M", "main")
+	one := api.StartInput{NoStrict: true, Selectors: []string{"test"}, Args: []string{"one"}}
+	repo.Run(one)
+	repo.Write("edit", "1")
+	odutest.Same(t, "one test passed", repo.Run(one).Passed, true)
+	odutest.Same(t, "kind", historyOf(w, repo.Run(api.StartInput{NoStrict: true})).Kind, api.HistoryUnknown)
+	stats := odutest.Call(w, api.PipelineStats, api.StatsInput{Checkout: repo.Dir})
+	odutest.Same(t, "flaky failures", stats.Recipes[0].Flaky, 0)
+}

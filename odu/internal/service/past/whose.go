@@ -78,13 +78,20 @@ func (c Case) witnesses(content string) []witness {
 	rows := c.Reader.OfContent(content, c.Manifest.Folder, runsOfContent)
 	rows = slices.DeleteFunc(rows, func(row *api.Row) bool {
 		// A recipe may well fail only for want of its dependencies.
-		return row.RunID == c.Manifest.ID || row.Scope.NoDeps != c.Manifest.Scope.NoDeps
+		otherDeps := row.Scope.NoDeps != c.Manifest.Scope.NoDeps
+		// With arguments, it may have run only some of its tests.
+		otherArgs := len(row.Scope.Args) > 0 && !c.hasArgumentsOf(row)
+		return row.RunID == c.Manifest.ID || otherDeps || otherArgs
 	})
 	witnesses := make([]witness, len(rows))
 	for i, digest := range c.Reader.digestAll(rows) {
 		witnesses[i] = witness{rows[i], digest}
 	}
 	return witnesses
+}
+
+func (c Case) hasArgumentsOf(row *api.Row) bool {
+	return slices.Equal(row.Scope.Args, c.Manifest.Scope.Args)
 }
 
 func (w witness) shows(kind api.HistoryKind) *api.FailureHistory {
@@ -97,12 +104,12 @@ func (c Case) flaky(node string) *api.FailureHistory {
 	if m.Mode == api.InPlace { // its files may have been edited between any two attempts
 		return nil
 	}
-	own := witness{&api.Row{RunID: m.ID, SHA: m.SHA, Seq: m.Seq}, c.Own}
+	own := witness{&api.Row{RunID: m.ID, SHA: m.SHA, Seq: m.Seq, Scope: m.Scope}, c.Own}
 	var h *api.FailureHistory
 	var passes, failures int
 	for _, w := range append([]witness{own}, c.witnesses(m.ContentSHA)...) {
 		r := w.Digest[node]
-		if r == nil {
+		if r == nil || !c.hasArgumentsOf(w.Row) {
 			continue
 		}
 		if h == nil && r.passes > 0 {
