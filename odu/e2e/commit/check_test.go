@@ -54,6 +54,19 @@ func TestACheckJoinsItsTwinAndReplacesOnlyItsOwnScope(t *testing.T) {
 	odutest.Same(t, "joined after an edit", repo.Run(again).RunID == last.RunID, false)
 }
 
+func TestACheckJoinsNoneThatCopiedOtherFiles(t *testing.T) {
+	const justfile = "[metadata('ci', 'odu:copy=local')]\nci:\n    gate held; grep good local\n"
+	w, repo := newRepo(t, map[string]string{"justfile": justfile, ".gitignore": "local\n"})
+	gate := w.Gate("held")
+	repo.Write("local", "good")
+	repo.Start(api.StartInput{Check: true})
+	odutest.Same(t, "joined with no edit", repo.Start(api.StartInput{Check: true}).Joined, true)
+	repo.Write("local", "broken")
+	second := repo.Start(api.StartInput{Check: true})
+	gate.Open()
+	odutest.Same(t, "joined and passed", []bool{second.Joined, w.Settle(second.RunID).Passed}, []bool{false, false})
+}
+
 func TestFailedPicksWhatHasNotPassedSince(t *testing.T) {
 	const recipes = "a:\n    mark a\nb:\n    mark b; test -e b\nc:\n    mark c; test -e c\n"
 	w, repo := newRepo(t, map[string]string{"justfile": "[parallel]\nci: a b c d\nd:\n    test -e d\n" + recipes})

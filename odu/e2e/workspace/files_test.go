@@ -121,6 +121,15 @@ func TestApplyReachesSubmodulesAndKeepsLineEndings(t *testing.T) {
 	odutest.Same(t, "the result", sh(w, repo.Dir, `head -qn2 text lib/text`), "1\r\ntwo\r\n1\ntwo\n")
 }
 
+func TestAPatchWithTheContentOfACopiedFileIsWithheld(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	const justfile = "[metadata('ci', 'odu:copy=key')]\nci:\n    mv key moved\n"
+	repo := w.Repo(files{".gitignore": "key\n", "key": "private\n", "justfile": justfile})
+	contains(t, "the summary", w.Exits(0, repo.Dir, "check").Stdout, "moved has the content of an odu:copy file")
+	odutest.Same(t, "the patch", w.Exits(1, repo.Dir, "diff").Stdout, "")
+}
+
 func TestAPatchWithASecretIsWithheldAndARunWithoutChangesHasNone(t *testing.T) {
 	t.Parallel()
 	const secret = "sk-live-7c41d09a"

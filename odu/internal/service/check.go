@@ -46,7 +46,7 @@ func (s *Service) check(
 				return out, nil
 			}
 		}
-		m.EnvDigest = envDigest(m.ID, env)
+		m.EnvDigest = s.envDigest(m, env)
 		if err := s.begin(ctx, r, m); err != nil {
 			return out, err
 		}
@@ -76,7 +76,7 @@ func (s *Service) sameCheck(id string, m *run.Manifest, env environ.Env) *run.Ma
 	whole := false
 	candidate.View(func(state *history.State) { whole = !state.CutShort() })
 	other := candidate.Manifest
-	if !whole || work(other) != work(m) || other.EnvDigest != envDigest(other.ID, env) {
+	if !whole || work(other) != work(m) || other.EnvDigest != s.envDigest(other, env) {
 		return nil
 	}
 	return other
@@ -92,9 +92,11 @@ func work(m *run.Manifest) string {
 }
 
 // envDigest lets a later check learn whether it has the same environment, which is itself never stored.
-func envDigest(salt string, env environ.Env) string {
+// The odu:copy files are part of it, since the content leaves them out.
+func (s *Service) envDigest(m *run.Manifest, env environ.Env) string {
 	entries := env.Without(environ.SessionVariables...).Without("PWD") // a lane sets its own
 	slices.Sort(entries)
-	sum := sha256.Sum256([]byte(salt + "\x00" + strings.Join(entries, "\x00")))
+	entries = append(entries, s.Launcher.StampCopies(m))
+	sum := sha256.Sum256([]byte(m.ID + "\x00" + strings.Join(entries, "\x00")))
 	return hex.EncodeToString(sum[:])
 }

@@ -45,6 +45,8 @@ type Launcher interface {
 	HeadMoved(ctx context.Context, env environ.Env, m *run.Manifest) bool
 	// Watch calls changed once it watches the checkout that holds dir, and then for each burst of changes.
 	Watch(ctx context.Context, env environ.Env, dir string, changed func(paths []string) error) error
+	// StampCopies gives a text that changes with the odu:copy files of a run.
+	StampCopies(m *run.Manifest) string
 	// Apply merges patches of m's recipes into its checkout, and names the files that it changed.
 	Apply(ctx context.Context, env environ.Env, m *run.Manifest, patches []string) ([]string, error)
 	// Edits writes the uncommitted edits that m tests, as a patch.

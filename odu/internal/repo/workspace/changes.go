@@ -50,6 +50,9 @@ func (w *Workspace) Changes(ctx context.Context) (Changes, error) {
 	if err := w.checkLimits(all.Paths); err != nil {
 		return all, err
 	}
+	if err := w.checkForCopies(all.Paths); err != nil {
+		return all, err
+	}
 	for _, c := range comparisons {
 		if err := c.addPatch(ctx, &all); err != nil {
 			return Changes{Paths: all.Paths}, err
@@ -123,11 +126,12 @@ type comparison struct {
 	present   []string // the others
 }
 
-func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string) (comparison, error) {
+// ownGit is a git for a module's files that is out of the recipes' reach, and ignores what the user's does.
+func (w *Workspace) ownGit(module int) (git.Git, error) {
 	mod := w.manifest.Modules[module]
 	gitDir, err := os.MkdirTemp(w.Scratch, "git-")
 	if err != nil {
-		return comparison{}, err
+		return git.Git{}, err
 	}
 	err = writeFiles(gitDir, map[string]string{
 		"HEAD":                    mod.Commit + "\n",
@@ -136,13 +140,36 @@ func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string)
 		"objects/info/alternates": w.store.Objects(w.content) + "\n",
 	})
 	if err != nil {
-		return comparison{}, err
+		return git.Git{}, err
 	}
 	if err := disk.CopyFile(w.index(module), filepath.Join(gitDir, "index")); err != nil {
-		return comparison{}, err
+		return git.Git{}, err
 	}
 	g := w.git(mod).WithConfig("core.excludesFile=/dev/null", "core.quotePath=false")
-	g = g.WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+g.Dir())
+	return g.WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+g.Dir()), nil
+}
+
+// IgnoresAll reports whether git is sure to leave all of these paths out of Changes. They need not exist,
+// so a folder's must end in a slash.
+func (w *Workspace) IgnoresAll(ctx context.Context, paths []string) bool {
+	g, err := w.ownGit(0)
+	if err != nil {
+		return false
+	}
+	var literal []string
+	for _, name := range paths {
+		literal = append(literal, "./"+name) // a colon would start a pathspec's magic
+	}
+	out, err := g.Run(ctx, git.JoinRecords(literal), "check-ignore", "-z", "--stdin")
+	return err == nil && len(git.Records(out)) == len(paths)
+}
+
+func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string) (comparison, error) {
+	mod := w.manifest.Modules[module]
+	g, err := w.ownGit(module)
+	if err != nil {
+		return comparison{}, err
+	}
 	list := []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--"}
 	out, err := g.Run(ctx, "", append(list, pathspecs...)...)
 	if err != nil {

@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -10,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sys/unix"
 
 	"github.com/odu-ci/odu/odu/internal/repo/disk"
 	"github.com/odu-ci/odu/odu/internal/repo/git"
@@ -23,7 +26,7 @@ func (w *Workspace) Copy(checkout string, globs []string) ([]string, error) {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(rel string) bool { return w.Tracked(rel) || w.behindNonFolder(rel) })
-	w.copied = names
+	w.copied, w.copiedFrom = names, checkout
 	var list []string
 	for _, name := range names {
 		list = append(list, path.Join("tree", filepath.Base(w.Dir), name))
@@ -49,6 +52,52 @@ func (w *Workspace) Copy(checkout string, globs []string) ([]string, error) {
 
 // Copied is what Copy has named.
 func (w *Workspace) Copied() []string { return w.copied }
+
+// StampCopies gives a text that changes whenever the files do that Copy would take from checkout.
+// globs are from its folder dir.
+func StampCopies(checkout, dir string, globs []string) string {
+	// A lane reports either error.
+	rooted, _ := Globs(dir, globs)
+	names, _ := findFiles(checkout, rooted)
+	var stamps strings.Builder
+	for _, name := range names {
+		var st unix.Stat_t
+		_ = unix.Stat(filepath.Join(checkout, name), &st) // it may have gone since
+		fmt.Fprintf(&stamps, "%q %v\n", name, disk.Stamp(&st))
+	}
+	return stamps.String()
+}
+
+// checkForCopies names a path that has the content of an odu:copy file, which must never be stored.
+func (w *Workspace) checkForCopies(paths []string) error {
+	private := map[int64][]string{} // by size
+	for _, name := range w.copied {
+		// A recipe may have changed the copy, or moved it.
+		for _, file := range []string{filepath.Join(w.Dir, name), filepath.Join(w.copiedFrom, name)} {
+			info, err := os.Stat(file)
+			if err == nil && info.Size() > 0 {
+				private[info.Size()] = append(private[info.Size()], file)
+			}
+		}
+	}
+	for _, rel := range paths {
+		changed := filepath.Join(w.Dir, rel)
+		info, err := os.Lstat(changed)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if slices.ContainsFunc(private[info.Size()], func(file string) bool { return mayBeSame(file, changed) }) {
+			return fmt.Errorf("%s has the content of an odu:copy file; have git ignore it", rel)
+		}
+	}
+	return nil
+}
+
+func mayBeSame(a, b string) bool {
+	first, firstErr := os.ReadFile(a)
+	second, secondErr := os.ReadFile(b)
+	return firstErr != nil || secondErr != nil || bytes.Equal(first, second)
+}
 
 // findFiles lists, in order, the files under top that globs cover. A symlink to a file counts as one.
 func findFiles(top string, globs []string) ([]string, error) {

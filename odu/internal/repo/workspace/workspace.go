@@ -58,7 +58,8 @@ type Workspace struct {
 	manifest mirror.Manifest
 	stamps   stamps
 
-	copied []string // what Copy has copied, in order
+	copied     []string // what Copy has copied, in order
+	copiedFrom string
 }
 
 // Take locks a free workspace for c. pipeline is the folder of the user's

@@ -5,6 +5,8 @@ import (
 
 	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/repo/saves"
+	"github.com/odu-ci/odu/odu/internal/repo/workspace"
+	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -16,4 +18,9 @@ func (*Launcher) Watch(ctx context.Context, env environ.Env, dir string, changed
 		return err
 	}
 	return saves.Watch(ctx, env, c.Root, changed)
+}
+
+// StampCopies is [workspace.StampCopies] for a run.
+func (*Launcher) StampCopies(m *run.Manifest) string {
+	return workspace.StampCopies(m.RepoRoot, m.Folder, m.Copy)
 }

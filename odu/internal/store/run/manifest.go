@@ -45,7 +45,10 @@ type Manifest struct {
 	// Execution says where the content is and which hosts may run it. Only
 	// the launcher and the coordinator read it.
 	Execution jsontext.Value `json:"execution,omitzero"`
-	// EnvDigest is a salted hash of a check's whole environment, for a later check to compare its own with.
+	// Copy has the pipeline's odu:copy globs.
+	Copy []string `json:"copy,omitempty"`
+	// EnvDigest is a salted hash of a check's whole environment and of the stamps of its
+	// odu:copy files, for a later check to compare its own with.
 	EnvDigest string `json:"envDigest,omitzero"`
 	// LaunchError is set when the service claimed the id because no
 	// coordinator could be started.
