@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -55,6 +56,7 @@ func (s *server) openReuse(l *lane, loaded *justfile.Loaded) (err error) {
 		Home:    s.place.Home(), Top: l.top, Scratch: s.place.Scratch,
 		Justfile: spec.Justfile, Justfiles: justfiles, Tracked: s.place.Tracked, TrackedPaths: s.place.TrackedPaths(),
 		Keep: l.keep, Copied: l.copied, Strict: !spec.NoStrict,
+		IgnoresAll: func(names []string) bool { return s.place.IgnoresAll(context.Background(), names) },
 		Values: map[string]string{
 			"the umask":                    strconv.Itoa(umask()),
 			"the command that starts just": fmt.Sprintf("%q %q", l.program, spec.Wrap),

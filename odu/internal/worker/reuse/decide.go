@@ -234,13 +234,16 @@ func (a *Attempt) take(record *records.Record) (obstacle string) {
 	if needsOutputs && record.Outputs == records.UnknownOutputs {
 		return "other recipes come after it, and Odu could not see what it made for them"
 	}
+	if record.Outputs == records.UnknownOutputs && l.belongsInPatch(record) {
+		return "it makes files that git does not ignore, and Odu could not see all of them"
+	}
 	log, err := openLog(a.records.LogPath(record.ID), record.LogSum)
 	if err != nil {
 		return "the log of its last pass is lost"
 	}
 	if record.Outputs == records.KnownOutputs {
 		err := l.config.Shelf.Restore(a.key, record.ID, l.site, a.node.Task.ID)
-		if err != nil && needsOutputs {
+		if err != nil && (needsOutputs || l.belongsInPatch(record)) {
 			log.Close()
 			return err.Error()
 		}

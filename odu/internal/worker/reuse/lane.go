@@ -38,6 +38,8 @@ type Config struct {
 	// Tracked and TrackedPaths know the files and folders of the tested content, from Top.
 	Tracked      func(name string) bool
 	TrackedPaths iter.Seq[string]
+	// IgnoresAll reports whether git ignores all of these paths. A folder ends in a slash.
+	IgnoresAll func(names []string) bool
 	// Values are inputs of every node that are no files, by their names in a sentence.
 	Values map[string]string
 	// Keep has the odu:keep globs, and Copied the odu:copy files, from Top. A strict run has neither.
@@ -105,6 +107,7 @@ func Open(c Config) *Lane {
 // RanUnwatched notes the end of a task that takes no part in reuse. It may have read and changed anything.
 func (l *Lane) RanUnwatched(task pipeline.Task) {
 	l.site.Forget()
+	l.site.ClaimFolders(task.ID)
 	l.end(task.ID, ending{warm: l.hasWarmFiles()})
 }
 

@@ -142,7 +142,7 @@ func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) 
 		Values: a.values, Extras: map[string]string{}, Matched: joinNames(a.matched), Inputs: f.Inputs,
 	}
 	if len(f.Outputs) > 0 {
-		r.Outputs = records.KnownOutputs
+		r.Outputs, r.Products = records.KnownOutputs, joinNames(l.products(f.Outputs))
 	}
 	extras := a.extras()
 	if blind(f, outcome) {
@@ -150,6 +150,7 @@ func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) 
 		if outcome.Unwatched != "" || a.leftUnseenOutputs(f) {
 			r.Outputs = records.UnknownOutputs
 		}
+		l.site.ClaimFolders(a.node.Task.ID)
 	}
 	// The justfile may name the commit for some other recipe. This one's text has been looked at already.
 	if slices.ContainsFunc(f.NamesCommit, func(name string) bool { return !slices.Contains(a.lane.config.Justfiles, name) }) {

@@ -34,7 +34,7 @@ func (r *Recorder) run(e *entry, kind Kind, thread int) {
 		if next == "" {
 			return
 		}
-		e, kind = r.resolve(next, true, thread)
+		e, kind = r.resolveToRun(next, true, thread)
 	}
 }
 

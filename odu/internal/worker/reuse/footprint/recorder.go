@@ -75,7 +75,9 @@ func (r *Recorder) Access(a watcher.Access) {
 		return
 	}
 	resolve := r.resolveToChange
-	if reads(a.Op) || a.Op == watcher.List || a.Op == watcher.Connect {
+	if a.Op == watcher.Run {
+		resolve = r.resolveToRun
+	} else if reads(a.Op) || a.Op == watcher.List || a.Op == watcher.Connect {
 		resolve = r.resolve
 	}
 	e, kind := resolve(a.Path, a.Follow, a.Thread)

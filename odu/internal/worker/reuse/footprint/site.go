@@ -89,10 +89,31 @@ func (s *Site) Claim(name, node string) (shared bool) {
 	if s.makers == nil {
 		s.makers = map[string][]string{}
 	}
+	s.addMaker(name, node)
+	// A node that finds a folder there may not ask to make it, and yet it would have, had it been first.
+	for folder := filepath.Dir(name); folder != "."; folder = filepath.Dir(folder) {
+		if len(s.makers[folder]) > 0 {
+			s.addMaker(folder, node)
+		}
+	}
+	return s.makers[name][0] != node
+}
+
+// ClaimFolders is for a node whose writes nobody saw. It may have filled any folder that the others have made.
+func (s *Site) ClaimFolders(node string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name := range s.makers {
+		if Look(s.Path(name)).Kind == Folder {
+			s.addMaker(name, node)
+		}
+	}
+}
+
+func (s *Site) addMaker(name, node string) {
 	if !slices.Contains(s.makers[name], node) {
 		s.makers[name] = append(s.makers[name], node)
 	}
-	return s.makers[name][0] != node
 }
 
 // Claimed reports whether any node has claimed a path.

@@ -180,15 +180,28 @@ const (
 // resolve walks a path as the kernel is about to, and makes an input of each folder and link on the way.
 // It gives the entry at the end and what is there, or nil if the call will not get that far or ends in a store.
 func (r *Recorder) resolve(path string, follow bool, thread int) (*entry, Kind) {
-	return r.walk(path, follow, false, thread)
+	return ifItCounts(r.walk(path, follow, false, thread))
 }
 
 // resolveToChange goes on past a folder that is missing: another thread of the
 // recipe may make it between our answer and the moment when the call is carried out.
 func (r *Recorder) resolveToChange(path string, follow bool, thread int) (*entry, Kind) {
-	return r.walk(path, follow, true, thread)
+	return ifItCounts(r.walk(path, follow, true, thread))
 }
 
+// resolveToRun also gives a program in a store, since its interpreter counts wherever it is.
+func (r *Recorder) resolveToRun(path string, follow bool, thread int) (*entry, Kind) {
+	return r.walk(path, follow, false, thread)
+}
+
+func ifItCounts(e *entry, kind Kind) (*entry, Kind) {
+	if e == nil || e.is(inStore|inSystem) {
+		return nil, Absent
+	}
+	return e, kind
+}
+
+// walk goes through stores too: a link there may lead out, as one in a test's temporary folder does.
 func (r *Recorder) walk(path string, follow, pastMissing bool, thread int) (*entry, Kind) {
 	e, kind := r.root, Folder
 	for links := 0; path != ""; {
@@ -202,8 +215,6 @@ func (r *Recorder) walk(path string, follow, pastMissing bool, thread int) (*ent
 				e = e.parent
 			}
 			continue
-		case e.is(inStore) && len(e.children) == 0 && !strings.Contains(rest, ".."):
-			return nil, Absent
 		case e.is(inSystem) && e.name == "proc" && (name == "self" || name == "thread-self"):
 			name = strconv.Itoa(thread)
 		}
@@ -236,9 +247,6 @@ func (r *Recorder) walk(path string, follow, pastMissing bool, thread int) (*ent
 				return nil, Absent
 			}
 		}
-	}
-	if e.is(inStore | inSystem) {
-		return nil, Absent
 	}
 	return e, kind
 }

@@ -38,6 +38,8 @@ type Record struct {
 	// Warm says that it rests on odu:keep or odu:copy files.
 	Warm    bool
 	Outputs Outputs
+	// Products are the outermost outputs that git may not ignore, with NULs between. A folder ends in a slash.
+	Products string
 	// Signature sums up all of its inputs.
 	Signature string
 	// Summary lists its inputs for people.
@@ -123,7 +125,7 @@ func (n Node) Remove(id string) error {
 // Save stores a record whose log is already in place, and drops the oldest that no longer fit.
 func (n Node) Save(r *Record) error {
 	var w codec.Writer
-	for _, text := range []string{r.RunID, r.RunName, r.Signature, r.Summary, r.Matched, r.Tree} {
+	for _, text := range []string{r.RunID, r.RunName, r.Signature, r.Summary, r.Matched, r.Tree, r.Products} {
 		w.String(text)
 	}
 	w.Int(r.DurationMs)
@@ -175,7 +177,7 @@ func (n Node) Load(id string) (*Record, error) {
 		return nil, err
 	}
 	r := &Record{ID: id, Values: map[string]string{}, Extras: map[string]string{}}
-	for _, text := range []*string{&r.RunID, &r.RunName, &r.Signature, &r.Summary, &r.Matched, &r.Tree} {
+	for _, text := range []*string{&r.RunID, &r.RunName, &r.Signature, &r.Summary, &r.Matched, &r.Tree, &r.Products} {
 		*text = file.String()
 	}
 	r.DurationMs = file.Int()
