@@ -166,10 +166,11 @@ func (p pipeline) justfile() string {
 	var all []string
 	for _, r := range p {
 		all = append(all, r.name)
-		fmt.Fprintf(&b, "%s: %s\n", r.name, strings.Join(r.needs, " "))
+		fmt.Fprintf(&b, "[parallel]\n%s: %s\n", r.name, strings.Join(r.needs, " "))
 		fmt.Fprintf(&b, "    @exec 2>/dev/null; %s\n", strings.Join(r.lines, "; "))
 	}
-	fmt.Fprintf(&b, "[metadata('odu:cache=false')]\nshow: %[1]s\n    @exec 2>/dev/null; for r in %[1]s; do "+
+	fmt.Fprintf(&b, "[parallel, metadata('odu:cache=false')]\nshow: %[1]s\n"+
+		"    @exec 2>/dev/null; for r in %[1]s; do "+
 		"find out/$r -printf '%%p %%y %%m %%l\\n'; grep -r '' out/$r; done | sort\n", strings.Join(p.shown(), " "))
 	fmt.Fprintf(&b, "[metadata('ci', 'odu:cache')]\nci: %s show\n", strings.Join(all, " "))
 	return b.String()

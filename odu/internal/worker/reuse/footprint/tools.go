@@ -98,7 +98,8 @@ func (r *Recorder) callerOf(thread int) caller {
 // noteStart is called when a thread is about to become another program.
 func (r *Recorder) noteStart(a watcher.Access) {
 	clear(r.habits.callers)
-	if filepath.Base(a.Path) != "vet" { // Go asks it for its flags before it loads anything
+	// Before it loads anything, Go may ask vet for its flags, and start itself to keep its counters.
+	if program := filepath.Base(a.Path); program != "vet" && program != goTool {
 		r.habits.parents[statusField(a.Thread, "PPid")] = true
 	}
 }
