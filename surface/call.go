@@ -47,11 +47,14 @@ func encodeInput[T any](in *T) ([]byte, error) {
 
 // call makes one call, inside the client's interceptors. The member is nil for an untyped one.
 func (c *Client) call(ctx context.Context, m *Member, tag string, payload []byte) ([]byte, error) {
+	if len(c.interceptors) == 0 { // the usual case, which this spares two allocations
+		return c.roundTrip(ctx, Call{Member: m, Tag: c.fullTag(tag), Input: payload})
+	}
 	var answer []byte
 	call := Call{Member: m, Tag: c.fullTag(tag), Input: payload, answer: &answer}
 	err := intercept(ctx, c.interceptors, call, func(ctx context.Context) (err error) {
 		answer, err = c.roundTrip(ctx, call)
-		return m.Typed(err)
+		return err
 	})
 	return answer, err
 }
@@ -61,13 +64,13 @@ func (c *Client) roundTrip(ctx context.Context, call Call) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &exchange{}
-	if err := l.request(ctx, x, call.Tag, call.Input, c.versionHeader(call.Member)); err != nil {
+	x := &exchange{claim: c.versionClaim(call.Member)}
+	if err := l.request(ctx, x, call.Tag, call.Input, ""); err != nil {
 		return nil, err
 	}
 	select {
 	case <-x.wake:
-		return x.answer, x.err
+		return x.answer, call.Member.Typed(x.err)
 	case <-ctx.Done():
 		l.abandon(x)
 		return nil, ctx.Err()
@@ -80,9 +83,8 @@ func subscribe[T any](ctx context.Context, c *Client, call Call, read reading[T]
 	if err != nil {
 		return err
 	}
-	x := &exchange{stream: true, reuse: read.reuse}
-	headers := c.versionHeader(call.Member) + c.windowHeader() + read.headers
-	if err := l.request(ctx, x, call.Tag, call.Input, headers); err != nil {
+	x := &exchange{claim: c.versionClaim(call.Member), stream: true, reuse: read.reuse}
+	if err := l.request(ctx, x, call.Tag, call.Input, c.windowHeader()+read.headers); err != nil {
 		return err
 	}
 	defer l.abandon(x)

@@ -40,11 +40,13 @@ type callerKey struct{}
 
 // WithCaller is for a face that has learnt who sent a request. It returns a
 // context in which [CallerFrom] finds caller, and which ends when caller expires or is revoked.
-func WithCaller(ctx context.Context, caller Caller) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, callerKey{}, &caller))
+// Call release when the request is over.
+func WithCaller(ctx context.Context, caller Caller) (_ context.Context, release func()) {
+	ctx = context.WithValue(ctx, callerKey{}, &caller)
 	if caller.Expires.IsZero() && caller.Revoked == nil {
-		return ctx, cancel
+		return ctx, func() {}
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()
 		var expired <-chan time.Time

@@ -99,6 +99,13 @@ func TestAnotherMajorVersionIsRefused(t *testing.T) {
 		check(t, err)
 	}
 	equal(t, ran, 3)
+
+	// One link: a version that was accepted must not let another through, nor a refused one be forgotten.
+	c := surfacetest.NewClient(t, srv, e)
+	for _, version := range []string{"2.0", "2.0", "1.0", "1.0", "2.0"} {
+		err := call(t.Context(), c, surface.NewProcedure[none, none](surface.New("shop", version), "buy", ""))
+		equal(t, err == nil, version == "2.0")
+	}
 }
 
 // annotated is an application's own wrapper.

@@ -81,8 +81,8 @@ func (s *Server) accept(ctx context.Context, link io.Writer, e *Exposure, caller
 }
 
 func (c *conn) serve(ctx context.Context, link io.ReadCloser) error {
-	ctx, cancel := WithCaller(ctx, c.caller)
-	defer cancel()
+	ctx, release := WithCaller(ctx, c.caller)
+	defer release()
 	written := make(chan struct{})
 	go func() {
 		c.end(c.out.Run())

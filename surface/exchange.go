@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/odu-ci/odu/surface/internal/wire"
 )
@@ -12,6 +11,7 @@ import (
 // An exchange is an open request. The link's mutex guards it.
 type exchange struct {
 	id      string
+	claim   versionClaim
 	stream  bool
 	reuse   bool // its reader releases each chunk
 	wake    chan struct{}
@@ -39,8 +39,11 @@ func (l *link) interrupt(x *exchange) {
 
 // request opens x. Headers is empty or starts with a comma.
 func (l *link) request(ctx context.Context, x *exchange, tag string, payload []byte, headers string) error {
-	headers = l.session.headers + outgoingHeaders(ctx) + headers
-	tail := `,"headers":[` + strings.TrimPrefix(headers, ",") + "]}\n"
+	headers = l.session.headers + outgoingHeaders(ctx) + l.versionHeader(x) + headers
+	tail := `,"headers":[]}` + "\n"
+	if headers != "" {
+		tail = `,"headers":[` + headers[1:] + "]}\n"
+	}
 	if size := len(tag) + len(payload) + len(tail); size > wire.MaxValue {
 		return clientRefusal(CodeLimit,
 			fmt.Sprintf("a request of %d bytes does not fit in a frame of 16 MiB; send it in pieces", size))

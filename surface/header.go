@@ -67,6 +67,9 @@ func (r *request) header(name string) string {
 
 // sentHeader returns the last header of that name in the request's frame.
 func (r *request) sentHeader(name string) string {
+	if len(r.headers) <= len("[]") {
+		return ""
+	}
 	var found []byte
 	wire.Elements(r.headers, func(pair []byte) bool {
 		matched := false

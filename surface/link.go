@@ -18,7 +18,8 @@ type link struct {
 	rwc      io.ReadWriteCloser
 	out      *wire.Writer
 	contexts *callContexts
-	heard    atomic.Bool // something has arrived since the last heartbeat
+	heard    atomic.Bool                  // something has arrived since the last heartbeat
+	accepted atomic.Pointer[versionClaim] // the last one that the server accepted
 	done     chan struct{}
 
 	mu     sync.Mutex
@@ -147,9 +148,14 @@ func (l *link) exit(f *wire.Frame) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if x := l.open[string(f.ID)]; x != nil {
-		l.end(x, answer, err)
+	x := l.open[string(f.ID)]
+	if x == nil {
+		return
 	}
+	if err == nil {
+		l.noteAccepted(x)
+	}
+	l.end(x, answer, err)
 }
 
 func (l *link) deliver(f *wire.Frame) error {
@@ -159,6 +165,7 @@ func (l *link) deliver(f *wire.Frame) error {
 	if x == nil {
 		return nil
 	}
+	l.noteAccepted(x)
 	c := newChunk(f, x.reuse)
 	x.queued += c.cost()
 	if x.queued > l.session.window+2*MaxFrame {

@@ -78,6 +78,10 @@ func (r *request) run(finish func(r *request, failure *Error)) {
 		}
 		finish(r, failure)
 	}()
+	if len(r.interceptors) == 0 { // the usual case, which this spares an allocation
+		err = r.runHandler(r)
+		return
+	}
 	err = intercept(r, r.interceptors, Call{r.member, r.fullTag, r.input, &r.answer, r}, r.runHandler)
 }
 

@@ -14,15 +14,39 @@ const VersionHeader = "surface-version"
 // makes [Client.Connect] ask whether the server accepts it.
 func ClientVersion(version string) ClientOption { return func(c *Client) { c.version = version } }
 
-// versionHeader returns the header that states the version for a request to m, which is nil in an untyped call.
-func (c *Client) versionHeader(m *Member) string {
+// A versionClaim is the version that a request states, of the surface that it goes to.
+type versionClaim struct {
+	sibling string
+	header  string // encoded; empty if there is no claim
+}
+
+// versionClaim is that of a request to m, which is nil in an untyped call.
+func (c *Client) versionClaim(m *Member) versionClaim {
 	switch {
 	case m != nil:
-		return m.surface.versionHeader
+		return versionClaim{c.sibling, m.surface.versionHeader}
 	case c.version != "" && c.sibling == "":
-		return encodeHeader(VersionHeader, c.version)
+		return versionClaim{header: encodeHeader(VersionHeader, c.version)}
 	}
-	return ""
+	return versionClaim{}
+}
+
+// versionHeader returns the header that x must send. The server at the end of
+// a link never changes, so a claim that it has accepted is not repeated.
+func (l *link) versionHeader(x *exchange) string {
+	accepted := l.accepted.Load()
+	if accepted != nil && *accepted == x.claim {
+		x.claim = versionClaim{}
+	}
+	return x.claim.header
+}
+
+// noteAccepted is called when x has had an answer or an item.
+func (l *link) noteAccepted(x *exchange) {
+	if x.claim.header != "" {
+		l.accepted.Store(new(x.claim))
+		x.claim = versionClaim{}
+	}
 }
 
 // checkVersion refuses a client of another major version. Such a client may

@@ -18,6 +18,7 @@ package surfaceapp
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 
 	"github.com/odu-ci/odu/surface"
@@ -29,6 +30,15 @@ const RPCPath = "/rpc/ws"
 // contentSecurityPolicy keeps pages to their own origin and out of frames.
 const contentSecurityPolicy = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; " +
 	"form-action 'self'; frame-ancestors 'none'"
+
+// securityHeaders go on every answer. Their values are shared, so a route replaces one with Set.
+var securityHeaders = http.Header{
+	"Content-Security-Policy":      {contentSecurityPolicy},
+	"X-Frame-Options":              {"DENY"},
+	"X-Content-Type-Options":       {"nosniff"},
+	"Cross-Origin-Resource-Policy": {"same-origin"},
+	"Referrer-Policy":              {"same-origin"},
+}
 
 // Options say what a [Handler] serves, and to whom.
 type Options struct {
@@ -88,12 +98,7 @@ type handler struct {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Content-Security-Policy", contentSecurityPolicy)
-	header.Set("X-Frame-Options", "DENY")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cross-Origin-Resource-Policy", "same-origin")
-	header.Set("Referrer-Policy", "same-origin")
+	maps.Copy(w.Header(), securityHeaders)
 	if !h.opts.SkipHostAndOriginChecks {
 		if denial := h.allowed.check(r); denial != nil {
 			denial.write(w, r)
@@ -124,8 +129,8 @@ func (h *handler) serveRoute(w http.ResponseWriter, r *http.Request) {
 		denial.write(w, r)
 		return
 	}
-	ctx, cancel := surface.WithCaller(r.Context(), caller)
-	defer cancel()
+	ctx, release := surface.WithCaller(r.Context(), caller)
+	defer release()
 	ctx = context.WithValue(ctx, exposureKey{}, h.exposure(caller))
 	h.routes.ServeHTTP(w, r.WithContext(ctx))
 }

@@ -61,10 +61,15 @@ func build(dir string) ([]side, error) {
 		args := []string{filepath.Join(dir, program)}
 		return side{family, "", variant, args, args}
 	}
+	jsonSide := func(family, program string) side {
+		s := goSide(family, program, "")
+		s.clientArgs = []string{filepath.Join(dir, "jsonclient")}
+		return s
+	}
 	sides := []side{
 		goSide(ours, "surface", ""), goSide(connectGo, "connect", "HTTP/1.1"), goSide(connectGo, "connect", "HTTP/2"),
 		goSide(grpcGo, "grpc", ""), goSide(floor, "tcp", ""),
-		goSide(oursPlain, "plain", ""), goSide(connectJSON, "connectjson", ""), goSide(huma, "huma", ""),
+		jsonSide(oursPlain, "plain"), jsonSide(connectJSON, "connectjson"), jsonSide(huma, "huma"),
 		goSide(oursViews, "views", peer.OwnViews), goSide(oursNoViews, "views", ""),
 	}
 

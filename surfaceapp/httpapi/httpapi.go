@@ -67,7 +67,7 @@ type target struct {
 func (t target) tag(verb string) string { return surface.SiblingTag(t.sibling, t.Tag(verb)) }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Cache-Control", "no-store")
+	setHeaders(w.Header(), r.Method)
 	if embeddedByAnotherSite(r) {
 		writeError(w, surface.Refuse(surface.CodeForbidden, "another site's page may not load this"))
 		return
@@ -101,6 +101,19 @@ func (h *handler) describe(w http.ResponseWriter, exposure *surface.Exposure) {
 		return
 	}
 	writeJSON(w, http.StatusOK, document)
+}
+
+// setHeaders also takes back those of surfaceapp's that do nothing here, as they
+// are larger than most answers. No answer is a page, and only a GET can be cached or embedded.
+func setHeaders(header http.Header, method string) {
+	delete(header, "Content-Security-Policy")
+	delete(header, "X-Frame-Options")
+	delete(header, "Referrer-Policy")
+	if method == http.MethodPost {
+		delete(header, "Cross-Origin-Resource-Policy")
+	} else {
+		header.Set("Cache-Control", "no-store")
+	}
 }
 
 // embeddedByAnotherSite finds the requests of a foreign page that have no Origin
@@ -182,10 +195,7 @@ func readInput(w http.ResponseWriter, r *http.Request) (input []byte, ok bool) {
 		writeJSON(w, http.StatusUnsupportedMediaType, refusal.JSON())
 		return nil, false
 	}
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= surface.MaxFrame {
-		input, err = io.ReadAll(http.MaxBytesReader(w, r.Body, surface.MaxFrame))
-	}
+	input, err := readBody(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		refusal := surface.Refuse(surface.CodeLimit, "the input is larger than 16 MiB; send it in pieces")
 		writeJSON(w, http.StatusRequestEntityTooLarge, refusal.JSON())
@@ -196,6 +206,13 @@ func readInput(w http.ResponseWriter, r *http.Request) (input []byte, ok bool) {
 		return nil, false
 	}
 	return bytes.TrimPrefix(input, []byte("\ufeff")), true
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > surface.MaxFrame {
+		return nil, &http.MaxBytesError{Limit: surface.MaxFrame}
+	}
+	return io.ReadAll(http.MaxBytesReader(w, r.Body, surface.MaxFrame))
 }
 
 func isJSON(contentType string) bool {

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"io"
 	"net/http"
 
 	"github.com/odu-ci/odu/surface"
@@ -57,5 +58,5 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the client may have gone
-	_, _ = w.Write([]byte{'\n'})
+	_, _ = io.WriteString(w, "\n")
 }

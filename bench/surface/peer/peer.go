@@ -56,7 +56,7 @@ type Watcher interface {
 // Variant names the set-up that was asked for.
 func Variant() string { return os.Getenv("BENCH_VARIANT") }
 
-// Main runs the command line.
+// Main runs the command line. A program that is only a server or only a client gives nil for the other.
 func Main(serve func(net.Listener) error, dial func(addr string) (Client, error)) {
 	var err error
 	switch args := os.Args[1:]; {

@@ -15,13 +15,11 @@ import (
 // A message has the fields of a peer.Message. A well-known type spares a code generator.
 type message = typepb.EnumValue
 
-const path = "/b/Echo"
-
-func main() { peer.Main(serve, peer.DialJSON(path)) }
+func main() { peer.Main(serve, nil) }
 
 func serve(l net.Listener) error {
 	echo := func(_ context.Context, m *message) (*message, error) { return m, nil }
 	mux := http.NewServeMux()
-	mux.Handle(path, connect.NewUnaryHandlerSimple(path, echo))
-	return http.Serve(l, mux)
+	mux.Handle(peer.EchoPath, connect.NewUnaryHandlerSimple(peer.EchoPath, echo))
+	return peer.ServeHTTP(l, mux)
 }

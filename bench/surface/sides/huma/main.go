@@ -14,12 +14,13 @@ import (
 
 type message struct{ Body peer.Message }
 
-func main() { peer.Main(serve, peer.DialJSON("/echo")) }
+func main() { peer.Main(serve, nil) }
 
 func serve(l net.Listener) error {
 	config := huma.DefaultConfig("bench", "1.0")
 	config.CreateHooks = nil // the default adds a link to the schema to each answer, which the other sides do not
 	mux := http.NewServeMux()
-	huma.Post(humago.New(mux, config), "/echo", func(_ context.Context, m *message) (*message, error) { return m, nil })
-	return http.Serve(l, mux)
+	echo := func(_ context.Context, m *message) (*message, error) { return m, nil }
+	huma.Post(humago.New(mux, config), peer.EchoPath, echo)
+	return peer.ServeHTTP(l, mux)
 }

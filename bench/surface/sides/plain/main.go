@@ -17,7 +17,7 @@ var (
 	echo = surface.NewProcedure[peer.Message, peer.Message](api, "echo", "")
 )
 
-func main() { peer.Main(serve, peer.DialJSON("/rpc/echo")) }
+func main() { peer.Main(serve, nil) }
 
 func serve(l net.Listener) error {
 	srv := surface.NewServer(api)
