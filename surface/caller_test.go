@@ -196,15 +196,14 @@ func TestInMemoryEachCallBringsItsOwnValuesButNoHeadersOfItsCaller(t *testing.T)
 	s, srv := newServer()
 	inner := surface.NewProcedure[none, string](s, "inner", "")
 	outer := surface.NewProcedure[none, string](s, "outer", "")
-	describe := func(ctx context.Context, _ none) (string, error) {
-		return fmt.Sprint(ctx.Value(contextKey{}), ",", surface.Header(ctx, "own"), ",", surface.Header(ctx, "face")), nil
+	describe := func(ctx context.Context) string {
+		return fmt.Sprint(ctx.Value(contextKey{}), ",", surface.Header(ctx, "own"), ",", surface.Header(ctx, "face"))
 	}
 	var c *surface.Client
-	inner.Serve(srv, describe)
+	inner.Serve(srv, func(ctx context.Context, _ none) (string, error) { return describe(ctx), nil })
 	outer.Serve(srv, func(ctx context.Context, _ none) (string, error) {
-		mine, _ := describe(ctx, none{})
 		theirs, err := inner.Call(ctx, c, none{})
-		return mine + " " + theirs, err
+		return describe(ctx) + " " + theirs, err
 	})
 	c = surfacetest.NewClient(t, srv, surface.Expose(inner, outer))
 	for _, value := range []string{"a", "b"} {

@@ -87,7 +87,7 @@ func (s *errorSearch) match(err error) *Error {
 	if ok && (s.surface == nil || s.surface.declares(refusal)) {
 		return encodeRefusal(refusal)
 	}
-	converter, ok := err.(interface{ As(any) bool }) //nolint:errorlint // in unwraps
+	converter, ok := err.(interface{ As(any) bool })
 	if !ok {
 		return nil
 	}

@@ -34,7 +34,7 @@ func statusOf(failure *surface.Error) int {
 		return http.StatusServiceUnavailable
 	case surface.Refused:
 	}
-	if own, ok := failure.Unwrap().(interface{ HTTPStatus() int }); ok { //nolint:errorlint // it is the refusal itself
+	if own, ok := failure.Unwrap().(interface{ HTTPStatus() int }); ok {
 		if status := own.HTTPStatus(); status >= 400 && status < 600 {
 			return status
 		}

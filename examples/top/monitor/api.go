@@ -32,7 +32,7 @@ type Process struct {
 // and keeps only 32 bits of a larger one.
 type Signal struct {
 	PID    int    `json:"pid" doc:"The process." jsonschema:"minimum=2,maximum=2147483647"`
-	Signal string `json:"signal,omitzero" doc:"The signal." jsonschema:"enum=TERM,enum=INT,enum=HUP,enum=KILL,default=TERM"`
+	Signal string `json:"signal,omitzero" doc:"Which one." jsonschema:"enum=TERM,enum=INT,enum=HUP,enum=KILL,default=TERM"`
 }
 
 // CannotSignal is how Kill refuses.

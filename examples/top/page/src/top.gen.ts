@@ -12,7 +12,7 @@ export interface Process {
 export interface Signal {
   /** The process. */
   pid: number;
-  /** The signal. */
+  /** Which one. */
   signal?: "TERM" | "INT" | "HUP" | "KILL";
 }
 
