@@ -89,6 +89,21 @@ func TestArgumentsReachTheRecipeAndItsRetry(t *testing.T) {
 	same(t, w.Run(w.Command(w.Dir, "grep", "-rl", "correct-horse", w.Dir)).Stdout, "")
 }
 
+func TestAnArgumentIsASecretByItsParametersName(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Justfile("login user token:\n  @true\n[arg('token', short='t')]\nsend token to:\n  @true\n")
+	for _, words := range [][]string{
+		{"login", "--", "somebody-else", "correct-horse"},
+		{"login", "--", "pg://me:correct-horse@db/x", "t"},
+		{"send", "--", "-t", "correct-horse", "somebody-else"},
+	} {
+		odutest.Says(t, w.Exits(5, repo.Dir, append([]string{"run"}, words...)...).Stderr, "holds a secret")
+	}
+	w.Exits(0, repo.Dir, "run", "login", "--", "somebody-else", "none")
+	same(t, w.Run(w.Command(w.Dir, "grep", "-rl", "correct-horse", w.Dir)).Stdout, "")
+}
+
 func TestARecipeRunsInAJustfileWithoutAPipeline(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)

@@ -164,7 +164,8 @@ func (x index) didYouMean(name string) string {
 // checkArgumentCount refuses too few words for r, and too many, which just would take for further recipes to run.
 func (r *Recipe) checkArgumentCount(words []string) error {
 	positional := slices.DeleteFunc(slices.Clone(r.Parameters), Parameter.isOption)
-	given := r.countPositional(words)
+	values, _ := r.splitWords(words)
+	given := len(values)
 	if given < len(positional) && positional[given].required() {
 		return api.Refuse(api.BadInput,
 			"recipe %q needs an argument for %s: give it after --, as in `odu run %s -- %s`",
@@ -177,28 +178,41 @@ func (r *Recipe) checkArgumentCount(words []string) error {
 	return nil
 }
 
-// countPositional counts the words that are neither one of r's options nor an option's value.
-func (r *Recipe) countPositional(words []string) int {
+// splitWords gives the words that are neither one of r's options nor an option's value, and NAME=VALUE for each
+// option whose value is a word of its own.
+func (r *Recipe) splitWords(words []string) (positional, options []string) {
 	if !r.takesOptions() {
-		return len(words)
+		return words, nil
 	}
-	count := 0
 	for i := 0; i < len(words); i++ {
 		word := words[i]
-		takesNext := func(p Parameter) bool {
+		option := slices.IndexFunc(r.Parameters, func(p Parameter) bool {
 			isShort := p.Short != "" && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, p.Short)
 			return (word == "--"+p.Long || isShort) && !strings.Contains(word, "=") && !p.Flag && p.Value == nil
-		}
+		})
 		switch {
 		case word == "--":
-			return count + len(words) - i - 1
+			return append(positional, words[i+1:]...), options
 		case word == "-" || !strings.HasPrefix(word, "-"):
-			count++
-		case slices.ContainsFunc(r.Parameters, takesNext):
+			positional = append(positional, word)
+		case option >= 0 && i+1 < len(words):
 			i++
+			options = append(options, r.Parameters[option].Name+"="+words[i])
 		}
 	}
-	return count
+	return positional, options
+}
+
+// NameWords gives PARAMETER=WORD for the words of a command line that are arguments of r.
+func (r *Recipe) NameWords(words []string) []string {
+	values, named := r.splitWords(words)
+	parameters := slices.DeleteFunc(slices.Clone(r.Parameters), Parameter.isOption)
+	for i, value := range values {
+		if len(parameters) > 0 { // the last may take many
+			named = append(named, parameters[min(i, len(parameters)-1)].Name+"="+value)
+		}
+	}
+	return named
 }
 
 func (r *Recipe) takesOptions() bool { return slices.ContainsFunc(r.Parameters, Parameter.isOption) }

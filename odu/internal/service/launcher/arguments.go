@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -23,7 +24,8 @@ func requestOf(root string, in api.StartInput) pipeline.Request {
 }
 
 // checkArguments refuses those that must not be stored, or that no process could be given. It quotes none.
-func checkArguments(env environ.Env, dotenvFiles, args []string) error {
+func (s *survey) checkArguments(env environ.Env) error {
+	args := s.request.Args
 	if len(args) == 0 {
 		return nil
 	}
@@ -31,7 +33,7 @@ func checkArguments(env environ.Env, dotenvFiles, args []string) error {
 		return api.Refuse(api.BadInput,
 			"the arguments are longer than %d bytes: put them in a file that the recipe reads", maxArgumentBytes)
 	}
-	secrets := mask.Secrets(env, dotenvFiles)
+	secrets := slices.Concat(mask.Secrets(env, s.dotenvFiles), mask.Secrets(s.namedArguments, nil))
 	for i, arg := range args {
 		if strings.Contains(arg, "\x00") {
 			return api.Refuse(api.BadInput, "argument %d holds a NUL byte, which no command line can carry", i+1)

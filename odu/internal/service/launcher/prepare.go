@@ -26,7 +26,7 @@ func (l *Launcher) Prepare(
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkArguments(env, s.dotenvFiles, in.Args); err != nil {
+	if err := s.checkArguments(env); err != nil {
 		return nil, nil, err
 	}
 	m, err = newManifest(s, in)

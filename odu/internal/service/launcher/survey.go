@@ -34,6 +34,8 @@ type survey struct {
 	// request is what the run asks of the justfile, and dotenvFiles are those that just would load.
 	request     pipeline.Request
 	dotenvFiles []string
+	// namedArguments are the request's, as PARAMETER=VALUE.
+	namedArguments []string
 }
 
 func (l *Launcher) survey(
@@ -93,6 +95,7 @@ func (s *survey) load(ctx context.Context, just justfile.Just) (string, error) {
 	s.graph = loaded.Graph
 	if len(s.request.Args) > 0 {
 		s.dotenvFiles = loaded.DotenvFiles()
+		s.namedArguments = loaded.Arguments
 	}
 	if s.request.Root != "" {
 		usual, err := just.Load(ctx, "")

@@ -23,6 +23,8 @@ type Loaded struct {
 	Graph *pipeline.Graph
 	// Path is the justfile.
 	Path string
+	// Arguments are the request's, as PARAMETER=VALUE.
+	Arguments []string
 
 	just    Just
 	top     *pipeline.Module
@@ -65,6 +67,9 @@ func (j Just) LoadFor(ctx context.Context, request pipeline.Request) (*Loaded, e
 	var selected []*pipeline.Recipe
 	for _, name := range l.Graph.Recipes(request.Selectors) {
 		selected = append(selected, l.byName[name])
+	}
+	if len(request.Args) > 0 && len(selected) > 0 {
+		l.Arguments = selected[0].NameWords(request.Args)
 	}
 	if len(request.Selectors) > 0 {
 		l.recipes = withDependencies(selected)
