@@ -21,7 +21,7 @@ func artifacts(b *bench, files, kib int) {
 		"justfile": fmt.Sprintf("[metadata(\"odu:artifact=out\")]\nci:\n    cp -r %s out\nplain:\n    cp -r %[1]s out\n",
 			made),
 	})
-	work := fmt.Sprintf("%d artifacts of %d KiB", files, kib)
+	work := fmt.Sprintf("artifacts, %d × %d KiB", files, kib)
 	b.compare("A run with "+work, 5, b.oduSide(dir, "run", "--root", "ci"), b.oduSide(dir, "run", "--root", "plain"))
 
 	b.odu(dir, "run")
@@ -36,7 +36,7 @@ func changes(b *bench, changed int) {
 	format := fmt.Sprintf("git ls-files | grep -vi 'justfile\\|taskfile' | head -n %d | xargs sed -i '1s/^/x/'", changed)
 	dir := b.repo(fmt.Sprint("changes-", changed), withSources(oneRecipe(format), 3000))
 	b.odu(dir, "run")
-	b.sh(dir, "odu diff >../patch")
+	b.write("patch", b.odu(dir, "diff"))
 	work := fmt.Sprintf("changes to %d of 3,000 files", changed)
 	b.compare("Print "+work, 11, b.oduSide(dir, "diff"), b.shSide("`cat`", 0, dir, "exec cat ../patch"))
 	b.compare("A shell after "+work, 11,
