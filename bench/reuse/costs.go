@@ -76,7 +76,7 @@ make:
 
 use: make
     @cat out/1/1
-`})
+`, ".gitignore": "out\n"})
 	if err != nil {
 		return err
 	}
