@@ -98,7 +98,7 @@ func (r *Recorder) collect(e *entry, path string, implied bool) {
 	}
 	// In a folder that several nodes make, each can find what the others put there.
 	implied = implied || counts && e.before.Kind != Folder && (e.is(needed) || e.order != 0)
-	implied = implied && !e.is(shared) && !(e.is(optional) && e.order == 0)
+	implied = implied && !e.is(shared) && (!e.is(optional) || e.order != 0)
 	for _, child := range slices.Sorted(maps.Keys(e.children)) {
 		r.collect(e.children[child], childPath(path, child), implied)
 	}
