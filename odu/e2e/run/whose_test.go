@@ -121,16 +121,30 @@ func TestAFlakyFailureIsCountedAndShowsInTheStats(t *testing.T) {
 	odutest.Says(t, w.Exits(0, repo.Dir, "stats", "--limit", "1").Stdout, "last 1 run:")
 }
 
-func TestARunWithOtherArgumentsShowsNothingOfAFailure(t *testing.T) {
+func TestWhatAFullRunLacksIsNotThereforeNew(t *testing.T) {
 	t.Parallel()
 	w := odutest.New(t)
-	repo := w.Justfile("[metadata('ci')]\nci: test\ntest which='all':\n    @test {{ which }} = one")
+	repo := w.Justfile(`
+		[metadata('ci')]
+		ci: test
+		test name='TestOld':
+		    @echo '--- FAIL: {{ name }} (0.00s)'; false
+		extra:
+		    @false`)
 	repo.Git("branch", "-M", "main")
-	one := api.StartInput{NoStrict: true, Selectors: []string{"test"}, Args: []string{"one"}}
-	repo.Run(one)
+	repo.Run(api.StartInput{})
 	repo.Write("edit", "1")
-	odutest.Same(t, "one test passed", repo.Run(one).Passed, true)
-	odutest.Same(t, "kind", historyOf(w, repo.Run(api.StartInput{NoStrict: true})).Kind, api.HistoryUnknown)
-	stats := odutest.Call(w, api.PipelineStats, api.StatsInput{Checkout: repo.Dir})
-	odutest.Same(t, "flaky failures", stats.Recipes[0].Flaky, 0)
+	history := func(in api.StartInput) api.FailureHistory {
+		in.NoStrict = true
+		return historyOf(w, repo.Run(in))
+	}
+	for name, want := range map[string]api.HistoryKind{"TestOld": api.HistoryKnown, "TestMine": api.HistoryNew} {
+		odutest.Same(t, name, history(api.StartInput{Selectors: []string{"test"}, Args: []string{name}}).Kind, want)
+	}
+	odutest.Same(t, "another root", history(api.StartInput{Root: "extra"}).Kind, api.HistoryUnknown)
+	extra := api.StartInput{Selectors: []string{"extra"}}
+	unknown := history(extra)
+	odutest.Same(t, "outside the pipeline", unknown.Kind, api.HistoryUnknown)
+	w.Exits(1, repo.Dir, unknown.Suggestion[1:]...)
+	odutest.Same(t, "after the suggested run", history(extra).Kind, api.HistoryKnown)
 }

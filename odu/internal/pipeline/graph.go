@@ -64,6 +64,8 @@ type Graph struct {
 	Platforms []string `json:"platforms,omitempty"`
 	Keep      []string `json:"keep,omitempty"`
 	Copy      []string `json:"copy,omitempty"`
+	// Beyond says that it runs a recipe outside the root's pipeline, or one with arguments of the caller's.
+	Beyond bool `json:"beyond,omitzero"`
 	// Tasks are sorted so that each follows its Needs.
 	Tasks []Task `json:"tasks"`
 	// Calls hold the order of the justfile. The first is the root.

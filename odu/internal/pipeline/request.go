@@ -44,8 +44,16 @@ func Build(top *Module, request Request, source Source) (*Graph, []*Recipe, erro
 	if err != nil || calls == nil {
 		return g.Graph, recipes, err
 	}
-	g, recipes, err = x.build(root, calls)
-	return g.Graph, recipes, err
+	return x.buildBeyond(root, calls)
+}
+
+func (x index) buildBeyond(root *Recipe, calls []wanted) (*Graph, []*Recipe, error) {
+	g, recipes, err := x.build(root, calls)
+	if err != nil {
+		return nil, nil, err
+	}
+	g.Beyond = true
+	return g.Graph, recipes, nil
 }
 
 func (x index) buildWithArguments(request Request) (*Graph, []*Recipe, error) {
@@ -71,8 +79,7 @@ func (x index) buildWithArguments(request Request) (*Graph, []*Recipe, error) {
 			return nil, nil, err
 		}
 	}
-	g, recipes, err := x.build(root, []wanted{{recipe: r, args: request.Args, typed: true}})
-	return g.Graph, recipes, err
+	return x.buildBeyond(root, []wanted{{recipe: r, args: request.Args, typed: true}})
 }
 
 // rootName is the request's root. In a justfile without a pipeline, the first selected recipe stands in for one.

@@ -78,7 +78,7 @@ func newManifest(s *survey, in api.StartInput) (*run.Manifest, error) {
 		Repo: c.Repo, RepoRoot: c.Root, Folder: s.folder(), Dir: c.Dir,
 		Ref: in.Ref, Branch: c.Branch, Subject: c.Subject, SHA: c.SHA, Dirty: c.Dirty, Mode: modeOf(in),
 		Scope: api.Scope{Selectors: in.Selectors, Root: s.graph.Name, NoDeps: in.NoDeps, Args: in.Args},
-		Lanes: lanes, HostsSource: s.hosts.Source, Copy: s.graph.Copy,
+		Lanes: lanes, HostsSource: s.hosts.Source, Copy: s.graph.Copy, Beyond: s.graph.Beyond || s.otherRoot,
 		Options: api.Options{
 			HostPins: in.HostPins, Jobs: in.Jobs, FailFast: in.FailFast,
 			NoWait: in.NoWait, NoCache: in.NoCache,

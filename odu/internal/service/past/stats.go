@@ -2,7 +2,6 @@ package past
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -45,15 +44,13 @@ func recipeStats(id string, rows []*api.Row, digests []Digest) api.RecipeStats {
 		if r == nil {
 			continue
 		}
-		row := rows[i]
 		stats.Results[i] = r.latest
 		stats.Passes += r.passes
 		stats.Failures += r.failures
 		stats.Reused += r.reused
 		times = append(times, r.passesMs...)
-		if row.ContentSHA != "" && row.Mode != api.InPlace && !row.Scope.NoDeps {
-			content := fmt.Sprintf("%s %q", row.ContentSHA, row.Scope.Args) // other arguments make another test
-			byContent[content] = append(byContent[content], r)
+		if row := rows[i]; row.ContentSHA != "" && row.Mode != api.InPlace && !row.Scope.NoDeps {
+			byContent[row.ContentSHA] = append(byContent[row.ContentSHA], r)
 		}
 	}
 	if len(times) > 0 {

@@ -57,7 +57,10 @@ func (c Case) History(ctx context.Context, f api.Failure) *api.FailureHistory {
 	looked := 0
 	for _, base := range bases {
 		witnesses := c.witnesses(base)
-		h := compare(signatureOf(f), recipe, witnesses)
+		h := c.compare(signatureOf(f), recipe, witnesses)
+		if h == nil {
+			h = c.compareWithoutArguments(signatureOf(f), recipe, witnesses)
+		}
 		if h != nil {
 			h.Base = base
 			if h.Kind == api.HistoryNew {
@@ -70,7 +73,7 @@ func (c Case) History(ctx context.Context, f api.Failure) *api.FailureHistory {
 			break
 		}
 	}
-	return unknown(bases)
+	return c.unknown(bases)
 }
 
 // witnesses gives the other runs of a content, newest first.
@@ -78,20 +81,13 @@ func (c Case) witnesses(content string) []witness {
 	rows := c.Reader.OfContent(content, c.Manifest.Folder, runsOfContent)
 	rows = slices.DeleteFunc(rows, func(row *api.Row) bool {
 		// A recipe may well fail only for want of its dependencies.
-		otherDeps := row.Scope.NoDeps != c.Manifest.Scope.NoDeps
-		// With arguments, it may have run only some of its tests.
-		otherArgs := len(row.Scope.Args) > 0 && !c.hasArgumentsOf(row)
-		return row.RunID == c.Manifest.ID || otherDeps || otherArgs
+		return row.RunID == c.Manifest.ID || row.Scope.NoDeps != c.Manifest.Scope.NoDeps
 	})
 	witnesses := make([]witness, len(rows))
 	for i, digest := range c.Reader.digestAll(rows) {
 		witnesses[i] = witness{rows[i], digest}
 	}
 	return witnesses
-}
-
-func (c Case) hasArgumentsOf(row *api.Row) bool {
-	return slices.Equal(row.Scope.Args, c.Manifest.Scope.Args)
 }
 
 func (w witness) shows(kind api.HistoryKind) *api.FailureHistory {
@@ -104,12 +100,12 @@ func (c Case) flaky(node string) *api.FailureHistory {
 	if m.Mode == api.InPlace { // its files may have been edited between any two attempts
 		return nil
 	}
-	own := witness{&api.Row{RunID: m.ID, SHA: m.SHA, Seq: m.Seq, Scope: m.Scope}, c.Own}
+	own := witness{&api.Row{RunID: m.ID, SHA: m.SHA, Seq: m.Seq}, c.Own}
 	var h *api.FailureHistory
 	var passes, failures int
 	for _, w := range append([]witness{own}, c.witnesses(m.ContentSHA)...) {
 		r := w.Digest[node]
-		if r == nil || !c.hasArgumentsOf(w.Row) {
+		if r == nil {
 			continue
 		}
 		if h == nil && r.passes > 0 {
@@ -125,15 +121,15 @@ func (c Case) flaky(node string) *api.FailureHistory {
 }
 
 // compare sets a failure beside the runs of one commit. It is nil if none of them says how the recipe does there.
-func compare(now signature, recipe string, witnesses []witness) *api.FailureHistory {
+func (c Case) compare(now signature, recipe string, witnesses []witness) *api.FailureHistory {
 	var h *api.FailureHistory
 	_, platform := api.SplitNodeID(recipe)
 	for _, w := range witnesses {
 		r := w.Digest[recipe]
 		switch {
 		case r == nil:
-			// A whole run without the recipe shows that the recipe itself is new.
-			if h == nil && w.FullScope && w.hasRecipesOn(platform) {
+			// A whole run without one of the pipeline's recipes shows that the recipe itself is new.
+			if h == nil && !c.Manifest.Beyond && w.FullScope && w.hasRecipesOn(platform) {
 				h = w.shows(api.HistoryNew)
 			}
 		case len(r.signatures) > 0:
@@ -148,6 +144,26 @@ func compare(now signature, recipe string, witnesses []witness) *api.FailureHist
 		case r.passes > 0 && h == nil:
 			h = w.shows(api.HistoryNew)
 		}
+	}
+	return h
+}
+
+// compareWithoutArguments is compare for a recipe that was given arguments, beside its runs without any.
+// A failure that names no test may be due to the arguments, so it is never called new.
+func (c Case) compareWithoutArguments(now signature, recipe string, witnesses []witness) *api.FailureHistory {
+	scope := c.Manifest.Scope
+	if len(scope.Args) == 0 || len(scope.Selectors) != 1 {
+		return nil
+	}
+	call, platform := api.SplitNodeID(recipe)
+	name, _, _ := strings.Cut(call, "(")
+	selected, _ := api.SplitNodeID(scope.Selectors[0])
+	if !strings.HasSuffix("::"+name, "::"+selected) {
+		return nil
+	}
+	h := c.compare(now, name+"@"+platform, witnesses)
+	if h != nil && h.Kind == api.HistoryNew && len(now.tests) == 0 {
+		return nil
 	}
 	return h
 }
@@ -229,12 +245,23 @@ func wasRead(file string, inputs map[api.NodeInput]bool) bool {
 	return false
 }
 
-func unknown(bases []string) *api.FailureHistory {
+func (c Case) unknown(bases []string) *api.FailureHistory {
 	h := &api.FailureHistory{Kind: api.HistoryUnknown}
 	if len(bases) == 0 { // the first commit has none
 		return h
 	}
 	h.Base = bases[0]
 	h.Suggestion = []string{"odu", "run", "--ref", api.ShortSHA(h.Base)}
+	scope := c.Manifest.Scope
+	if !c.Manifest.Beyond && !scope.NoDeps { // a full run answers it
+		return h
+	}
+	if scope.NoDeps {
+		h.Suggestion = append(h.Suggestion, "--no-deps")
+	}
+	if c.Manifest.Beyond && len(scope.Selectors) == 0 {
+		h.Suggestion = append(h.Suggestion, "--root", scope.Root)
+	}
+	h.Suggestion = append(h.Suggestion, api.SelectionWords(scope.Selectors, scope.Args)...)
 	return h
 }

@@ -45,6 +45,8 @@ type Manifest struct {
 	// Execution says where the content is and which hosts may run it. Only
 	// the launcher and the coordinator read it.
 	Execution jsontext.Value `json:"execution,omitzero"`
+	// Beyond says that the run may have nodes which a full run has not.
+	Beyond bool `json:"beyond,omitzero"`
 	// Copy has the pipeline's odu:copy globs.
 	Copy []string `json:"copy,omitempty"`
 	// EnvDigest is a salted hash of a check's whole environment and of the stamps of its
