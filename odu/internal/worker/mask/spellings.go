@@ -3,7 +3,6 @@ package mask
 import (
 	"encoding/base64"
 	"fmt"
-	"html"
 	"net/url"
 	"slices"
 	"strconv"
@@ -22,7 +21,7 @@ func spellings(secret string) []string {
 		}
 		all = append(all, line)
 		if strings.ContainsFunc(line, func(r rune) bool { return !isLetterOrDigit(r) }) {
-			all = slices.Concat(all, forShells(line), forStrings(line), forURLs(line))
+			all = slices.Concat(all, forShells(line), forStrings(line), forMarkup(line), forURLs(line))
 		}
 	}
 	if len(all) == 0 {
@@ -76,7 +75,7 @@ func forShells(text string) []string {
 	}
 }
 
-// forStrings spells text as it is inside the quotes of JSON, XML or a programming language.
+// forStrings spells text as it is inside the quotes of JSON or a programming language.
 func forStrings(text string) []string {
 	unicodeEscape := func(r rune) (out string) {
 		for _, unit := range utf16.Encode([]rune{r}) {
@@ -96,8 +95,25 @@ func forStrings(text string) []string {
 		backslashed(quoted, `"\`),             // JSON inside JSON
 		backslashed(text, `'\`),               // Python's repr
 		backslashed(text, `\`),                // the same, when it can choose quotes that need no escape
-		html.EscapeString(text),
 	}
+}
+
+// forMarkup spells text as it is in XML or HTML, whose writers agree on everything but quotes.
+func forMarkup(text string) []string {
+	var all []string
+	for _, quotes := range [][2]string{
+		{`"`, "'"},           // between tags
+		{"&quot;", "'"},      // in an attribute
+		{"&quot;", "&apos;"}, // XML's own names
+		{"&quot;", "&#39;"},  // jq and Ruby
+		{"&quot;", "&#039;"}, // PHP
+		{"&quot;", "&#x27;"}, // Python
+		{"&#34;", "&#39;"},   // Go
+	} {
+		escaper := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, quotes[0], "'", quotes[1])
+		all = append(all, escaper.Replace(text))
+	}
+	return all
 }
 
 func forURLs(text string) []string {

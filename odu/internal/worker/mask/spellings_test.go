@@ -51,7 +51,7 @@ func TestWhatRealProgramsMakeOfASecretIsMasked(t *testing.T) {
 	const script = `
 		(set -x; : "$A_TOKEN") 2>&1; export -p | grep A_TOKEN; printf '%q\n' "$A_TOKEN"
 		dash -c 'export -p' | grep A_TOKEN; LC_ALL=C printf '%q\n' "$A_TOKEN"
-		jq -nr 'env.A_TOKEN | ., @json, (@json | @json), @uri, @sh'; jq -na env.A_TOKEN`
+		jq -nr 'env.A_TOKEN | ., @json, (@json | @json), @uri, @html, @sh'; jq -na env.A_TOKEN`
 	rapid.Check(t, func(t *rapid.T) {
 		secret := "HEAD" + rapid.StringMatching(`[ -~é🙂]{1,6}`).Draw(t, "middle") + "TAIL"
 		env := []string{"A_TOKEN=" + secret, "LANG=C.UTF-8", "PATH=" + os.Getenv("PATH")}
@@ -59,7 +59,7 @@ func TestWhatRealProgramsMakeOfASecretIsMasked(t *testing.T) {
 		cmd.Env = env
 		out, err := cmd.Output()
 		got := mask.String(string(out), mask.Secrets(env, nil))
-		if err != nil || strings.Contains(got, "HEAD") || strings.Count(got, mask.Replacement) < 11 {
+		if err != nil || strings.Contains(got, "HEAD") || strings.Count(got, mask.Replacement) < 12 {
 			t.Fatalf("%v:\n%s", err, got)
 		}
 	})
