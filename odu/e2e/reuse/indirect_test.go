@@ -76,3 +76,22 @@ func TestALastNodeIsNotReusedWithoutWhatItAddsToThePatch(t *testing.T) {
 	check(repo).ran()
 	odutest.Says(t, w.Exits(0, repo.Dir, "diff").Stdout, "gen/code", "+first")
 }
+
+func TestAnInstalledScriptsUseOfTheCommitAndAnOutsideFoldersModeCount(t *testing.T) {
+	w := newWorld(t)
+	w.Script("stamp", "echo $ODU_SHA")
+	sh(w, w.Home, "mkdir -m 700 keys")
+	repo := project(w, `
+		[metadata("ci", "odu:cache")]
+		ci: version mode
+		version:
+		    @stamp
+		mode:
+		    @stat -c %a ~/keys
+	`, nil)
+	check(repo).ran("version", "mode")
+	repo.Commit(nil)
+	check(repo).ran("version").because("version", "ODU_SHA")
+	sh(w, w.Home, "chmod 755 keys")
+	check(repo).ran("mode")
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // version is in each file. Raise it when a layout or the meaning of a record changes: older files then count as lost.
-const version = 4
+const version = 5
 
 // ErrDamaged says that a file is cut short, altered, or of another version.
 var ErrDamaged = errors.New("the file is damaged")

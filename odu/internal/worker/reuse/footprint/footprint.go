@@ -125,6 +125,9 @@ func (r *Recorder) collectInput(e *entry, path, name string) {
 			r.found.NamesCommit = append(r.found.NamesCommit, name)
 		}
 	}
+	if e.is(ran) && !e.is(inTree) && isScript(path) && r.view.digest(path, e.before).namesCommit {
+		r.found.NamesCommit = append(r.found.NamesCommit, name)
+	}
 	if !steady {
 		r.spoil("read %s, which changed while it ran", name)
 	}

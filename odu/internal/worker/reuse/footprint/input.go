@@ -2,6 +2,7 @@ package footprint
 
 import (
 	"iter"
+	"strings"
 	"sync"
 )
 
@@ -86,7 +87,7 @@ func (v View) compare(input Input, now State) (how string) {
 	switch {
 	case now == input.State, input.Role == Found && now.Kind == input.Kind:
 		return ""
-	case now.Kind == Folder && input.Kind == Folder && (!InTree(input.Name) || input.Name == "."):
+	case now.Kind == Folder && input.Kind == Folder && isOdusOwn(input.Name):
 		return ""
 	case input.Role == OwnFolder && now.Kind == Folder && v.MadeBeside(input.Name):
 		return ""
@@ -100,4 +101,9 @@ func (v View) compare(input Input, now State) (how string) {
 		return changed
 	}
 	return ""
+}
+
+// isOdusOwn reports whether a name is of the tree's top, or of a path in the workspace's folder around it.
+func isOdusOwn(name string) bool {
+	return name == "." || !InTree(name) && !strings.HasPrefix(name, "/")
 }

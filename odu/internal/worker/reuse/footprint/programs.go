@@ -49,6 +49,17 @@ func (r *Recorder) notePrivileges(path string) {
 	}
 }
 
+func isScript(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var head [2]byte
+	_, _ = io.ReadFull(file, head[:]) // a shorter file is none
+	return string(head[:]) == "#!"
+}
+
 var nativeMachine = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
 
 // interpreter gives a script's interpreter or a program's loader, or "".
