@@ -75,7 +75,7 @@ func writeFiles(dir string, files map[string]string) error {
 	return errors.Join(errs...)
 }
 
-// setUp gives a side its repository, and a first run that is not timed.
+// setUp gives a side its repository, and two runs that are not timed: some tools settle only in the second.
 func (b *bench) setUp(s *side, number int) (err error) {
 	if b.locks == nil {
 		if b.locks, err = b.makeLockFiles(); err != nil {
@@ -91,7 +91,7 @@ func (b *bench) setUp(s *side, number int) (err error) {
 		return err
 	}
 	s.spent = map[string][]float64{}
-	command := s.strict
+	command := s.strict + " && " + s.strict
 	if !s.installs {
 		command = install + " && " + command
 	}
