@@ -120,6 +120,7 @@ func shareToolchains(w *odutest.World) {
 	cache, err := os.UserCacheDir()
 	odutest.Check(w.T, err)
 	w.Setenv("GOCACHE", filepath.Join(cache, "go-build"))
+	w.Setenv("GORACE", "atexit_sleep_ms=0") // a project's race is none of Odu's
 	w.Setenv("RUSTUP_HOME", filepath.Join(home, ".rustup"))
 	for _, name := range []string{"GOCACHE", "GOFLAGS", "RUSTUP_HOME"} {
 		if value := os.Getenv(name); value != "" {
