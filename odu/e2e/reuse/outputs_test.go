@@ -141,11 +141,14 @@ func TestASiblingsCacheInNodeModulesSpoilsNothing(t *testing.T) {
 		vite:
 		    @mkdir -p src/node_modules/$(cat name)
 		resolve:
-		    @test ! -e src/node_modules/package
+		    @test ! -e src/node_modules/package && test ! -e src/node_modules/.vite/program
 	`, files{"name": ".vite", "src/a": ""})
 	run(repo, api.StartInput{NoStrict: true, Jobs: 1})
 	run(repo, api.StartInput{NoStrict: true, Selectors: []string{"resolve"}}).ran()
 	check(repo).ran()
-	repo.Write("src/node_modules/package", "")
-	odutest.Same(t, "status", check(repo).nodes["resolve"].Status, api.Failed)
+	for _, name := range []string{"package", ".vite/program"} {
+		sh(w, repo.Dir, "rm -rf src/node_modules")
+		repo.Write("src/node_modules/"+name, "")
+		odutest.Same(t, "status", check(repo).nodes["resolve"].Status, api.Failed)
+	}
 }

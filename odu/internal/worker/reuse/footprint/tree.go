@@ -35,6 +35,8 @@ const (
 	// stumbled is at or under another node's output that the recipe found in a listing, as a linter that walks
 	// the tree does. Had it run a little sooner it would not have, so only the files that it opens there count.
 	stumbled
+	// inOptional is at or under an optional folder.
+	inOptional
 
 	// unvisited was put in the tree beforehand, and has no state yet.
 	unvisited
@@ -55,7 +57,7 @@ const (
 	// optional is a packagesFolder that no node before this one made.
 	optional
 
-	inherited = inTree | inCheckout | inStore | inSystem | unsteady | stumbled
+	inherited = inTree | inCheckout | inStore | inSystem | unsteady | stumbled | inOptional
 )
 
 func (e *entry) is(m marks) bool { return e.marks&m != 0 }
@@ -167,7 +169,7 @@ func (r *Recorder) meet(e *entry) {
 		e.marks |= stumbled | unsteady
 	case isPackages && (beside && e.before.Kind == Folder || e.before.Kind == Absent):
 		e.before = State{}
-		e.marks |= optional | unsteady
+		e.marks |= optional | inOptional | unsteady
 	}
 }
 
@@ -240,6 +242,9 @@ func (r *Recorder) walk(path string, follow, pastMissing bool, thread int) (*ent
 		case strings.Trim(rest, "/") != "" && kind == File && !e.is(unsteady):
 			e.marks |= kindNeeded // the call fails, whatever the file holds
 			return nil, Absent
+		case strings.Trim(rest, "/") != "" && e.is(inOptional) && !e.is(optional) && !pastMissing &&
+			(kind == Folder || kind == Absent):
+			// Only the path's end counts. With node_modules/.bin on the PATH, every recipe comes this way.
 		case strings.Trim(rest, "/") != "":
 			e.glance()
 			mayAppear := kind == Absent && (pastMissing || e.is(optional))
