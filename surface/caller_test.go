@@ -200,7 +200,7 @@ func TestInMemoryEachCallBringsItsOwnValuesButNoHeadersOfItsCaller(t *testing.T)
 		return fmt.Sprint(ctx.Value(contextKey{}), ",", surface.Header(ctx, "own"), ",", surface.Header(ctx, "face"))
 	}
 	var c *surface.Client
-	inner.Serve(srv, func(ctx context.Context, _ none) (string, error) { return describe(ctx), nil })
+	inner.Serve(srv, func(ctx context.Context, _ none) (string, error) { return describe(ctx), ctx.Err() })
 	outer.Serve(srv, func(ctx context.Context, _ none) (string, error) {
 		theirs, err := inner.Call(ctx, c, none{})
 		return describe(ctx) + " " + theirs, err

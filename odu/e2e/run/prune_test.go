@@ -13,7 +13,7 @@ import (
 )
 
 func diskUse(dir string) (bytes int64) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
 		info, err := os.Lstat(path)
 		if err == nil && info.Mode().IsRegular() && !strings.HasPrefix(path, filepath.Join(dir, "bin")) {
 			bytes += info.Size()

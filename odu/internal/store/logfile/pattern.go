@@ -96,6 +96,7 @@ func required(re *syntax.Regexp) (texts []string, fold bool) {
 			}
 			texts, fold = append(texts, t...), fold || f
 		}
+	default: // the rest need no particular text
 	}
 	return texts, fold
 }
