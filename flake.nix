@@ -22,7 +22,7 @@
         inherit version;
         src = self;
         # scripts/vendor-hash keeps this current.
-        vendorHash = "sha256-c0aaIky4Zqdfs/yKfwztk6fH658Oone3zjvfictwTXg=";
+        vendorHash = "sha256-7idlIiAaInzN2ABD/7lkLQ9oaEXodal7oZI1QG4TOBs=";
         # buildGoModule's own step is `go mod vendor`, which refuses a workspace.
         modBuildPhase = ''
           export GIT_SSL_CAINFO=$NIX_SSL_CERT_FILE
