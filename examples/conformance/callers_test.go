@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/odu-ci/odu/examples/internal/exampletest"
 	"github.com/odu-ci/odu/surface"
 	"github.com/odu-ci/odu/surface/surfacetest"
@@ -25,17 +27,18 @@ type memo struct {
 
 type principal struct{ name string }
 
-// In a team a token is its user's name, and only red may purge.
+// In a team a token is its user's name, and only red may purge and see the budget.
 var (
 	teamAPI    = surface.New("team", "1.0")
 	memos      = surface.NewCollection[memo](teamAPI, "memos", "")
+	budget     = surface.NewCell[int](teamAPI, "budget", "")
 	writeMemo  = surface.NewUpsert(memos, "")
 	deleteMemo = surface.NewDelete(memos, "")
 	meet       = surface.NewProcedure[struct{}, struct{}](teamAPI, "team.meet", "")
 	purge      = surface.NewProcedure[struct{}, struct{}](teamAPI, "team.purge", "")
 
 	forBlue = surface.Expose(memos, writeMemo, deleteMemo, meet)
-	forRed  = forBlue.With(purge)
+	forRed  = forBlue.With(purge, budget)
 )
 
 type team struct {
@@ -50,6 +53,7 @@ type middlewareKey struct{}
 func newTeam(t *testing.T) *team {
 	tm := &team{t: t, blueRevoked: make(chan struct{})}
 	srv := surface.NewServer(teamAPI, surface.WithLogger(slog.New(slog.DiscardHandler)))
+	budget.Serve(srv, 100)
 	tm.memos = memos.Serve(srv)
 	tm.memos.Replace(map[string]memo{"r1": {"red", "red's secret"}, "b1": {"blue", "mine"}})
 	memos.ServeView(srv, func(ctx context.Context, _ string, m memo) bool {
@@ -127,7 +131,11 @@ func (tm *team) wantHiddenLikeAbsent(blue teamFace) {
 func (tm *team) wantNoForeignWrite(blue teamFace) {
 	refused := blue.call("memos_upsert", `{"key":"r1","value":{"owner":"blue","text":"taken"}}`)
 	exampletest.Contains(tm.t, refused, surface.CodeForbidden)
-	exampletest.Contains(tm.t, blue.call("team_purge", `{}`), surface.CodeUnknownMember)
+	// MCP has words of its own for a name that does not exist.
+	unknown := regexp.MustCompile(surface.CodeUnknownMember + `|unknown tool "team_purge"`)
+	if got := blue.call("team_purge", `{}`); !unknown.MatchString(got) {
+		tm.t.Errorf("blue's purge gave %s", got)
+	}
 	hidden, absent := blue.call("memos_delete", keyInput("r1")), blue.call("memos_delete", keyInput("zz"))
 	if hidden != absent {
 		tm.t.Errorf("deleting a hidden item gives %q, and an absent one %q", hidden, absent)
@@ -191,4 +199,20 @@ func TestAnMCPSessionAndItsListsBelongToOneCaller(t *testing.T) {
 		exampletest.Contains(t, got, "403", "another user")
 	}
 	exampletest.Contains(t, fmt.Sprint(exampletest.ToolNames(t, red)), "team_purge")
+}
+
+func TestMCPAnswersForWhatIsNotExposedAsForWhatDoesNotExist(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	blue := tm.mcpSession(tm.mcpOverHTTP("blue"), withSessions, nil)
+	ask := func(tool, cell string) string {
+		uri := "surface://cells/" + cell
+		_, called := exampletest.CallTool(t.Context(), blue, tool, struct{}{})
+		_, read := blue.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
+		subscribed := blue.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri})
+		return strings.NewReplacer(tool, "TOOL", cell, "CELL").Replace(fmt.Sprintln(called, read, subscribed))
+	}
+	if hidden, absent := ask("team_purge", "budget"), ask("team_other", "nothing"); hidden != absent {
+		t.Errorf("hidden names give %s, and absent ones %s", hidden, absent)
+	}
 }
