@@ -100,10 +100,14 @@ func readNodeError(w *window, f *finding) bool {
 			return false
 		}
 	}
-	// Node first quotes the line, under its place and over a caret.
+	// Node first quotes the line, under its place and over a caret. A blank line may follow.
+	caret := -1
+	if blank(w.text(caret)) {
+		caret--
+	}
 	from := 0
-	if strings.HasSuffix(w.text(-2), "^") && f.locateAny(w.places, w.text(-4)) {
-		from = -4
+	if strings.HasSuffix(w.text(caret), "^") && f.locateAny(w.places, w.text(caret-2)) {
+		from = caret - 2
 	}
 	w.takeStack(f, from, w.while(stack, nodeFrame.is), nodeFrame)
 	return true

@@ -59,7 +59,33 @@ func (p *placer) candidates(file string) []string {
 	if fitting == nil && goImportPath.is(file) {
 		return best(p.named(file), func(candidate string) int { return sharedEnding(candidate, file) })
 	}
+	if fitting == nil && strings.HasSuffix(file, ".go") {
+		return p.inGoModules(file)
+	}
 	return fitting
+}
+
+// inGoModules reads an import path whose module has no dot in its name. Only a go.mod
+// tells that from a path of the standard library.
+func (p *placer) inGoModules(file string) []string {
+	var fitting []string
+	for _, candidate := range p.named(file) {
+		for _, goMod := range p.named("go.mod") {
+			inside, isBelow := strings.CutPrefix(candidate, strings.TrimSuffix(goMod, "go.mod"))
+			module, fits := strings.CutSuffix(file, "/"+inside)
+			if isBelow && fits && p.declaresModule(goMod, module) {
+				fitting = append(fitting, candidate)
+			}
+		}
+	}
+	return fitting
+}
+
+func (p *placer) declaresModule(goMod, module string) bool {
+	return slices.ContainsFunc(p.source(goMod), func(text string) bool {
+		words := strings.Fields(text)
+		return len(words) >= 2 && words[0] == "module" && strings.Trim(words[1], `"`) == module
+	})
 }
 
 func (p *placer) absoluteCandidates(file string) []string {

@@ -142,3 +142,23 @@ func TestAFileThatWasNotCheckedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestThePlaceOfACrash(t *testing.T) {
+	opts := withSources(map[string]string{
+		"svc/go.mod": "module shop // ours\n", "svc/main.go": "", "svc/http/server.go": "", "src/i.mjs": "",
+	})
+	const panicked = "panic: no\n\ngoroutine 1 [running]:\n"
+	const quoted = "file:///ws/repo/src/i.mjs:2\nimport {z} from './l.mjs'\n        ^\n"
+	const thrown = "SyntaxError: no export named 'z'\n    at run (node:internal/modules/esm/module_job:213:21)\n"
+	for log, want := range map[string]string{
+		panicked + "main.main()\n\tshop/main.go:6 +0x8d\n":             "svc/main.go:6",
+		panicked + "shop/http.Serve()\n\tshop/http/server.go:6 +0x8\n": "svc/http/server.go:6",
+		panicked + "net/http.Serve()\n\tnet/http/server.go:6 +0x8d\n":  "",
+		quoted + thrown:        "src/i.mjs:2",
+		quoted + "\n" + thrown: "src/i.mjs:2",
+	} {
+		if got := firstPlace(diagnoseText(t, log, opts)); got != want {
+			t.Errorf("%q: got %q, want %q", log, got, want)
+		}
+	}
+}
