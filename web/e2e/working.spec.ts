@@ -60,6 +60,30 @@ test("a cancel is for the attempt that it named", async ({ page, world }) => {
   await expect(page.getByText(`Cancelled the node. ${other} has stopped.`)).toBeVisible();
 });
 
+for (const name of ["Cancel node", "Cancel run"]) {
+  test(`a click that is on its way to ${name} starts nothing when the run ends first`, async ({ page, world }) => {
+    const justfile = '[metadata("ci")]\nci:\n sh ~/gate a; false\n';
+    const runId = await world.start(await world.repo("app", { justfile }));
+    await page.goto(`/runs/${runId}?node=ci`);
+    await expect(node(page, "running ci")).toBeVisible();
+    await button(page, name).hover();
+    // The page itself looks, at the moment of the change, so that a slow machine cannot look too late.
+    const watcher = await button(page, name).evaluateHandle((cancel) => ({
+      outcome: new Promise<string>((resolve) => {
+        const changes = { subtree: true, childList: true, attributes: true };
+        new MutationObserver(() => {
+          if (!cancel.isConnected) resolve("replaced");
+          else if (cancel.ariaDisabled === "true") resolve("disabled");
+        }).observe(document.body, changes);
+      }),
+    }));
+    world.open("a");
+    expect(await watcher.evaluate(({ outcome }) => outcome)).toBe("disabled");
+    await expect(button(page, name)).toBeHidden();
+    await expect(button(page, "Retry node")).toBeEnabled();
+  });
+}
+
 test("superseding replaces only the run that was offered, with what the form shows", async ({ page, world }) => {
   const justfile = "ci: a b\na:\n true\nb:\n sh ~/gate b\n";
   const [checkout, elsewhere] = [await world.repo("app", { justfile }), await world.repo("other", { justfile })];

@@ -8,6 +8,7 @@ import { useKeys } from "../ui/keys.tsx";
 import { Mark, standing, useTab } from "../ui/Mark.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Place, runTime, runTitle, Tags, tally, When } from "../ui/RunFacts.tsx";
+import { createSteady } from "../ui/steady.ts";
 import type { Controls } from "./controls.tsx";
 import type { Run } from "./model.ts";
 
@@ -34,6 +35,11 @@ export function Header(props: { run: Run; controls: Controls }) {
     const row = original();
     if (row && controls.ready()) controls.again(row);
   };
+  let actions: HTMLDivElement | undefined;
+  const offersCancel = createSteady(
+    () => !run.done,
+    () => actions,
+  );
   useKeys("Run", [
     { key: "R", label: "Retry all that did not pass", run: retry },
     { key: "A", label: "Run again", run: again },
@@ -55,7 +61,7 @@ export function Header(props: { run: Run; controls: Controls }) {
         <span class="tags">
           <Tags row={run.row} />
         </span>
-        <div class="actions">
+        <div class="actions" ref={actions}>
           <Show when={canRetry()}>
             <Button
               primary
@@ -75,12 +81,12 @@ export function Header(props: { run: Run; controls: Controls }) {
           >
             Run again
           </Button>
-          <Show when={!run.done}>
+          <Show when={offersCancel()}>
             <Button
               danger
               id="cancel-run"
               icon="stop"
-              disabled={!controls.ready()}
+              disabled={!controls.ready() || run.done}
               onPress={() => controls.cancelRun()}
             >
               Cancel run

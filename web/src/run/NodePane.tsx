@@ -7,6 +7,7 @@ import { Button } from "../ui/Button.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { neighbour, useKeys } from "../ui/keys.tsx";
 import { Mark } from "../ui/Mark.tsx";
+import { createSteady } from "../ui/steady.ts";
 import { Cause } from "./Cause.tsx";
 import type { Controls } from "./controls.tsx";
 import { type Arranged, attemptTime, isOver, isRed, prepares, queueing, type Run } from "./model.ts";
@@ -46,6 +47,10 @@ export function NodePane(props: Props) {
   const canRetry = () =>
     (own() || props.run.done) && isOver(props.node) && (props.node.kind !== "setup" || props.node.status !== "ok");
   const retry = () => canRetry() && controls.ready() && controls.retry(props.node);
+  const cancellable = () => own() && !isOver(props.node) && props.node.logKey;
+  let actions: HTMLDivElement | undefined;
+  const offersRetry = createSteady(canRetry, () => actions);
+  const offersCancel = createSteady(cancellable, () => actions);
   const failure = () =>
     [props.node.failure, ...(props.node.earlierFailures ?? [])].find((each) => each?.attempt === props.attempt.attempt);
   const hasLog = () => !shards() && (props.attempt.startedAt !== null || !!props.attempt.logBytes || inSetup());
@@ -122,6 +127,7 @@ export function NodePane(props: Props) {
         </span>
         <div
           class="actions"
+          ref={actions}
           onPointerEnter={() => props.selection.setPointing(true)}
           onPointerLeave={() => props.selection.setPointing(false)}
         >
@@ -143,24 +149,24 @@ export function NodePane(props: Props) {
               </For>
             </nav>
           </Show>
-          <Show when={canRetry()}>
+          <Show when={offersRetry()}>
             <Button
               icon="retry"
               hint="Run it and its dependants again, on the same content (r)"
-              disabled={!controls.ready()}
+              disabled={!controls.ready() || !canRetry()}
               onPress={retry}
             >
               Retry node
             </Button>
           </Show>
           {/* Each attempt has a button of its own, so that one with the focus cannot come to mean another. */}
-          <Show when={own() && !isOver(props.node) && props.node.logKey} keyed>
-            {(_) => (
+          <Show when={offersCancel()} keyed>
+            {(logKey) => (
               <Button
                 danger
                 id="cancel-node"
                 icon="stop"
-                disabled={!controls.ready()}
+                disabled={!controls.ready() || logKey !== cancellable()}
                 onPress={() => controls.cancelNode(props.node)}
               >
                 Cancel node
