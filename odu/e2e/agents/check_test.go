@@ -79,6 +79,8 @@ func TestOneCallFindsTheCauseAndOneMoreIsGreen(t *testing.T) {
 	repo.Write("a.sh", "seq 5000\n")
 	agent.says("check", nil, 300, "the working tree is green", "2 ok")
 	agent.says("check", object{"selectors": []string{"a"}}, 300, "PASSED IN PART", "Next: call check with no selectors")
+	agent.says("log_search", object{"pattern": "^4321$"}, 1000, `"line":4321`)
+	agent.says("log_read", object{"node": "b"}, 1000, `"eof":true`) // the last check left it out
 	odutest.Eventually(t, "progress has come", func() bool { return agent.progress.Load() >= 3 })
 }
 
@@ -102,6 +104,18 @@ func TestCheckGoesOnWithItsRunAndTellsEachFailureOnce(t *testing.T) {
 	agent.says("check", nil, 600, "as told before")
 	odutest.Same(t, "runs of a", len(w.Marks()), 2)
 	newCoreAgent(repo).says("check", object{"selectors": []string{"a"}}, 1500, "first-cause")
+}
+
+func TestAFailureIsToldAgainWhenOnlyADurationInItsMessageChanges(t *testing.T) {
+	t.Parallel()
+	repo := odutest.New(t).Justfile("ci:\n  @cat report; false")
+	agent := newCoreAgent(repo)
+	repo.Write("report", "--- FAIL: TestWait (0.10s)\n    got 30s, want 5s\nFAIL\tshop\t0.11s\n")
+	agent.says("check", nil, 1500, "got 30s")
+	repo.Write("report", "--- FAIL: TestWait (0.20s)\n    got 30s, want 5s\nFAIL\tshop\t0.21s\n")
+	agent.says("check", nil, 1500, "as told before")
+	repo.Write("report", "--- FAIL: TestWait (0.20s)\n    got 8s, want 5s\nFAIL\tshop\t0.21s\n")
+	agent.says("check", nil, 1500, "got 8s")
 }
 
 func TestAPassOfFilesThatHaveSinceChangedIsNotGreen(t *testing.T) {

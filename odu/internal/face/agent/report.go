@@ -98,7 +98,7 @@ func (r report) failures() string {
 			continue
 		}
 		headline, details := r.headline(n), details(n.Failure)
-		identity := durations.ReplaceAllString(n.ID+headline+n.Failure.Excerpt, "")
+		identity := n.ID + headline + runnerTimes.ReplaceAllString(n.Failure.Excerpt, "")
 		switch {
 		case !r.told[identity] && len(headline)+len(details) <= fullRoom:
 			r.told[identity] = true
@@ -120,8 +120,13 @@ func (r report) failures() string {
 	return strings.Join(blocks, "\n")
 }
 
-// durations differ between two runs of the same failure.
-var durations = regexp.MustCompile(`\d+(\.\d+)? ?(ms|s)\b`)
+// runnerTimes are how long test runners say that they took, which differs between two runs of the same
+// failure. Any other duration may be the very thing that is wrong, as in "got 8s, want 5s".
+var runnerTimes = regexp.MustCompile(`(?m)` +
+	`[(\[]\d+(\.\d+)? ?m?s[)\]]$|` + // Go, Jest, Mocha, Bun
+	`^(ok  |FAIL)\t\S+\t[\d.]+s|` + // Go's packages
+	`\b(failed|passed|errors?|warnings?|tests?|[Ff]inished) in [\d.]+ ?m?s|` + // pytest, unittest, Cargo, RSpec
+	`\b(duration_ms|Duration|Time|Time elapsed|Total time):? +[\d.]+`) // Node, Vitest, Jest, Maven
 
 // headline says which node failed, how and where.
 func (r report) headline(n api.Node) string {

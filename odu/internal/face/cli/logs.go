@@ -124,27 +124,21 @@ func (a *app) logNode(ctx context.Context, row api.Row, follow bool) (_ api.Row,
 		}
 		v.Apply(frame)
 		n, err = a.pickNode(&v)
-		early := (err != nil || v.Inherited(n.ID)) && provisioning(&v) && len(a.call.Args) > 0
+		early := (err != nil || v.Inherited(n.ID)) && v.Provisioning() && len(a.call.Args) > 0
 		if !follow || !early && n.Status != api.Pending {
 			break
 		}
 	}
-	if err == nil || !a.forCheckout() || len(a.call.Args) == 0 || provisioning(&v) || len(v.Match(a.call.Args[0])) > 0 {
+	if err == nil || !a.forCheckout() || len(a.call.Args) == 0 || v.Provisioning() || len(v.Match(a.call.Args[0])) > 0 {
 		return row, n, err
 	}
-	earlier, lost := a.inEarlierRun(ctx, row, a.call.Args[0])
+	earlier, lost := client.InEarlierRun(ctx, a.client, a.dir, row, a.call.Args[0])
 	if earlier == nil {
 		return row, n, cmp.Or(lost, err)
 	}
 	a.note("the newest run has no " + text.Inline(a.call.Args[0]) + ", so this is from " + text.Title(earlier.Run))
 	n, err = a.pickNode(earlier)
 	return earlier.Run, n, err
-}
-
-// provisioning reports whether nodes may still appear: each lane reads the justfile on its own machine.
-func provisioning(v *client.View) bool {
-	return !v.Done && (v.Run.State != api.StateRunning ||
-		slices.ContainsFunc(v.Nodes, func(n api.Node) bool { return n.Kind == api.SetupNode && !n.Status.Done() }))
 }
 
 func (a *app) pickNode(v *client.View) (api.Node, error) {
@@ -170,7 +164,7 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 		}
 		return api.Node{}, api.Refuse(api.BadInput,
 			"%q names %d nodes, so choose one: %s", selector, len(ids), some(ids))
-	case provisioning(v):
+	case v.Provisioning():
 		return api.Node{}, api.Refuse(api.BadInput, "the run has no node %q yet: it is still being set up", selector)
 	}
 	hint := surfacecli.DidYouMean(selector, nodeNames(v))

@@ -87,23 +87,3 @@ func (a *app) printMatches(run api.Row, matches []api.Match, withNode bool) erro
 	}
 	return a.printf("%s", &b)
 }
-
-// inEarlierRun finds the newest of the pipeline's other runs that has a node, for when
-// the current one left it out. It gives nil if none of the recent ones does.
-func (a *app) inEarlierRun(ctx context.Context, current api.Row, selector string) (*client.View, error) {
-	const recent = 100
-	rows, _, err := client.Rows(ctx, a.client, api.ListInput{Checkout: a.dir, OnePipeline: true}, recent)
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range rows {
-		if row.RunID == current.RunID || row.Damage != "" {
-			continue
-		}
-		v, err := client.Read(ctx, a.client, row.RunID, false)
-		if err != nil || len(v.Match(selector)) > 0 {
-			return v, err
-		}
-	}
-	return nil, nil
-}
