@@ -27,11 +27,15 @@ var (
 	seed  = flag.Uint64("seed", 1, "the seed of TestSoak's choices")
 )
 
-// Each recipe marks its beginning and, only if it is about to pass, its end.
+// Each step marks its beginning and, only if it is about to pass, its end. The copy leaves no mark,
+// so that it can be reused, and is judged by its artifact.
 const soakJustfile = `
 	[metadata("ci")]
 	ci: flaky slow
-	build:
+	[metadata("odu:artifact=built")]
+	copy:
+	    @cp source built
+	build: copy
 	    @step 0.01
 	flaky: build
 	    @step 0.01 $(( $(echo $ODU_RUN_ID $ODU_ATTEMPT | cksum | cut -d' ' -f1) % 2 ))
@@ -46,6 +50,7 @@ type witness struct {
 	events  map[string][]api.Event // by run
 	logs    map[string]string      // by key
 	passed  map[string]bool
+	sources map[string]string // what each run was started on
 	counts  map[string]int
 }
 
@@ -117,13 +122,20 @@ func (s *witness) observe(run string, cursor *string) bool {
 	return page.Reason.Final()
 }
 
-// use is one user's day in one checkout.
-func (s *witness) use(ctx context.Context, start api.StartInput, random *rand.Rand) {
+// use is one user's day in one checkout. One who checks also edits, and often comes back to an earlier text.
+func (s *witness) use(ctx context.Context, repo *odutest.Repo, checks bool, random *rand.Rand) {
+	start, source := repo.Input(api.StartInput{Check: checks}), "0"
 	for run, cursor := "", ""; ctx.Err() == nil && !s.w.T.Failed(); {
-		next := ""
+		next, tested := "", ""
+		s.note(func() { tested = s.sources[run] })
 		switch ended, choice := run == "" || s.observe(run, &cursor), random.IntN(100); {
 		case run == "" || (ended && choice < 60) || choice < 3:
-			start.Request, start.Supersede = odutest.Request(), !ended
+			if checks {
+				source = strconv.Itoa(random.IntN(3))
+				repo.Write("source", source)
+			}
+			tested = source
+			start.Request, start.Supersede = odutest.Request(), !ended && !checks
 			next = request(s, api.RunStart, start, func(out api.Started) string {
 				return map[bool]string{true: out.RunID}[out.Accepted]
 			})
@@ -142,6 +154,7 @@ func (s *witness) use(ctx context.Context, start api.StartInput, random *rand.Ra
 		}
 		if next != "" && next != run {
 			run, cursor = next, ""
+			s.note(func() { s.sources[run] = tested })
 		}
 	}
 }
@@ -152,16 +165,16 @@ func TestSoak(t *testing.T) {
 	w.Script("step", `id="$ODU_RUN_ID $ODU_NODE $ODU_ATTEMPT"; mark began $id; echo $id; `+
 		`sleep $1; seq 300; [ "${2:-0}" = 0 ] && mark passed $id`)
 	s := &witness{w: w, events: map[string][]api.Event{}, logs: map[string]string{}, passed: map[string]bool{},
-		counts: map[string]int{}}
+		sources: map[string]string{}, counts: map[string]int{}}
 	ctx, stop := context.WithCancel(t.Context())
 	var users sync.WaitGroup
-	for user := range uint64(3) {
-		justfile := soakJustfile
-		if user == 0 { // so a killed worker is also a killed watcher
+	for user := range uint64(4) {
+		justfile := odutest.Dedent(soakJustfile)
+		if user%2 == 0 { // so a killed worker is also a killed watcher
 			justfile = strings.Replace(justfile, `"ci"`, `"ci", "odu:cache"`, 1)
 		}
-		start := w.Justfile(justfile).Input(api.StartInput{})
-		users.Go(func() { s.use(ctx, start, rand.New(rand.NewPCG(*seed, user+1))) })
+		repo := w.Repo(map[string]string{"justfile": justfile, "source": "0", ".gitignore": "built"})
+		users.Go(func() { s.use(ctx, repo, user < 2, rand.New(rand.NewPCG(*seed, user+1))) })
 	}
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for killed := 0; killed < *kills && !t.Failed(); {
@@ -225,8 +238,10 @@ func (s *witness) audit() {
 		for _, n := range frame.Nodes {
 			for _, a := range n.Attempts {
 				passed := marks[fmt.Sprint("passed ", run, " ", n.ID, " ", a.Attempt)]
+				passed = passed || strings.HasPrefix(n.ID, "copy")
 				if from := a.ReusedFrom; from != nil {
-					passed = marks[fmt.Sprint("passed ", from.RunID, " ", n.ID, " ", 1)]
+					passed = passed || marks[fmt.Sprint("passed ", from.RunID, " ", n.ID, " ", 1)]
+					s.counts["attempts reused"]++
 				}
 				if n.Kind == api.RecipeNode && ((a.Status == api.OK && !passed) ||
 					(a.Status == api.Failed && (passed || !strings.HasPrefix(n.ID, "flaky")))) {
@@ -238,10 +253,13 @@ func (s *witness) audit() {
 			if n.Status == api.OK {
 				passing++
 			}
+			if n.Status == api.OK && strings.HasPrefix(n.ID, "copy") {
+				s.auditArtifact(run)
+			}
 		}
 		row := frame.Run
 		if !frame.Done || row.Damage != "" || (s.passed[run] && !row.Passed) ||
-			(row.Passed && (passing != len(frame.Nodes) || passing < 2 || (row.FullScope && passing != 4))) {
+			(row.Passed && (passing != len(frame.Nodes) || passing < 2 || (row.FullScope && passing != 5))) {
 			t.Errorf("%+v", frame)
 		}
 		s.counts["runs "+string(row.State)]++
@@ -257,6 +275,22 @@ func (s *witness) audit() {
 		odutest.Same(t, "log "+key, w.Log(key), text)
 	}
 	s.counts["logs checked"] = len(s.logs)
+}
+
+// auditArtifact checks that a copy which passed, or was reused, has what it makes of this run's source.
+func (s *witness) auditArtifact(run string) {
+	kept := odutest.Call(s.w, api.ArtifactList, api.ArtifactsInput{RunID: run}).Artifacts
+	if len(kept) != 1 {
+		s.w.T.Errorf("run %s has the artifacts %+v", run, kept)
+		return
+	}
+	in := api.ArtifactInput{ArtifactKey: api.ArtifactKey{Key: kept[0].Key}, PageOf: api.PageOf{Base64: true}}
+	built := string(odutest.Call(s.w, api.ArtifactRead, in).Data)
+	// A start whose answer was a refusal has no known source.
+	if source, known := s.sources[run]; known {
+		odutest.Same(s.w.T, "the artifact of run "+run, built, source)
+		s.counts["artifacts checked"]++
+	}
 }
 
 // requestsOf reads, from a run's files, the requests that it carried out.
