@@ -7,7 +7,8 @@ import (
 	"github.com/odu-ci/odu/odu/internal/face/client"
 )
 
-// Verdict is the answer of odu wait and of the tool wait_for_settle. The fields from RunID on are ours.
+// Verdict is the answer of odu wait and of the tool wait_for_settle. The fields up to Unposted are the
+// TypeScript Odu's, and the rest are added.
 type Verdict struct {
 	Settled         bool       `json:"settled"`
 	Passed          bool       `json:"passed" doc:"True only for a settled run in which every node is ok, and not after head_moved."`
@@ -38,25 +39,41 @@ type Verdict struct {
 	Stalled []api.StalledNode `json:"stalled,omitempty" doc:"Running nodes that may hang."`
 }
 
-// NewVerdict words the end of a wait for a checkout.
+// maxListed bounds Reuse, Running and Stalled, so that a verdict stays small.
+const maxListed = 10
+
+// NewVerdict says how a wait for a checkout ended.
 func NewVerdict(s client.Settlement) Verdict {
 	result := s.Result()
 	out := Verdict{
-		Settled: s.Run.Settled, Passed: result.Passed && !s.Drift.HeadMoved, FullScope: result.FullScope,
-		Failed: s.With(api.Failed), Errored: s.With(api.Errored), CancelledNodes: s.With(api.Cancelled),
-		FailFastTripped: s.FoundRed, TimedOut: s.TimedOut, Cancelled: s.Interrupted,
-		DurationMs: s.Waited.Milliseconds(),
-		SHA7:       api.ShortSHA(s.Run.SHA), Seq: s.Run.Seq, Unposted: s.Debt, RunID: s.Run.RunID, Folder: s.Run.Folder,
-		OwnerLost: s.Run.State == api.StateOwnerLost, HeadMoved: s.Drift.HeadMoved, Failures: failures(s.Nodes),
-		Savings: s.Run.Savings, Products: s.Run.Products, Reuse: firstReuse(s.Nodes),
-		Stalled: stalled(s.Nodes),
+		Settled:         s.Run.Settled,
+		Passed:          result.Passed && !s.Drift.HeadMoved,
+		Failed:          s.With(api.Failed),
+		Errored:         s.With(api.Errored),
+		CancelledNodes:  s.With(api.Cancelled),
+		FailFastTripped: s.FoundRed,
+		TimedOut:        s.TimedOut,
+		Cancelled:       s.Interrupted,
+		DurationMs:      s.Waited.Milliseconds(),
+		SHA7:            api.ShortSHA(s.Run.SHA),
+		Seq:             s.Run.Seq,
+		Unposted:        s.Debt,
+		RunID:           s.Run.RunID,
+		Folder:          s.Run.Folder,
+		OwnerLost:       s.Run.State == api.StateOwnerLost,
+		FullScope:       result.FullScope,
+		HeadMoved:       s.Drift.HeadMoved,
+		Failures:        failures(s.Nodes),
+		Savings:         s.Run.Savings,
+		Products:        s.Run.Products,
+		Reuse:           firstFew(api.ReuseOf(s.Nodes)),
+		Stalled:         firstFew(stalled(s.Nodes)),
 	}
 	if s.Done {
 		out.CheckoutChanged = &s.Drift.Changed
 	}
 	if s.TimedOut {
-		running := s.With(api.Running)
-		out.Running = running[:min(len(running), maxStalled)]
+		out.Running = firstFew(s.With(api.Running))
 	}
 	return out
 }
@@ -73,7 +90,8 @@ func (v Verdict) Shortened() Verdict {
 	return v
 }
 
-// failures keeps to the room of one run_wait answer, less some for the rest of the verdict.
+// failures lists the first failure, and as many more as fit in three quarters of a run_wait answer.
+// The last quarter is for the rest of the verdict.
 func failures(nodes []api.Node) []api.Failure {
 	var list []api.Failure
 	room := api.MaxAttentionBytes * 3 / 4
@@ -91,20 +109,12 @@ func failures(nodes []api.Node) []api.Failure {
 	return list
 }
 
-// firstReuse keeps to the room that failures leave.
-func firstReuse(nodes []api.Node) []api.NodeReuse {
-	const listed = 10
-	list := api.ReuseOf(nodes)
-	return list[:min(len(list), listed)]
-}
-
-// maxStalled keeps a verdict small.
-const maxStalled = 10
+func firstFew[T any](list []T) []T { return list[:min(len(list), maxListed)] }
 
 func stalled(nodes []api.Node) []api.StalledNode {
 	var list []api.StalledNode
 	for _, n := range nodes {
-		if node, ok := n.Stalled(n.ID); ok && len(list) < maxStalled {
+		if node, ok := n.Stalled(n.ID); ok {
 			list = append(list, node)
 		}
 	}

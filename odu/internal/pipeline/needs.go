@@ -13,17 +13,20 @@ const (
 // before it on the path that reaches it first. Lists hold indexes of calls.
 type drawing struct {
 	graph  *Graph
-	run    *Scheduler
-	budget int
-	needs  map[int][]int
-	gates  map[int][]int
-	ends   map[int][]int
+	run    *Scheduler // a finished run in which all passed, which knows the path to each call
+	budget int        // the edges that may still be drawn
+
+	// The answers that before, entry and end have given so far.
+	befores, entries, ends map[int][]int
 }
 
 // draw fills in Needs and sorts Tasks by them, otherwise keeping the justfile's order.
 func (g *Graph) draw() {
 	run, _ := g.rehearse()
-	d := drawing{g, run, spareEdges, map[int][]int{}, map[int][]int{}, map[int][]int{}}
+	d := drawing{
+		graph: g, run: run, budget: spareEdges,
+		befores: map[int][]int{}, entries: map[int][]int{}, ends: map[int][]int{},
+	}
 	for _, c := range g.Calls {
 		d.budget += edgesPerLink * (1 + c.size())
 	}
@@ -59,6 +62,7 @@ func (g *Graph) draw() {
 	g.Tasks = sorted
 }
 
+// afford cuts a list down to what the budget allows, and pays for it.
 func (d *drawing) afford(list []int) []int {
 	list = list[:min(len(list), max(d.budget, fewestNeeds))]
 	d.budget -= len(list)
@@ -91,8 +95,9 @@ func remember(memo map[int][]int, c int, compute func() []int) []int {
 	return list
 }
 
-// after lists the last tasks of c's dependencies from first up to end. Unless c
-// itself started one of them, which then already follows it, base is added.
+// after lists the last tasks of c's dependencies from first up to end, and base(c),
+// which is what comes before them. That is left out if c itself started one of
+// them, since that one already comes after it.
 func (d *drawing) after(c, first, end int, base func(int) []int) []int {
 	var lists [][]int
 	started := false
@@ -106,28 +111,31 @@ func (d *drawing) after(c, first, end int, base func(int) []int) []int {
 	return d.union(lists)
 }
 
+// starts reports whether c is the first to reach its ith dependency.
 func (d *drawing) starts(c, i int) bool {
 	return d.run.calls[d.graph.Calls[c].child(i)].via == edge{c, i}
 }
 
-// gate lists the tasks that finish just before c is reached.
-func (d *drawing) gate(c int) []int {
-	return remember(d.gates, c, func() []int {
+// entry lists the tasks that finish just before c is reached.
+func (d *drawing) entry(c int) []int {
+	return remember(d.entries, c, func() []int {
 		if c == 0 {
 			return nil
 		}
 		via := d.run.calls[c].via
 		parent := d.graph.Calls[via.call]
-		floor, base := 0, d.gate
-		if via.index >= len(parent.Before) {
-			floor, base = len(parent.Before), d.body
+		groupStart, base := 0, d.entry
+		if via.index >= len(parent.Before) { // c comes after "&&"
+			groupStart, base = len(parent.Before), d.body
 		}
 		if parent.Parallel {
 			return base(via.call)
 		}
+		// Go back to the last sibling that the parent started itself: all earlier ones come before that.
 		first := via.index
-		for first > floor {
-			if first--; d.starts(via.call, first) {
+		for first > groupStart {
+			first--
+			if d.starts(via.call, first) {
 				break
 			}
 		}
@@ -137,7 +145,7 @@ func (d *drawing) gate(c int) []int {
 
 // before lists the tasks that finish just before c's body.
 func (d *drawing) before(c int) []int {
-	return remember(d.needs, c, func() []int { return d.after(c, 0, len(d.graph.Calls[c].Before), d.gate) })
+	return remember(d.befores, c, func() []int { return d.after(c, 0, len(d.graph.Calls[c].Before), d.entry) })
 }
 
 // body stands for c's body: c, or what comes before it when it has none.

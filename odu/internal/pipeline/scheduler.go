@@ -16,15 +16,21 @@ type Scheduler struct {
 type progress struct {
 	parents []edge
 	via     edge // the path that reached it first
-	open    int  // paths to it that are not cut
+	open    int  // how many of its parents may still ask for it
 
-	asked  int // dependencies that it has asked for
-	passed int // those, from the first, that it has seen complete
-	cut    int // dependencies from here on will never be asked for
+	// These count its dependencies in the order of [Call.child].
+	asked  int // how many it has asked for
+	passed int // how many of those, from the first, it has seen complete
+	cut    int // those from this index on will never be asked for
 
-	reached, complete, doomed bool
-	hasTask, handedOut        bool
-	finished, ok              bool
+	reached  bool // a parent has asked for it
+	complete bool // its body and all its dependencies have passed
+	doomed   bool // it will never be complete
+
+	hasTask   bool // its body is a task of the graph
+	handedOut bool // Next has told the caller to start that task
+	finished  bool // the task has a result, or is skipped
+	ok        bool // the task passed
 }
 
 // NewScheduler starts at the root. done holds the tasks that have already
@@ -46,7 +52,7 @@ func NewScheduler(g *Graph, done map[string]bool) *Scheduler {
 		}
 	}
 	for c := range s.calls {
-		if p := &s.calls[c]; p.finished && !done[g.Calls[c].ID] {
+		if p := &s.calls[c]; p.finished && !p.ok {
 			s.doom(c, len(g.Calls[c].Before))
 		}
 	}
@@ -97,9 +103,9 @@ func (s *Scheduler) advance(c int) {
 			p.passed++
 		}
 		switch {
-		case p.passed < p.asked:
+		case p.passed < p.asked: // it waits for a dependency
 			return
-		case p.passed == len(call.Before) && p.hasTask && !p.ok:
+		case p.passed == len(call.Before) && p.hasTask && !p.ok: // it waits for its body
 			if !p.handedOut && !p.finished {
 				p.handedOut = true
 				s.start = append(s.start, call.ID)
@@ -111,9 +117,11 @@ func (s *Scheduler) advance(c int) {
 				s.queue = append(s.queue, parent.call)
 			}
 		default:
-			for end := call.stepEnd(p.asked); p.asked < end; p.asked++ {
-				s.reach(call.child(p.asked), edge{c, p.asked})
+			end := call.stepEnd(p.asked)
+			for i := p.asked; i < end; i++ {
+				s.reach(call.child(i), edge{c, i})
 			}
+			p.asked = end
 		}
 	}
 }
@@ -140,6 +148,8 @@ func (s *Scheduler) doom(c, cut int) {
 	}
 }
 
+// cutFrom records that a call will never ask for its dependencies from cut on. It skips the call's
+// body if that comes after the cut, and every dependency that no other parent may still ask for.
 func (s *Scheduler) cutFrom(c, cut int) {
 	call, p := s.graph.Calls[c], &s.calls[c]
 	if cut <= len(call.Before) && p.hasTask && !p.finished && !p.handedOut {
@@ -150,7 +160,8 @@ func (s *Scheduler) cutFrom(c, cut int) {
 	p.cut = min(cut, end)
 	for i := cut; i < end; i++ {
 		child := call.child(i)
-		if s.calls[child].open--; s.calls[child].open == 0 {
+		s.calls[child].open--
+		if s.calls[child].open == 0 {
 			s.cutFrom(child, 0)
 		}
 	}

@@ -68,7 +68,10 @@ var errCancelled = errors.New("the script was cancelled")
 
 // Serve binds the script verbs to srv, whose other members the scripts call. The caller must close the result.
 func Serve(srv *surface.Server, cfg Config) *Console {
-	c := &Console{cfg: cfg, server: srv, engine: script.New(cfg.Config), journal: &journal{dir: cfg.Dir}, running: map[place]*execution{}}
+	c := &Console{
+		cfg: cfg, server: srv, engine: script.New(cfg.Config), journal: &journal{dir: cfg.Dir},
+		running: map[place]*execution{},
+	}
 	c.alive, c.cutOff = context.WithCancel(context.Background())
 	api.ScriptRun.Serve(srv, c.run)
 	api.ScriptRead.Serve(srv, c.read)
@@ -105,7 +108,8 @@ func (c *Console) request(in api.ScriptInput, receipt *receipts.Receipt) (*execu
 		return nil, api.Refuse(api.LaunchFailed, "the service is stopping; repeat the request")
 	}
 	if len(c.running) >= maxRunning {
-		return nil, surface.Refuse(surface.CodeLimit, "%d scripts are running, which is the most; wait for one, or stop it with script_cancel", maxRunning)
+		return nil, surface.Refuse(surface.CodeLimit,
+			"%d scripts are running, which is the most; wait for one, or stop it with script_cancel", maxRunning)
 	}
 	at, lock, err := c.journal.claim(in.Session)
 	if err != nil {
@@ -116,7 +120,8 @@ func (c *Console) request(in api.ScriptInput, receipt *receipts.Receipt) (*execu
 		Session: at.Session, Offset: at.Offset, RequestID: in.RequestID, Code: in.Code,
 		Status: api.ScriptRunning, RequestedAt: time.Now().UnixMilli(),
 	}
-	if err = receipt.Begin(receipts.Plan{Target: at.String()}); err == nil {
+	err = receipt.Begin(receipts.Plan{Target: at.String()})
+	if err == nil {
 		err = c.journal.write(e.record)
 	}
 	if err != nil {
@@ -131,7 +136,8 @@ func (c *Console) request(in api.ScriptInput, receipt *receipts.Receipt) (*execu
 }
 
 func cannotStore(err error) error {
-	return api.Refuse(api.LaunchFailed, "the script cannot be stored, so it did not run: %v; make room or fix the permissions, then repeat the request", err)
+	return api.Refuse(api.LaunchFailed, "the script cannot be stored, so it did not run: %v; "+
+		"make room or fix the permissions, then repeat the request", err)
 }
 
 // execute runs a requested script with its caller's rights, and settles it.
@@ -146,7 +152,7 @@ func (c *Console) execute(e *execution, client *surface.Client) {
 	s.Load = func(offset int) ([]byte, error) { return c.journal.large(place{at.Session, offset}) }
 	var out script.Outcome
 	var err error
-	// Declaring the results takes as long as checking a short script.
+	// Declaring the earlier results takes as long as checking a short script, so only one that names them pays.
 	if strings.Contains(s.Code, "results") {
 		s.Results, err = c.results(at, output.print)
 	}
@@ -178,7 +184,8 @@ func (c *Console) results(before place, note func(string)) (results []script.Res
 		switch e := r.Entry; {
 		case e.Offset >= before.Offset:
 		case e.Status == api.ScriptSucceeded:
-			results = append(results, script.Result{Offset: e.Offset, JSON: string(e.Data), Large: e.Large, Type: r.Type})
+			result := script.Result{Offset: e.Offset, JSON: string(e.Data), Large: e.Large, Type: r.Type}
+			results = append(results, result)
 		case e.Status == api.ScriptRunning:
 			note(fmt.Sprintf("#%d is still running, so it is not among the results.", e.Offset))
 		}
@@ -189,32 +196,43 @@ func (c *Console) results(before place, note func(string)) (results []script.Res
 	return results, nil
 }
 
+// settle stores how a script ended.
 func (c *Console) settle(r record, out script.Outcome, err error) error {
 	e := &r.Entry
 	e.ConsoleCut = out.ConsoleCut
 	e.SettledAt = time.Now().UnixMilli()
-	failure, own := errors.AsType[*script.Failure](err)
+	failure, isScriptsFault := errors.AsType[*script.Failure](err)
 	switch {
 	case err == nil:
-		e.Status, e.DataBytes, r.Type = api.ScriptSucceeded, len(out.JSON), out.Type
+		e.Status = api.ScriptSucceeded
+		e.DataBytes = len(out.JSON)
 		e.Large = len(out.JSON) > maxInline
+		r.Type = out.Type
 		if !e.Large {
 			e.Data = out.JSON
 		} else if err := c.journal.writeLarge(r.place(), out.JSON); err != nil {
 			return err
 		}
-	case own:
+	case isScriptsFault:
 		e.Status = api.ScriptFailed
-		e.Error = &api.ScriptError{Kind: api.ScriptErrorKind(failure.Kind), Message: failure.Message, Code: failure.Code, Line: failure.Line}
-		for _, d := range failure.Diagnostics {
-			e.Error.Diagnostics = append(e.Error.Diagnostics, api.ScriptDiagnostic(d))
-		}
+		e.Error = scriptError(failure)
 	case errors.Is(err, errCancelled):
 		e.Status = api.ScriptCancelled
 	case c.alive.Err() != nil, surface.IsTransport(err):
 		e.Status = api.ScriptLost
 	default:
-		e.Status, e.Error = api.ScriptFailed, &api.ScriptError{Kind: api.ScriptFault, Message: fmt.Sprint(err)}
+		e.Status = api.ScriptFailed
+		e.Error = &api.ScriptError{Kind: api.ScriptFault, Message: err.Error()}
 	}
 	return c.journal.write(r)
+}
+
+func scriptError(failure *script.Failure) *api.ScriptError {
+	out := &api.ScriptError{
+		Kind: api.ScriptErrorKind(failure.Kind), Message: failure.Message, Code: failure.Code, Line: failure.Line,
+	}
+	for _, d := range failure.Diagnostics {
+		out.Diagnostics = append(out.Diagnostics, api.ScriptDiagnostic(d))
+	}
+	return out
 }

@@ -13,6 +13,8 @@ const (
 	snapshotEntries = 100
 	// A watcher that falls more than maxBehind changes behind gets a snapshot instead.
 	maxBehind = 8
+	// wholeSession stands for every entry of a session. Real offsets count from 1.
+	wholeSession = 0
 )
 
 // watchers are the open streams.
@@ -23,7 +25,7 @@ type watchers struct {
 
 type watcher struct {
 	session string
-	changed []int // the offsets to send, where 0 stands for all
+	changed []int // the offsets to send, or wholeSession
 	wake    chan struct{}
 }
 
@@ -35,8 +37,9 @@ func (ws *watchers) tell(at place) {
 		if w.session != at.Session || slices.Contains(w.changed, at.Offset) {
 			continue
 		}
-		if w.changed = append(w.changed, at.Offset); len(w.changed) > maxBehind {
-			w.changed = []int{0}
+		w.changed = append(w.changed, at.Offset)
+		if len(w.changed) > maxBehind {
+			w.changed = []int{wholeSession}
 		}
 		select {
 		case w.wake <- struct{}{}:
@@ -51,7 +54,7 @@ func (ws *watchers) add(session string) (w *watcher, remove func()) {
 	if ws.all == nil {
 		ws.all = map[*watcher]bool{}
 	}
-	w = &watcher{session: session, changed: []int{0}, wake: make(chan struct{}, 1)}
+	w = &watcher{session: session, changed: []int{wholeSession}, wake: make(chan struct{}, 1)}
 	ws.all[w] = true
 	return w, func() {
 		ws.mu.Lock()
@@ -71,7 +74,8 @@ func (c *Console) follow(ctx context.Context, in api.ScriptsInput, send func(api
 	w, remove := c.watchers.add(in.Session)
 	defer remove()
 	for {
-		if changed := c.watchers.take(w); len(changed) > 0 {
+		changed := c.watchers.take(w)
+		if len(changed) > 0 {
 			frame, err := c.frame(in.Session, changed)
 			if err == nil {
 				err = send(frame)
@@ -89,8 +93,10 @@ func (c *Console) follow(ctx context.Context, in api.ScriptsInput, send func(api
 }
 
 func (c *Console) frame(session string, offsets []int) (frame api.ScriptsFrame, err error) {
-	if frame.Snapshot = slices.Contains(offsets, 0); frame.Snapshot {
-		if offsets, err = c.journal.offsets(session); err != nil {
+	frame.Snapshot = slices.Contains(offsets, wholeSession)
+	if frame.Snapshot {
+		offsets, err = c.journal.offsets(session)
+		if err != nil {
 			return frame, err
 		}
 	}

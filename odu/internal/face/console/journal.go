@@ -61,7 +61,8 @@ func (r record) place() place { return place{r.Entry.Session, r.Entry.Offset} }
 // journal is the consoles' history. It is safe for concurrent use.
 type journal struct {
 	dir string
-	// probing keeps one reader from taking another's look at a lock for an owner.
+	// probing is held while a reader tries an entry's lock. Without it, a second reader
+	// could find the lock taken by the first, and conclude that the script is running.
 	probing sync.Mutex
 	// layout keeps pruning from removing a folder in which an entry is being claimed.
 	layout sync.Mutex
@@ -75,26 +76,42 @@ func (j *journal) path(at place, ending string) string {
 func (j *journal) claim(session string) (place, *filelock.Lock, error) {
 	j.layout.Lock()
 	defer j.layout.Unlock()
-	at := place{session, 1}
-	offsets, err := j.offsets(session)
-	if len(offsets) > 0 {
-		at.Offset = offsets[0] + 1
-	} else if err = os.MkdirAll(filepath.Join(j.dir, session), 0o700); err == nil {
-		err = errors.Join(durable.SyncDir(j.dir), durable.SyncDir(filepath.Dir(j.dir)))
+	first, err := j.nextOffset(session)
+	if err != nil {
+		return place{}, nil, err
 	}
-	for ; err == nil; at.Offset++ {
-		var lock *filelock.Lock
-		if lock, err = filelock.Try(j.path(at, lockFile)); errors.Is(err, filelock.ErrHeld) {
-			err = nil
-		} else if err == nil {
-			// Another process may have run a whole script here since the listing.
-			if _, err = os.Stat(j.path(at, entryFile)); errors.Is(err, fs.ErrNotExist) {
-				return at, lock, nil
-			}
-			lock.Release()
+	for at := (place{session, first}); ; at.Offset++ {
+		lock, err := filelock.Try(j.path(at, lockFile))
+		if errors.Is(err, filelock.ErrHeld) {
+			continue
+		} else if err != nil {
+			return place{}, nil, err
+		}
+		// Another process may have run a whole script here since the listing.
+		_, err = os.Stat(j.path(at, entryFile))
+		if errors.Is(err, fs.ErrNotExist) {
+			return at, lock, nil
+		}
+		lock.Release()
+		if err != nil {
+			return place{}, nil, err
 		}
 	}
-	return place{}, nil, err
+}
+
+// nextOffset gives the offset after a session's newest entry. It makes the folder of a new session.
+func (j *journal) nextOffset(session string) (int, error) {
+	offsets, err := j.offsets(session)
+	if err != nil {
+		return 0, err
+	}
+	if len(offsets) > 0 {
+		return offsets[0] + 1, nil
+	}
+	if err := os.MkdirAll(filepath.Join(j.dir, session), 0o700); err != nil {
+		return 0, err
+	}
+	return 1, errors.Join(durable.SyncDir(j.dir), durable.SyncDir(filepath.Dir(j.dir)))
 }
 
 func (j *journal) release(at place, lock *filelock.Lock) {
@@ -127,6 +144,7 @@ func (j *journal) large(at place) ([]byte, error) {
 	return data, err
 }
 
+// read gives an entry as it stands, which is lost if it is stored as running and nobody holds its lock.
 func (j *journal) read(at place) (record, error) {
 	r, err := j.stored(at)
 	if err != nil || r.Entry.Status != api.ScriptRunning {
@@ -142,10 +160,21 @@ func (j *journal) read(at place) (record, error) {
 	}
 	defer lock.Release()
 	// It may have settled since the first look.
-	if r, err = j.stored(at); r.Entry.Status == api.ScriptRunning {
+	r, err = j.stored(at)
+	if r.Entry.Status == api.ScriptRunning {
 		r.Entry.Status = api.ScriptLost
 	}
 	return r, err
+}
+
+// holds reports whether the entry at a place is there, and is that request's. An offset is given again
+// after its whole session has been pruned.
+func (j *journal) holds(at place, requestID string) (bool, error) {
+	r, err := j.read(at)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && r.Entry.RequestID == requestID, err
 }
 
 // stored gives a damaged entry as a failed one, so that the rest of its session stays in use.
@@ -155,10 +184,8 @@ func (j *journal) stored(at place) (r record, _ error) {
 		return r, err
 	}
 	if err := format.Decode(data, &r); err != nil {
-		r.Entry = api.ScriptEntry{
-			Session: at.Session, Offset: at.Offset, Status: api.ScriptFailed,
-			Error: &api.ScriptError{Kind: api.ScriptFault, Message: fmt.Sprintf("the stored entry cannot be read: %v", err)},
-		}
+		why := &api.ScriptError{Kind: api.ScriptFault, Message: fmt.Sprintf("the stored entry cannot be read: %v", err)}
+		r.Entry = api.ScriptEntry{Session: at.Session, Offset: at.Offset, Status: api.ScriptFailed, Error: why}
 	}
 	r.size = len(data)
 	return r, nil
@@ -168,7 +195,11 @@ func (j *journal) stored(at place) (r record, _ error) {
 func (j *journal) records(session string, offsets []int) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for _, offset := range offsets {
-			if r, err := j.read(place{session, offset}); !errors.Is(err, fs.ErrNotExist) && !yield(r, err) {
+			r, err := j.read(place{session, offset})
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if !yield(r, err) {
 				return
 			}
 		}
@@ -179,7 +210,8 @@ func (j *journal) records(session string, offsets []int) iter.Seq2[record, error
 func (j *journal) entries(session string, offsets []int) (entries []api.ScriptEntry, _ error) {
 	size := 0
 	for r, err := range j.records(session, offsets) {
-		if size += r.size; err != nil || size > maxPage {
+		size += r.size
+		if err != nil || size > maxPage {
 			return entries, err
 		}
 		entries = append(entries, r.Entry)
@@ -206,7 +238,8 @@ func (j *journal) sessions() (sessions []api.ScriptSession, _ error) {
 	folders, err := readDir(j.dir)
 	for _, folder := range folders {
 		if info, err := folder.Info(); err == nil && info.IsDir() {
-			sessions = append(sessions, api.ScriptSession{Session: folder.Name(), UpdatedAt: info.ModTime().UnixMilli()})
+			session := api.ScriptSession{Session: folder.Name(), UpdatedAt: info.ModTime().UnixMilli()}
+			sessions = append(sessions, session)
 		}
 	}
 	slices.SortStableFunc(sessions, func(a, b api.ScriptSession) int { return cmp.Compare(b.UpdatedAt, a.UpdatedAt) })
@@ -227,7 +260,8 @@ func (j *journal) prune(before time.Time) (changed []string, _ error) {
 	errs := []error{err}
 	for _, s := range sessions {
 		removed, err := j.pruneSession(s, before)
-		if errs = append(errs, err); removed {
+		errs = append(errs, err)
+		if removed {
 			changed = append(changed, s.Session)
 		}
 	}
@@ -245,7 +279,8 @@ func (j *journal) pruneSession(s api.ScriptSession, before time.Time) (removed b
 	}
 	slices.Reverse(offsets)
 	for r, err := range j.records(s.Session, offsets) {
-		if e := r.Entry; err != nil || e.Status == api.ScriptRunning || max(e.RequestedAt, e.SettledAt) > before.UnixMilli() {
+		isRecent := max(r.Entry.RequestedAt, r.Entry.SettledAt) > before.UnixMilli()
+		if err != nil || isRecent || r.Entry.Status == api.ScriptRunning {
 			if removed { // pruning does not make a session the newest
 				err = errors.Join(err, os.Chtimes(dir, time.Time{}, time.UnixMilli(s.UpdatedAt)))
 			}

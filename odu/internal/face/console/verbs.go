@@ -27,37 +27,51 @@ func (c *Console) run(ctx context.Context, in api.ScriptInput) (api.ScriptEntry,
 	}
 	in.DeadlineMs = nil // a repeat may wait for another time
 
-	var fresh *execution
-	at, _, err := receipts.Do(ctx, c.cfg.Receipts, in.RequestID, api.ScriptRun.Verb(), in, func(receipt *receipts.Receipt) (_ place, err error) {
+	var fresh *execution // stays nil for a repeated request
+	begin := func(receipt *receipts.Receipt) (place, error) {
 		// Nothing runs before its entry is stored, so a begun request without one may begin again.
 		if receipt.Plan != nil {
-			if r, err := c.journal.read(parsePlace(receipt.Plan.Target)); err == nil && r.Entry.RequestID == in.RequestID {
-				return r.place(), nil
-			} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return place{}, err
+			at := parsePlace(receipt.Plan.Target)
+			stored, err := c.journal.holds(at, in.RequestID)
+			if stored || err != nil {
+				return at, err
 			}
 		}
-		in.Session = cmp.Or(in.Session, time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
-		if fresh, err = c.request(in, receipt); err != nil {
+		in.Session = cmp.Or(in.Session, newSessionName())
+		var err error
+		fresh, err = c.request(in, receipt)
+		if err != nil {
 			return place{}, err
 		}
 		return fresh.place(), nil
-	})
+	}
+	at, _, err := receipts.Do(ctx, c.cfg.Receipts, in.RequestID, api.ScriptRun.Verb(), in, begin)
 	if err != nil {
 		return api.ScriptEntry{}, err
 	}
 	if fresh != nil {
-		var headers []surface.ClientOption
-		for _, name := range c.cfg.Headers {
-			headers = append(headers, surface.ClientHeader(name, surface.Header(ctx, name)))
-		}
-		go c.execute(fresh, c.server.Client(c.cfg.Expose, surface.CallerFrom(ctx), headers...))
-	} else if r, err := c.journal.read(at); errors.Is(err, fs.ErrNotExist) || err == nil && r.Entry.RequestID != in.RequestID {
-		return api.ScriptEntry{}, api.Refuse(api.Expired, "request %s ran a script whose entry has expired; to run it again, use a new requestId", in.RequestID)
+		go c.execute(fresh, c.clientOfCaller(ctx))
+	} else if stored, err := c.journal.holds(at, in.RequestID); err == nil && !stored {
+		return api.ScriptEntry{}, api.Refuse(api.Expired,
+			"request %s ran a script whose entry has expired; to run it again, use a new requestId", in.RequestID)
 	}
 	entry, err := c.await(ctx, at, deadline)
-	entry.Code, entry.Replayed = "", fresh == nil
+	entry.Code = "" // the caller has it
+	entry.Replayed = fresh == nil
 	return entry, err
+}
+
+func newSessionName() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}
+
+// clientOfCaller makes calls with the rights and the headers of the request in ctx.
+func (c *Console) clientOfCaller(ctx context.Context) *surface.Client {
+	var headers []surface.ClientOption
+	for _, name := range c.cfg.Headers {
+		headers = append(headers, surface.ClientHeader(name, surface.Header(ctx, name)))
+	}
+	return c.server.Client(c.cfg.Expose, surface.CallerFrom(ctx), headers...)
 }
 
 // await gives an entry once it has ended, or as it stands at the deadline.
@@ -74,7 +88,8 @@ func (c *Console) await(ctx context.Context, at place, deadline time.Duration) (
 	}
 	r, err := c.journal.read(at)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = api.Refuse(api.BadInput, "console %s has no entry %d: it never had, or that has expired", at.Session, at.Offset).
+		err = api.Refuse(api.BadInput,
+			"console %s has no entry %d: it never had, or that has expired", at.Session, at.Offset).
 			Suggest("odu", "surface", "script_list", "--session", at.Session)
 	}
 	return r.Entry, err
@@ -103,7 +118,8 @@ func (c *Console) cancel(ctx context.Context, in api.ScriptCancelInput) (api.Scr
 	}
 	entry, err := c.await(ctx, at, 0)
 	if err == nil && entry.Status == api.ScriptRunning {
-		err = api.Refuse(api.BadInput, "another process is running script %s; cancel it through the service or the --no-service command that took it", at)
+		err = api.Refuse(api.BadInput, "another process is running script %s; "+
+			"cancel it through the service or the --no-service command that took it", at)
 	}
 	return entry, err
 }
@@ -150,9 +166,9 @@ func (c *Console) guide(_ context.Context, in api.ScriptGuideInput) (out api.Scr
 		}
 		out.Calls = append(out.Calls, described)
 	}
-	files, err := examples.ReadDir("examples")
+	files, err := fs.Glob(examples, "examples/*")
 	for _, file := range files {
-		code, err := examples.ReadFile("examples/" + file.Name())
+		code, err := examples.ReadFile(file)
 		if err != nil {
 			return out, err
 		}

@@ -91,9 +91,14 @@ func FileID(path string) (string, error) {
 // linkerID finds the go command's build id: four hashes of 20 characters,
 // joined by slashes. One chosen by hand with -buildid proves nothing.
 func linkerID(head []byte) []byte {
-	const size = 4*20 + 3
-	for _, marker := range []string{"\x04\x00\x00\x00Go\x00\x00" /* ELF note */, "\xff Go build ID: \"" /* Mach-O text */} {
-		if _, id, ok := bytes.Cut(head, []byte(marker)); ok && len(id) >= size && id[20] == '/' && id[41] == '/' && id[62] == '/' {
+	const (
+		elfNote   = "\x04\x00\x00\x00Go\x00\x00"
+		machOText = "\xff Go build ID: \""
+		size      = 4*20 + 3
+	)
+	for _, marker := range []string{elfNote, machOText} {
+		_, id, _ := bytes.Cut(head, []byte(marker))
+		if len(id) >= size && id[20] == '/' && id[41] == '/' && id[62] == '/' {
 			return id[:size]
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Channel makes a socket over which locks can be sent to a child that is already running.
-func Channel() (ours *net.UnixConn, childs *os.File, err error) {
+func Channel() (ours *net.UnixConn, theirs *os.File, err error) {
 	// Holding ForkLock keeps another goroutine's child from inheriting them.
 	syscall.ForkLock.RLock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
@@ -47,7 +47,8 @@ func Send(channel *net.UnixConn, locks ...*Lock) error {
 // Receive waits for what Send sends, and gives io.EOF if the channel closes
 // first. A child that is started meanwhile may inherit the locks.
 func Receive(channel *os.File) (locks []*Lock, err error) {
-	control := make([]byte, syscall.CmsgSpace(2*4))
+	const maxLocks, descriptorSize = 2, 4
+	control := make([]byte, syscall.CmsgSpace(maxLocks*descriptorSize))
 	n, controlLen, _, _, err := syscall.Recvmsg(int(channel.Fd()), make([]byte, 1), control, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("recvmsg", err)

@@ -1,5 +1,5 @@
 // Package literal finds any of several fixed strings in one pass over a log.
-// Masking, search and diagnosis all stand on it, since regexp reads tens of
+// Masking, search and diagnosis all use it, since regexp reads tens of
 // megabytes a second and logs reach a gigabyte.
 package literal
 
@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// A gram is the few bytes of the data that are looked up at one position.
 	gramSize  = 4
 	tableBits = 14
 	maxStride = 32
@@ -24,7 +25,7 @@ const (
 type Set struct {
 	fold    bool
 	only    []byte // set when one exact string is sought
-	stride  int
+	stride  int    // the distance between the positions that are looked up
 	keep    uint32 // the bytes of a gram that count, when a string is shorter than one
 	table   [1 << tableBits]uint16
 	buckets [][]entry // by table value; 0 means none
@@ -76,13 +77,15 @@ func New(texts []string, fold bool) *Set {
 // those that start there, or -1, -1.
 func (s *Set) Index(data []byte) (start, end int) {
 	if s.only != nil {
-		if start = index(data, s.only); start < 0 {
+		start = index(data, s.only)
+		if start < 0 {
 			return -1, -1
 		}
 		return start, start + len(s.only)
 	}
 	for p := s.stride - 1; ; p += s.stride {
-		if p = s.skip(data, p); p >= len(data) {
+		p = s.skip(data, p)
+		if p >= len(data) {
 			return -1, -1
 		}
 		for _, e := range s.buckets[s.table[hash(shortGram(data[p:])&s.keep)]] {
@@ -130,9 +133,9 @@ func shortGram(b []byte) uint32 {
 	return binary.LittleEndian.Uint32(gram[:])
 }
 
-// index is bytes.Index, led by the byte of text that is rarest at the start of
-// data where bytes.Index is led by the first. Logs repeat themselves, so that
-// byte tends to stay rare.
+// index answers as bytes.Index does. That function scans for the first byte of
+// text. This one scans for the byte that is rarest at the start of data: logs
+// repeat themselves, so it tends to stay rare. If it does not, bytes.Index takes over.
 func index(data, text []byte) int {
 	const sample = 1024
 	head := data[:min(len(data), sample+len(text))]

@@ -98,8 +98,9 @@ type shortfall struct {
 
 func (s *shortfall) Error() string { return s.cause.Error() }
 
-// adopt takes on the caller's limit, or the usual one if that is "". What it
-// leaves to a shell, it returns as a command.
+// adopt gives this process the caller's limit, or the usual one if callers is "".
+// A lower limit that would hamper the worker is not set here: command is then the
+// shell command that sets it for a recipe.
 func (r resource) adopt(callers string) (command string, err error) {
 	have, err := r.inherited()
 	if err != nil {

@@ -45,10 +45,7 @@ func (f *Files) Next(path string) (changed <-chan struct{}, stop func(), err err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	dir, missing := filepath.Dir(path), ""
-	for err = watcher.Add(dir); errors.Is(err, fs.ErrNotExist); err = watcher.Add(dir) {
-		dir, missing = filepath.Dir(dir), dir
-	}
+	dir, missing, err := watchNearest(watcher, filepath.Dir(path))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,11 +60,25 @@ func (f *Files) Next(path string) (changed <-chan struct{}, stop func(), err err
 	return signal, func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if delete(f.waiting[dir], signal); len(f.waiting[dir]) == 0 {
+		delete(f.waiting[dir], signal)
+		if len(f.waiting[dir]) == 0 {
 			delete(f.waiting, dir)
 			_ = watcher.Remove(dir) // the folder may be gone
 		}
 	}, nil
+}
+
+// watchNearest watches dir, or else the nearest folder above it that exists.
+// missing is the next folder on the way down to dir, or "" if dir is watched.
+func watchNearest(watcher *fsnotify.Watcher, dir string) (watched, missing string, err error) {
+	for {
+		err := watcher.Add(dir)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return dir, missing, err
+		}
+		missing = dir
+		dir = filepath.Dir(dir)
+	}
 }
 
 func exists(path string) bool {

@@ -49,7 +49,7 @@ func (c checked) scriptLine(line int) int {
 	return c.Lines[line-1]
 }
 
-// checker takes checks to its process one at a time.
+// checker sends checks to its process one at a time, and starts that process when there is none.
 type checker struct {
 	command func() *exec.Cmd
 	tasks   chan *checkTask
@@ -113,7 +113,8 @@ func (c *checker) keepWarm(ctx context.Context, task *checkTask) {
 
 func (c *checker) check(ctx context.Context, code string, declarations []string) (checked, error) {
 	answer, err := c.try(ctx, checkRequest{code, declarations})
-	if _, limit := errors.AsType[*Failure](err); err != nil && !limit && ctx.Err() == nil {
+	_, metLimit := errors.AsType[*Failure](err)
+	if err != nil && !metLimit && ctx.Err() == nil {
 		// A process that was killed while idle is found only now.
 		answer, err = c.try(ctx, checkRequest{code, declarations})
 	}

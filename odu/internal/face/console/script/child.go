@@ -106,7 +106,8 @@ func writeLine(w io.Writer, message any) error {
 func fromParent() <-chan string {
 	lines := make(chan string, parallelCalls+1)
 	go func() {
-		for in := bufio.NewReader(os.Stdin); ; {
+		in := bufio.NewReader(os.Stdin)
+		for {
 			line, err := in.ReadString('\n')
 			if err != nil {
 				os.Exit(0)
@@ -125,7 +126,8 @@ func limitCPU(allowed time.Duration) (lift func()) {
 		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail with these arguments
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
-	lifted, end := make(chan struct{}), used()+allowed
+	lifted := make(chan struct{})
+	end := used() + allowed
 	go func() {
 		for left := allowed; left > 0; left = end - used() {
 			select {

@@ -17,8 +17,8 @@ type Call struct {
 	Doc    string  `json:"-"`
 	Fields []Field `json:"-"`
 
-	tag   string
-	reads bool
+	tag   string // its name on the wire
+	reads bool   // it takes a stream's first value, where a verb is called
 }
 
 // A Field is part of a call's input.
@@ -49,12 +49,14 @@ func describe(global string, e *surface.Exposure) (*members, error) {
 	}
 	m := &members{byName: map[string]Call{}}
 	add := func(call Call) {
-		m.calls, m.byName[call.Name] = append(m.calls, call), call
+		m.calls = append(m.calls, call)
+		m.byName[call.Name] = call
 	}
 	var readers strings.Builder
 	for _, member := range e.Members() {
 		get := Call{Name: member.Name + ".get", Doc: member.Doc, tag: member.Tag("get"), reads: true}
-		shape, methods := fmt.Sprintf("Surface[%q][%q]", member.Kind+"s", member.Name), ""
+		shape := fmt.Sprintf("Surface[%q][%q]", member.Kind+"s", member.Name)
+		var methods string
 		switch member.Kind {
 		case surface.KindProcedure:
 			add(Call{Name: member.Verb(), Doc: member.Doc, Fields: fields(member), tag: member.Tag("")})
@@ -66,11 +68,13 @@ func describe(global string, e *surface.Exposure) (*members, error) {
 		case surface.KindStream:
 			parameter := ""
 			if member.HasInput() {
-				get.Fields, parameter = fields(member), "input: "+shape+`["input"]`
+				get.Fields = fields(member)
+				parameter = "input: " + shape + `["input"]`
 			}
 			methods = fmt.Sprintf(`get(%s): Promise<%s["output"]>`, parameter, shape)
 		case surface.KindCollection:
-			get.ByKey, methods = true, fmt.Sprintf("get(key: string): Promise<%s | undefined>", shape)
+			get.ByKey = true
+			methods = fmt.Sprintf("get(key: string): Promise<%s | undefined>", shape)
 			if !member.NoKeys {
 				add(Call{Name: member.Name + ".keys", Doc: member.Doc, tag: member.Tag("keys"), reads: true})
 				methods += "; keys(): Promise<string[]>"
@@ -79,7 +83,8 @@ func describe(global string, e *surface.Exposure) (*members, error) {
 		add(get)
 		fmt.Fprintf(&readers, "  %s: { %s };\n", member.Name, methods)
 	}
-	m.types = fmt.Sprintf("%s\ninterface Members extends Verbs {\n%s}\ndeclare const %s: Members;%s", types, readers.String(), global, builtins)
+	m.types = fmt.Sprintf("%s\ninterface Members extends Verbs {\n%s}\ndeclare const %s: Members;%s",
+		types, readers.String(), global, builtins)
 	return m, nil
 }
 

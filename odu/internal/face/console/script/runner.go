@@ -58,10 +58,11 @@ func runJob(lines <-chan string) error {
 	if err != nil {
 		return err
 	}
-	if err := vm.RegisterHostFunc("send", func(args []any) (any, error) {
+	send := func(args []any) (any, error) {
 		_, err := fmt.Println(args...)
 		return nil, err
-	}); err != nil {
+	}
+	if err := vm.RegisterHostFunc("send", send); err != nil {
 		return err
 	}
 	if _, err := vm.Eval(runtimeSource, quickjs.EvalGlobal); err != nil {
@@ -76,21 +77,30 @@ func runJob(lines <-chan string) error {
 	if err != nil {
 		return err
 	}
-	defer limitCPU(time.Duration(j.CPU))()
+	lift := limitCPU(time.Duration(j.CPU))
+	defer lift()
 	vm.SetMemoryLimit(uintptr(j.Memory))
 	if _, err := vm.Call("runtime.start", string(visible), j.JS); err != nil {
 		return err
 	}
+	return runToEnd(vm, lines)
+}
+
+// runToEnd lets a started script compute, and gives it the next answer whenever it can only wait.
+func runToEnd(vm *quickjs.VM, answers <-chan string) error {
 	for {
-		for jobs := 1; jobs > 0; {
-			if jobs, err = vm.ExecutePendingJobs(); err != nil {
-				return err
-			}
-		}
-		if finished, err := vm.Call("runtime.finish"); err != nil || finished == true {
+		ran, err := vm.ExecutePendingJobs()
+		if err != nil {
 			return err
 		}
-		if _, err := vm.Call("runtime.answer", <-lines); err != nil {
+		if ran > 0 {
+			continue
+		}
+		finished, err := vm.Call("runtime.finish")
+		if err != nil || finished == true {
+			return err
+		}
+		if _, err := vm.Call("runtime.answer", <-answers); err != nil {
 			return err
 		}
 	}

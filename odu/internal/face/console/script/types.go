@@ -31,20 +31,24 @@ func declareResults(results []Result) []string {
 		fmt.Fprintf(&indexes, "%d:%s;", i, name)
 		fmt.Fprintf(&offsets, "%d:%s;", result.Offset, name)
 	}
-	return append(texts, fmt.Sprintf(`interface ResultsByOffset {%s[offset: number]: EarlierResult<any>}
-interface Results extends ReadonlyArray<EarlierResult<any>> {%sbyOffset<N extends number>(offset: N): ResultsByOffset[N]}
-declare const results: Results`, offsets.String(), indexes.String()))
+	return append(texts, fmt.Sprintf(resultsDeclaration, offsets.String(), indexes.String()))
 }
+
+const resultsDeclaration = `interface ResultsByOffset {%s[offset: number]: EarlierResult<any>}
+interface Results extends ReadonlyArray<EarlierResult<any>> {
+  %sbyOffset<N extends number>(offset: N): ResultsByOffset[N]
+}
+declare const results: Results`
 
 // shape is what the values at one place of a result have in common, such as all the items of an array.
 type shape struct {
-	scalars []string
-	items   *shape // of the arrays
-	objects int
-	names   []string
+	seen    int      // how many values there were
+	scalars []string // the types of those that are neither arrays nor objects
+	items   *shape   // of the arrays
+	objects int      // how many were objects
+	names   []string // of their fields, in order
 	fields  map[string]*shape
-	table   bool
-	seen    int
+	table   bool // they have more than maxFields
 }
 
 // typeOf gives the TypeScript type of valid JSON.
@@ -79,7 +83,8 @@ func (s *shape) read(d *jsontext.Decoder) error {
 	case '{':
 		s.objects++
 		for err == nil && d.PeekKind() != '}' {
-			if token, err = d.ReadToken(); err == nil {
+			token, err = d.ReadToken()
+			if err == nil {
 				err = s.field(token.String()).read(d)
 			}
 		}
@@ -101,13 +106,15 @@ func (s *shape) field(name string) *shape {
 	if known := s.fields[name]; known != nil {
 		return known
 	}
-	if s.table = s.table || len(s.names) == maxFields; s.table {
+	if len(s.names) == maxFields {
+		s.table = true
 		return &shape{}
 	}
 	if s.fields == nil {
 		s.fields = map[string]*shape{}
 	}
-	s.names, s.fields[name] = append(s.names, name), &shape{}
+	s.names = append(s.names, name)
+	s.fields[name] = &shape{}
 	return s.fields[name]
 }
 
