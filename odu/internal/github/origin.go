@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/surface/remote"
 )
@@ -62,27 +63,24 @@ func servedBy(address *url.URL) string {
 	return strings.TrimPrefix(strings.ToLower(address.Hostname()), "api.")
 }
 
-// Base gives the URL of the repository that the pull requests of the checkout at dir go to: the
-// one that `gh repo set-default` chose, else origin. It has no credentials if origin has none.
-func Base(ctx context.Context, env environ.Env, dir, origin string) string {
-	git := func(args ...string) string {
-		out, _ := env.WithoutGit().Command(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
-		return strings.TrimSpace(string(out)) // both commands fail when there is no such thing
-	}
-	for line := range strings.Lines(git("config", "--get-regexp", `^remote\..*\.gh-resolved$`)) {
-		key, choice, _ := strings.Cut(strings.TrimSpace(line), " ")
-		name := strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".gh-resolved")
-		repo, _ := splitOrigin(resolveAlias(ctx, env, git("remote", "get-url", "--", name)))
+// Base gives the URL of the repository that a checkout's pull requests go to: the
+// one that `gh repo set-default` chose, else origin. It has no credentials.
+func Base(ctx context.Context, env environ.Env, c checkout.Checkout) string {
+	for _, chosen := range c.Remotes {
+		if chosen.GHResolved == "" {
+			continue
+		}
+		repo, _ := splitOrigin(resolveAlias(ctx, env, chosen.URL))
 		if repo.Host == "" {
 			continue
 		}
 		// gh writes "base" for the remote's own repository, and else the name of another on its host.
-		if parts := strings.Split(choice, "/"); len(parts) > 1 {
+		if parts := strings.Split(chosen.GHResolved, "/"); len(parts) > 1 {
 			repo.Owner, repo.Name = parts[len(parts)-2], parts[len(parts)-1]
 		}
 		return "https://" + repo.Host + "/" + repo.String()
 	}
-	return resolveAlias(ctx, env, origin)
+	return resolveAlias(ctx, env, c.Origin)
 }
 
 // resolveAlias gives the real URL of an origin whose host is an ssh alias for

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 )
@@ -16,13 +17,13 @@ import (
 var knownPlatforms = []string{"x86_64-linux", "aarch64-linux", "x86_64-darwin", "aarch64-darwin"}
 
 // Protect makes a branch require the statuses that a full run of the checkout's pipeline posts.
-// top and origin are the checkout's. hostPlatforms gives the hosts file's platforms, and is called
-// only if neither the input nor the justfile names any. Its errors are refusals.
+// hostPlatforms gives the hosts file's platforms, and is called only if neither the input nor the
+// justfile names any. Its errors are refusals.
 func Protect(
-	ctx context.Context, env environ.Env, in api.ProtectInput, top, origin string,
+	ctx context.Context, env environ.Env, in api.ProtectInput, c checkout.Checkout,
 	hostPlatforms func() ([]string, error),
 ) (api.Protected, error) {
-	base := Base(ctx, env, top, origin)
+	base := Base(ctx, env, c)
 	repo, onGitHub := ParseOrigin(env, base)
 	if !onGitHub && !in.DryRun {
 		return api.Protected{}, api.Refuse(api.CheckoutRefused, "neither a remote that `gh repo set-default` chose "+
@@ -36,7 +37,7 @@ func Protect(
 	if err != nil {
 		return api.Protected{}, err
 	}
-	wanted, err := requirementOf(ctx, env, loaded, top, platforms)
+	wanted, err := requirementOf(ctx, env, loaded, c.Root, platforms)
 	if err != nil {
 		return api.Protected{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/github"
 	"github.com/odu-ci/odu/odu/internal/github/githubtest"
+	"github.com/odu-ci/odu/odu/internal/repo/checkout"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
 
@@ -27,7 +28,8 @@ func protectIn(t *testing.T, server *githubtest.Server, top, folder, justfile st
 	in.Checkout = filepath.Join(top, folder)
 	same(t, os.MkdirAll(in.Checkout, 0o700), nil)
 	same(t, os.WriteFile(filepath.Join(in.Checkout, "justfile"), []byte(justfile), 0o600), nil)
-	return github.Protect(t.Context(), environ.Current().With(server.Env()...), in, top, githubtest.Origin,
+	return github.Protect(t.Context(), environ.Current().With(server.Env()...), in,
+		checkout.Checkout{Root: top, Origin: githubtest.Origin},
 		func() ([]string, error) { return []string{"x86_64-linux"}, nil })
 }
 

@@ -98,7 +98,7 @@ func (*Launcher) Protect(ctx context.Context, env environ.Env, in api.ProtectInp
 	if err != nil {
 		return api.Protected{}, err
 	}
-	return github.Protect(ctx, env, in, checkout.Root, checkout.Origin, func() ([]string, error) {
+	return github.Protect(ctx, env, in, checkout, func() ([]string, error) {
 		_, platforms, err := Hosts(env)
 		return platforms, err
 	})

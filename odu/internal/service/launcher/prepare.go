@@ -42,7 +42,7 @@ func (l *Launcher) Prepare(
 		return nil, nil, err
 	}
 	if m.Mode == api.Strict && !in.NoPost {
-		plan.Origin = github.Base(ctx, env, c.Root, c.Origin)
+		plan.Origin = github.Base(ctx, env, c)
 	}
 	m.Options.Posts, err = posts(env, s, in, plan.Origin)
 	if err != nil {
