@@ -38,6 +38,15 @@ const SetupName = "_ci-setup"
 // NodeID joins a node's name and platform.
 func NodeID(name, platform string) string { return name + "@" + platform }
 
+// NodeIDs gives the ids of nodes, in their order.
+func NodeIDs(nodes []Node) []string {
+	ids := make([]string, len(nodes))
+	for i, n := range nodes {
+		ids[i] = n.ID
+	}
+	return ids
+}
+
 // SplitNodeID is the reverse of NodeID. Arguments in a name may hold "@", so
 // the last one counts.
 func SplitNodeID(id string) (name, platform string) {

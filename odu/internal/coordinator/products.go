@@ -20,7 +20,7 @@ func (c *coordinator) fileStore() runfiles.Store {
 func (c *coordinator) keepArtifacts(
 	ctx context.Context, s *slot, globs []string, log string, status api.Status,
 ) api.ArtifactCounts {
-	if len(globs) == 0 || status != api.OK && status != api.Failed {
+	if len(globs) == 0 || !status.Passed() && status != api.Failed {
 		return api.ArtifactCounts{}
 	}
 	var counts api.ArtifactCounts
@@ -31,7 +31,7 @@ func (c *coordinator) keepArtifacts(
 	if err == nil {
 		return counts
 	}
-	lost := api.ArtifactFile{Path: strings.Join(globs, ", "), Withheld: fmt.Sprintf("they could not be fetched: %v", err)}
+	lost := api.ArtifactFile{Path: strings.Join(globs, ", "), Withheld: "they could not be fetched: " + err.Error()}
 	_, _ = runfiles.WriteList(log, []api.ArtifactFile{lost}) // the count still tells of it
 	return api.ArtifactCounts{ArtifactsWithheld: 1}
 }

@@ -80,7 +80,7 @@ func transport(env environ.Env) *http.Transport {
 	}
 }
 
-// describe words a failed request on one short line, without the token.
+// describe puts a failed request on one short line, without the token.
 func (c *client) describe(response *gh.Response, err error) string {
 	text := err.Error()
 	if failed, ok := errors.AsType[*url.Error](err); ok {

@@ -25,7 +25,7 @@ type LogPage struct {
 	Text             *string    `json:"text"`
 }
 
-// NewLogPage words a page of an attempt's log.
+// NewLogPage describes a page of an attempt's log.
 func NewLogPage(runID string, n api.Node, a api.Attempt, page api.LogPage) LogPage {
 	_, platform := api.SplitNodeID(n.ID)
 	out := LogPage{
@@ -76,7 +76,7 @@ type dumpTask struct {
 	Shards int      `json:"shards,omitzero"`
 }
 
-// NewDump words a pipeline.
+// NewDump describes a pipeline.
 func NewDump(p api.Pipeline) Dump {
 	out := Dump{Name: p.Name}
 	for _, t := range p.Tasks {
@@ -101,7 +101,7 @@ type Transition struct {
 	api.Reuse
 }
 
-// NewTransition words where an attempt at a run's node stands.
+// NewTransition describes where an attempt at a run's node stands.
 func NewTransition(run api.Row, node string, a api.Attempt) Transition {
 	recipe, platform := api.SplitNodeID(node)
 	status := string(a.Status)

@@ -93,7 +93,7 @@ type failure struct {
 	History *api.FailureHistory `json:"history,omitzero"`
 }
 
-// NewAttention words an answer of run_wait or run_read for the run that row describes.
+// NewAttention describes an answer of run_wait or run_read for the run in row.
 func NewAttention(row api.Row, a api.Attention) Attention {
 	out := Attention{
 		Scope: a.Scope, State: a.Reason, Settled: a.Settled, Passed: a.Passed, Outcome: a.Outcome,

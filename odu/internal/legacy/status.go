@@ -55,7 +55,7 @@ type statusLane struct {
 	Workspace string   `json:"workspace,omitzero"`
 }
 
-// NewStatus words where a run stands.
+// NewStatus describes where a run stands.
 func NewStatus(v *client.View, drift client.Drift) Status {
 	result := v.Result()
 	s := Status{Run: statusRun{

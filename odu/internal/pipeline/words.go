@@ -1,22 +1,16 @@
 package pipeline
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline/selector"
+	"github.com/odu-ci/odu/odu/internal/sys/phrase"
 )
 
 // list joins the first few names for a message.
-func list(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func list(names []string) string { return phrase.List(names, 12) }
 
 // nearest is the name that typed is most likely a slip for, or "".
 func nearest(typed string, names []string) string {

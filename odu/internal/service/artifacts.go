@@ -74,13 +74,9 @@ func (s *Service) latestNodes(runID, name string) ([]api.Node, error) {
 	if name == "" {
 		return nodes, nil
 	}
-	ids := make([]string, len(nodes))
-	for i, n := range nodes {
-		ids[i] = n.ID
-	}
 	named := map[string]bool{}
-	for _, i := range selector.Closest(name, ids) {
-		named[ids[i]] = true
+	for _, n := range selector.ClosestNodes(name, nodes) {
+		named[n.ID] = true
 	}
 	if len(named) == 0 {
 		return nil, api.Refuse(api.BadInput, "run %s has no node %.120q", runID, name)
@@ -176,7 +172,8 @@ func readPage(content io.ReaderAt, size int64, in api.PageOf) (api.FilePage, err
 	}
 	for cut := 0; cut <= mayCut && !in.Base64; cut++ {
 		if text := data[:len(data)-cut]; utf8.Valid(text) {
-			page.Text, page.Data, data = new(string(text)), nil, text
+			page.Text, page.Data = new(string(text)), nil
+			data = text
 			break
 		}
 	}

@@ -39,19 +39,16 @@ func (s *Service) logKey(key, runID, name string) (string, error) {
 	}
 	var nodes []api.Node
 	target.View(func(state *history.State) { nodes = state.Results().Nodes })
-	ids := make([]string, len(nodes))
-	for i, n := range nodes {
-		ids[i] = n.ID
-	}
-	found := selector.Closest(name, ids)
+	found := selector.ClosestNodes(name, nodes)
 	switch len(found) {
 	case 0:
-		return "", api.Refuse(api.BadInput, "run %s has no node %.120q; it has %q", runID, name, ids[:min(len(ids), 10)])
+		first := api.NodeIDs(nodes[:min(len(nodes), 10)])
+		return "", api.Refuse(api.BadInput, "run %s has no node %.120q; it has %q", runID, name, first)
 	case 1:
-		return nodes[found[0]].LogKey, nil
+		return found[0].LogKey, nil
 	}
 	return "", api.Refuse(api.BadInput, "%.120q names %d nodes, such as %s and %s; name one",
-		name, len(found), ids[found[0]], ids[found[1]])
+		name, len(found), found[0].ID, found[1].ID)
 }
 
 func (s *Service) openLog(text string) (attemptLog, error) {

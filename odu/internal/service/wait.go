@@ -45,7 +45,7 @@ func (s *Service) wait(ctx context.Context, in api.WaitInput) (out api.Attention
 			}
 			answerNow = answerNow || reason != api.ReasonStillRunning
 			if answerNow {
-				out = state.AttentionWith(after, in.Limit, histories.fill)
+				out = state.Attention(after, in.Limit, histories.fill)
 				out.Reason = reason
 			}
 		})

@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/repo/mirror"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/phrase"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 )
 
@@ -113,10 +113,5 @@ func (s *server) warm(ctx context.Context, l *lane, loaded *justfile.Loaded) (*j
 	return l.just.LoadFor(ctx, l.spec.request()) // it may now find an optional import or module
 }
 
-func some(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+// some joins the first few names for a message.
+func some(names []string) string { return phrase.List(names, 5) }

@@ -7,14 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/run"
+	"github.com/odu-ci/odu/odu/internal/sys/traits"
 	"github.com/odu-ci/odu/odu/internal/worker/diagnose"
 	"github.com/odu-ci/odu/odu/internal/worker/justfile"
 	"github.com/odu-ci/odu/odu/internal/worker/process"
@@ -43,7 +42,8 @@ func (s *server) openReuse(l *lane, loaded *justfile.Loaded) (err error) {
 		}
 	}
 	if s.shelf == nil {
-		if s.shelf, err = outputs.Open(s.place.Home(), s.place.Dir); err != nil {
+		s.shelf, err = outputs.Open(s.place.Home(), s.place.Dir)
+		if err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func (s *server) openReuse(l *lane, loaded *justfile.Loaded) (err error) {
 		Keep: l.keep, Copied: l.copied, Strict: !spec.NoStrict,
 		IgnoresAll: func(names []string) bool { return s.place.IgnoresAll(context.Background(), names) },
 		Values: map[string]string{
-			"the umask":                    strconv.Itoa(umask()),
+			"the umask":                    traits.OwnUmask(),
 			"the command that starts just": fmt.Sprintf("%q %q", l.program, spec.Wrap),
 		},
 		RunID: spec.RunID, RunName: spec.RunName, Platform: spec.Platform,
@@ -74,13 +74,6 @@ func (s *server) openReuse(l *lane, loaded *justfile.Loaded) (err error) {
 	}
 	l.reuse = reuse.Open(config)
 	return nil
-}
-
-// umask can only be read by setting it, so call it while nothing else makes files.
-func umask() int {
-	mask := syscall.Umask(0o077)
-	syscall.Umask(mask)
-	return mask
 }
 
 // reuseOrExecute gives a job the result of a recorded pass that still holds, and otherwise runs it under watch.

@@ -26,14 +26,13 @@ func union(a, b []string) []string {
 // It is not safe for concurrent use.
 type maskedOutput struct {
 	lane     *lane
-	output   io.Writer
 	secrets  []string
 	reported int // how many of the reported values are among the secrets
 	masked   io.WriteCloser
 }
 
 func (l *lane) newMaskedOutput(output io.Writer, secrets []string) *maskedOutput {
-	return &maskedOutput{lane: l, output: output, secrets: secrets, masked: mask.NewWriter(output, secrets)}
+	return &maskedOutput{lane: l, secrets: secrets, masked: mask.NewWriter(output, secrets)}
 }
 
 func (m *maskedOutput) Write(p []byte) (int, error) {

@@ -122,13 +122,13 @@ func (in SetupEnded) apply(r *Run) {
 		result.Status = api.Cancelled
 	}
 	if in.Slot == nil {
-		l.merged = result.Status == api.OK
+		l.merged = result.Status.Passed()
 		r.setPhase(l, api.LaneClosed, "", 0)
 		r.finish(setup, result)
 		return
 	}
 	l.session, l.workspace = r.addSession(*in.Slot, l), in.Workspace
-	if result.Status != api.OK {
+	if !result.Status.Passed() {
 		for _, plan := range in.Shards {
 			for _, slot := range plan.Slots {
 				r.release(r.addSession(slot, nil))

@@ -115,11 +115,11 @@ func (r *Run) finish(n *node, result run.Finished) {
 
 	l := n.lane
 	l.unfinished--
-	if result.Status == api.OK {
+	if result.Status.Passed() {
 		l.lastPass = r.ending(n)
 	}
 	if l.scheduler != nil && l.byTask[n.task.ID] == n {
-		l.scheduler.Finish(n.task.ID, result.Status == api.OK)
+		l.scheduler.Finish(n.task.ID, result.Status.Passed())
 	}
 	if n == l.setup && l.reserved != nil {
 		r.release(l.reserved)

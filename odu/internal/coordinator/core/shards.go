@@ -119,7 +119,7 @@ func (r *Run) tally(s *split) WriteLog {
 	for _, n := range s.parts {
 		latest := r.latest(n)
 		here.Add(latest.Status, 1)
-		if n.shard != nil && latest.Status == api.OK {
+		if n.shard != nil && latest.Status.Passed() {
 			passed++
 		}
 		if n.shard != nil || latest.Status.Red() {
@@ -129,7 +129,7 @@ func (r *Run) tally(s *split) WriteLog {
 	var unpassed []string
 	for _, n := range r.earlierShards(s) {
 		earlier.Add(n.Status, 1)
-		if n.Status != api.OK {
+		if !n.Status.Passed() {
 			unpassed = append(unpassed, n.ID)
 		}
 		fmt.Fprintln(&log, resultLine(n.ID, n.Attempt), "in an earlier run")

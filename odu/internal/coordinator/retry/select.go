@@ -15,10 +15,7 @@ import (
 // Match gives the ids of the nodes that a selector names: a node id, a recipe
 // on one platform or on all, or @platform.
 func Match(results run.Results, text string) ([]string, error) {
-	ids := make([]string, len(results.Nodes))
-	for i, n := range results.Nodes {
-		ids[i] = n.ID
-	}
+	ids := api.NodeIDs(results.Nodes)
 	name, platform := api.SplitNodeID(text)
 	if len(ids) == 0 || platform != "" && len(selector.Closest("@"+platform, ids)) == 0 {
 		return nil, api.Refuse(api.BadInput, "the run has no lane for %.80q; name one of its platforms", platform)
@@ -121,7 +118,7 @@ func WantedOfEnded(row api.Row, results run.Results, in api.RetryInput) ([]strin
 	return Wanted(results, in)
 }
 
-func unpassed(n api.Node) bool { return n.Status.Done() && n.Status != api.OK }
+func unpassed(n api.Node) bool { return n.Status.Done() && !n.Status.Passed() }
 
 // Cancels gives the unfinished nodes that a cancellation covers. A sharded
 // recipe takes its shards with it.

@@ -39,7 +39,7 @@ func (m *memory) isNews(logKey string) bool {
 	return !m.heard[logKey]
 }
 
-// tell words an answer, and notes that the client has had it.
+// tell writes an answer, and notes that the client has had it.
 func (m *memory) tell(in checkInput, view *client.View, drift client.Drift) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

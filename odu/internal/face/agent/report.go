@@ -32,8 +32,7 @@ type report struct {
 }
 
 func (r report) String() string {
-	parts := []string{r.verdict(), r.failures(), r.running(), r.next()}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+	return text.Join("\n", r.verdict(), r.failures(), r.running(), r.next())
 }
 
 func (r report) green() bool {
@@ -82,12 +81,7 @@ func (r report) flaky() string {
 }
 
 // name leaves the platform out of a node's id when the run has only one.
-func (r report) name(id string) string {
-	if len(r.Run.Scope.Platforms) == 1 {
-		id, _ = api.SplitNodeID(id)
-	}
-	return id
-}
+func (r report) name(id string) string { return text.NodeName(r.Run, id) }
 
 // failures names every standing failure, and gives in full as many of the untold ones as fit.
 func (r report) failures() string {
@@ -137,30 +131,24 @@ func (r report) headline(n api.Node) string {
 	}
 	line := fmt.Sprintf("## %s: %s", r.name(n.ID), cmp.Or(how, "failed"))
 	if i := slices.IndexFunc(f.Tests, func(t api.FailedTest) bool { return t.File != "" }); i >= 0 {
-		line += ", at " + place(f.Tests[i])
+		line += ", at " + text.Place(f.Tests[i])
 	}
 	return line
-}
-
-func place(t api.FailedTest) string {
-	if t.Line == 0 {
-		return t.File
-	}
-	return fmt.Sprintf("%s:%d", t.File, t.Line)
 }
 
 func details(f *api.Failure) string {
 	var lines []string
 	if f.TestsTotal > 1 {
-		named := some(f.Tests, func(t api.FailedTest) string { return clip(text.Join(" ", place(t), t.Name), 80) })
-		lines = append(lines, fmt.Sprintf("%d findings: %s", f.TestsTotal, named))
+		finding := func(t api.FailedTest) string { return clip(text.Join(" ", text.Place(t), t.Name), 80) }
+		lines = append(lines, fmt.Sprintf("%d findings: %s", f.TestsTotal, some(f.Tests, finding)))
 	}
 	// A log is a program's output. The prefix keeps it from passing for a line of this report.
 	for line := range strings.Lines(cause(f)) {
 		lines = append(lines, "> "+strings.TrimRight(line, "\n"))
 	}
 	if s := f.Snippet; s != nil && s.Line-s.FirstLine < len(s.Lines) && s.Line >= s.FirstLine {
-		lines = append(lines, fmt.Sprintf("Line %d: %s", s.Line, clip(strings.TrimSpace(s.Lines[s.Line-s.FirstLine]), 120)))
+		source := strings.TrimSpace(s.Lines[s.Line-s.FirstLine])
+		lines = append(lines, fmt.Sprintf("Line %d: %s", s.Line, clip(source, 120)))
 	}
 	if f.History != nil {
 		lines = append(lines, clip(text.History(*f.History), maxPhrase))
@@ -215,7 +203,7 @@ func (r report) next() string {
 	return "Next: call check again, to go on waiting."
 }
 
-// some words the first few items of a list.
+// some joins the first few items of a list.
 func some[T any](items []T, word func(T) string) string {
 	var words []string
 	for _, item := range items[:min(len(items), maxNamed)] {

@@ -20,7 +20,7 @@ var (
 	badField    = regexp.MustCompile(`^field "(?:--)?([a-z-]+)": `)
 )
 
-// explain words a refusal for the command line, with the commands to try.
+// explain describes a refusal for the command line, with the commands to try.
 func (a *app) explain(refusal *api.Refusal) string {
 	message := fieldsAsFlags.Replace(refusal.Message)
 	if field := badField.FindStringSubmatch(message); field != nil && a.call.Flags.Changed(field[1]) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/text"
+	"github.com/odu-ci/odu/odu/internal/sys/phrase"
 )
 
 // excerpt quotes at most so many lines of a failure: the start of a tool's
@@ -68,11 +69,7 @@ func whoseFailure(h api.FailureHistory) string {
 	lines := "  " + text.Cyan.Of("?") + " " + text.History(h) + "\n"
 	list := func(title string, names []string, more int) {
 		if len(names) > 0 {
-			line := text.Inline(strings.Join(names, ", "))
-			if more > 0 {
-				line += fmt.Sprintf(" and %d more", more)
-			}
-			lines += "    " + text.Dim.Of(title) + " " + line + "\n"
+			lines += "    " + text.Dim.Of(title) + " " + text.Inline(phrase.AndMore(names, more)) + "\n"
 		}
 	}
 	if len(h.KnownTests) > 0 {
@@ -85,10 +82,7 @@ func whoseFailure(h api.FailureHistory) string {
 
 // placeLink has the form that editors and terminals without hyperlinks also follow.
 func placeLink(test api.FailedTest, root string) string {
-	place := text.Inline(test.File)
-	if place != "" && test.Line > 0 {
-		place += ":" + strconv.Itoa(test.Line)
-	}
+	place := text.Place(test)
 	if root == "" || !filepath.IsLocal(test.File) {
 		return place
 	}

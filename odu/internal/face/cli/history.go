@@ -169,7 +169,7 @@ func (a *app) historyShow() *cobra.Command {
 	return cmd
 }
 
-// did words what a command did, or with --dry-run what it would do.
+// did describes what a command did, or with --dry-run what it would do.
 func did(dryRun bool, done, verb string) string {
 	if dryRun {
 		return "Would " + verb

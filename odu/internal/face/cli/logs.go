@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/face/client"
 	"github.com/odu-ci/odu/odu/internal/face/text"
 	"github.com/odu-ci/odu/odu/internal/legacy"
+	"github.com/odu-ci/odu/odu/internal/sys/phrase"
 	"github.com/odu-ci/odu/surfacecli"
 )
 
@@ -158,12 +158,8 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		ids := make([]string, len(found))
-		for i, n := range found {
-			ids[i] = n.ID
-		}
 		return api.Node{}, api.Refuse(api.BadInput,
-			"%q names %d nodes, so choose one: %s", selector, len(ids), some(ids))
+			"%q names %d nodes, so choose one: %s", selector, len(found), some(api.NodeIDs(found)))
 	case v.Provisioning():
 		return api.Node{}, api.Refuse(api.BadInput, "the run has no node %q yet: it is still being set up", selector)
 	}
@@ -178,22 +174,13 @@ func oneNode(v *client.View, selector string) (api.Node, error) {
 func nodeNames(v *client.View) []string {
 	names := make([]string, len(v.Nodes))
 	for i, n := range v.Nodes {
-		names[i] = n.ID
-		if len(v.Run.Scope.Platforms) == 1 {
-			names[i], _ = api.SplitNodeID(n.ID)
-		}
+		names[i] = text.NodeName(v.Run, n.ID)
 	}
 	return names
 }
 
 // some lists the first few names.
-func some(names []string) string {
-	const few = 12
-	if len(names) > few {
-		return strings.Join(names[:few], ", ") + " and " + text.Count(len(names)-few, "other", "others")
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return phrase.List(names, 12) }
 
 func (a *app) printLog(ctx context.Context, runID string, n api.Node, attempt api.Attempt, o logsOptions) error {
 	out := a.call.Stdout

@@ -195,7 +195,7 @@ func onThisMachine(hostsSource string) string {
 	return ""
 }
 
-// nodeLine words where an attempt stands.
+// nodeLine describes where an attempt stands.
 func nodeLine(id string, a api.Attempt) string {
 	glyph, style := text.Look(a.Status)
 	return text.Join("  ", style.Of(fmt.Sprintf("%s %-9s", glyph, a.Status))+" "+text.Inline(id), details(a),

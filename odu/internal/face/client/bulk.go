@@ -58,7 +58,8 @@ func CopyLog(ctx context.Context, c *surface.Client, w io.Writer, in api.LogRang
 			if err != nil {
 				return in.Offset, false, err
 			}
-			in.Offset, in.Limit = in.Offset+int64(len(part)), in.Limit-int64(len(part))
+			in.Offset += int64(len(part))
+			in.Limit -= int64(len(part))
 		}
 		return in.Offset, false, nil
 	})

@@ -45,7 +45,8 @@ func resolveRunID(ctx context.Context, c *surface.Client, dir string, input []by
 	if err != nil {
 		return nil, err
 	}
-	if fields["runId"], err = json.Marshal(run.RunID); err != nil {
+	fields["runId"], err = json.Marshal(run.RunID)
+	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(fields)

@@ -78,17 +78,7 @@ func (v *View) Node(id string) (api.Node, bool) {
 func (v *View) Inherited(id string) bool { return v.inherited[id] }
 
 // Match lists the nodes that a selector may mean, for a command that needs one node.
-func (v *View) Match(text string) []api.Node {
-	ids := make([]string, len(v.Nodes))
-	for i, n := range v.Nodes {
-		ids[i] = n.ID
-	}
-	var found []api.Node
-	for _, i := range selector.Closest(text, ids) {
-		found = append(found, v.Nodes[i])
-	}
-	return found
-}
+func (v *View) Match(text string) []api.Node { return selector.ClosestNodes(text, v.Nodes) }
 
 // Result is the service's verdict on a run, or on its chain of retries.
 type Result struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-// History words whose a failure is, in one line.
+// History describes whose a failure is, in one line.
 func History(h api.FailureHistory) string {
 	base := api.ShortSHA(h.Base)
 	switch h.Kind {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -18,6 +19,15 @@ func Saved(saved api.Saved) string {
 		words += " and " + Count(more, "other", "others")
 	}
 	return words + " changed"
+}
+
+// Place is where a test failed, as FILE:LINE, or as much of that as is known.
+func Place(test api.FailedTest) string {
+	place := Inline(test.File)
+	if place != "" && test.Line > 0 {
+		place += ":" + strconv.Itoa(test.Line)
+	}
+	return place
 }
 
 // NodeName is a node's id as a person reads it: without the platform, if the run has just that one.

@@ -6,7 +6,7 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-// Stall words the signs that a running recipe hangs, or is "" if there are none.
+// Stall describes the signs that a running recipe hangs, or is "" if there are none.
 func Stall(stall api.Stall, usualMs int64) string {
 	var silent, overdue string
 	if stall.SilentSince != 0 {

@@ -54,7 +54,7 @@ func Look(s api.Status) (string, Style) {
 	return "◦", Dim
 }
 
-// Duration words milliseconds: 40ms, 1.2s, 35s, 2m5s.
+// Duration formats milliseconds: 40ms, 1.2s, 35s, 2m5s.
 func Duration(ms int64) string {
 	d := time.Duration(max(ms, 0)) * time.Millisecond
 	switch {
@@ -88,7 +88,7 @@ func Ending(a api.Attempt) string {
 	return ""
 }
 
-// Counts words a run's nodes by status, the worst first.
+// Counts counts a run's nodes by status, the worst first.
 func Counts(c api.Counts) string {
 	var parts []string
 	for _, part := range []struct {
@@ -149,7 +149,7 @@ func Lane(l api.Lane) string {
 	return Inline(l.Host)
 }
 
-// Count words a number of things: "1 run", "2 runs".
+// Count formats a number of things: "1 run", "2 runs".
 func Count(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one

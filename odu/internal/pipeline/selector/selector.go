@@ -45,6 +45,15 @@ func Closest(selector string, ids []string) []int {
 	return found
 }
 
+// ClosestNodes is Closest among the nodes of a run.
+func ClosestNodes(selector string, nodes []api.Node) []api.Node {
+	var found []api.Node
+	for _, i := range Closest(selector, api.NodeIDs(nodes)) {
+		found = append(found, nodes[i])
+	}
+	return found
+}
+
 // Recipe is the recipe that a node id names, with its modules.
 func Recipe(id string) string { return parse(id).recipe }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/repo/git"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
+	"github.com/odu-ci/odu/odu/internal/sys/phrase"
 )
 
 // Env makes what leads to the checkout, or to a tracked path in it, lead to the
@@ -109,8 +110,5 @@ func (m *mover) describe(moved []string) string {
 	for _, rel := range moved[:min(len(moved), shown)] {
 		names = append(names, filepath.Join(m.checkout, rel))
 	}
-	if len(moved) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(moved)-shown)
-	}
-	return strings.Join(names, ", ")
+	return phrase.AndMore(names, len(moved)-len(names))
 }

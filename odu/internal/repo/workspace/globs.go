@@ -29,9 +29,9 @@ func Globs(dir string, globs []string) ([]string, error) {
 	return rooted, nil
 }
 
-// covers reports whether a glob matches rel or a folder that holds it.
-func covers(globs []string, rel string) bool {
-	for ; rel != "."; rel = path.Dir(rel) {
+// Covers reports whether a glob matches the relative path rel, or a folder that holds it.
+func Covers(globs []string, rel string) bool {
+	for ; len(globs) > 0 && rel != "."; rel = path.Dir(rel) {
 		if slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) }) {
 			return true
 		}

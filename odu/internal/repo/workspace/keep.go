@@ -141,7 +141,7 @@ func moveCovered(from, to, rel string, globs []string) error {
 		if info, err := os.Lstat(target); err == nil {
 			return info.IsDir(), nil
 		}
-		if !covers(globs, rel) {
+		if !Covers(globs, rel) {
 			return true, nil
 		}
 		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {

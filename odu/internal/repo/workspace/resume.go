@@ -64,7 +64,7 @@ func (w *Workspace) keptWasEdited(strays []string) bool {
 		return false
 	}
 	check := func(rel string, st *unix.Stat_t) (bool, error) {
-		if st.Ctim.Nano() >= w.owner.EditedSince && covers(w.owner.Keep, rel) {
+		if st.Ctim.Nano() >= w.owner.EditedSince && Covers(w.owner.Keep, rel) {
 			return false, errEdited
 		}
 		return true, nil

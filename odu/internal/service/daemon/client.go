@@ -20,10 +20,9 @@ import (
 
 // Status describes the service that a command found or started.
 type Status struct {
-	Origin  string // where it really listens
-	PID     int
-	Started bool     // by this call
-	Notes   []string // for stderr: how it differs from what this command would have started
+	Origin string // where it really listens
+	PID    int
+	Notes  []string // for stderr: how it differs from what this command would have started
 }
 
 func newSupervisor(env environ.Env) (*supervisor.Supervisor, error) {
@@ -35,9 +34,7 @@ func newSupervisor(env environ.Env) (*supervisor.Supervisor, error) {
 		Home: home, Want: identity(""), Dial: surfaceapp.DialSocket(home.Socket),
 		Command: func() (supervisor.Spec, error) {
 			// Checked here so that an upgrade with a mistyped setting stops nothing.
-			_, badOrigin := Origin(env)
-			_, badPolicy := accessPolicy(env)
-			if err := errors.Join(badOrigin, badPolicy); err != nil {
+			if _, err := checkSettings(env); err != nil {
 				return supervisor.Spec{}, err
 			}
 			self, err := Pin(folders)
@@ -46,6 +43,13 @@ func newSupervisor(env environ.Env) (*supervisor.Supervisor, error) {
 			}, err
 		},
 	}, nil
+}
+
+// checkSettings gives the origin that a new service would listen on, or all that is wrong with its settings.
+func checkSettings(env environ.Env) (origin string, err error) {
+	origin, badOrigin := Origin(env)
+	_, badPolicy := accessPolicy(env)
+	return origin, errors.Join(badOrigin, badPolicy)
 }
 
 // Ensure returns once the user's service is ready, starting it if need be. It
@@ -74,7 +78,7 @@ func converge(
 	if err != nil {
 		return Status{}, withWayOut(err)
 	}
-	status := Status{Origin: found.Origin, PID: found.PID, Started: found.Started}
+	status := Status{Origin: found.Origin, PID: found.PID}
 	if found.OtherBuild {
 		status.Notes = append(status.Notes, otherBuildNote(found.BuildID))
 	}
@@ -117,9 +121,8 @@ func Check(ctx context.Context, env environ.Env) (*Status, error) {
 		}
 		return &status, nil
 	}
-	origin, badOrigin := Origin(env)
-	_, badPolicy := accessPolicy(env)
-	if err := errors.Join(badOrigin, badPolicy); err != nil {
+	origin, err := checkSettings(env)
+	if err != nil {
 		return nil, err
 	}
 	port, err := surfaceapp.Listen(origin)

@@ -40,14 +40,9 @@ func (s *State) seen(after int64) int {
 	return sort.Search(len(s.notable), func(i int) bool { return s.notable[i].Seq > after })
 }
 
-// Attention is the page for a caller whose cursor is at after. It holds at
-// most limit events, and always one if any is left.
-func (s *State) Attention(after int64, limit int) api.Attention {
-	return s.AttentionWith(after, limit, func(*api.Failure) {})
-}
-
-// AttentionWith is Attention, and lets complete add to each failure before the page is cut to size.
-func (s *State) AttentionWith(after int64, limit int, complete func(*api.Failure)) api.Attention {
+// Attention is the page for a caller whose cursor is at after. It holds at most limit events,
+// and always one if any is left. complete may add to each failure before the page is cut to size.
+func (s *State) Attention(after int64, limit int, complete func(*api.Failure)) api.Attention {
 	row, flaky := s.Row(), s.flaky()
 	old, fresh := s.notable[:s.seen(after)], s.notable[s.seen(after):]
 	a := api.Attention{
@@ -124,14 +119,7 @@ func (s *State) reuse(room int) []api.NodeReuse {
 			covered = append(covered, api.Node{ID: n.ID, Attempt: *n.Latest()})
 		}
 	}
-	list := api.ReuseOf(covered)
-	for i, item := range list {
-		room -= size(item)
-		if room < 0 || i == maxListed {
-			return list[:i]
-		}
-	}
-	return list
+	return fitting(api.ReuseOf(covered), room)
 }
 
 // size is the most that a value and its comma take in a list, on any face.
@@ -141,9 +129,11 @@ func size(v any) int {
 	return len(text) + 1
 }
 
-// capped keeps the start of a list, up to maxListed items and sideBytes.
-func capped[T any](list []T) []T {
-	room := sideBytes
+// capped keeps the start of a list that is not paged.
+func capped[T any](list []T) []T { return fitting(list, sideBytes) }
+
+// fitting keeps the start of a list, up to maxListed items and room bytes.
+func fitting[T any](list []T, room int) []T {
 	for i, item := range list {
 		room -= size(item)
 		if room < 0 || i == maxListed {

@@ -97,7 +97,7 @@ func TestAJournalCutAtAnyByteIsNeverAPass(t *testing.T) {
 		}
 		for cut := range journal {
 			s := fold(m, journal[:cut])
-			if s.Row().Passed || s.Attention(0, 0).Passed || s.Snapshot().Done || s.Damage != "" {
+			if s.Row().Passed || s.Attention(0, 0, func(*api.Failure) {}).Passed || s.Snapshot().Done || s.Damage != "" {
 				t.Fatalf("seed %d, cut at %d of %d: %+v", seed, cut, len(journal), s.Row())
 			}
 		}
@@ -222,7 +222,7 @@ func TestPagesFitTheirBudgetAndLoseNothing(t *testing.T) {
 		var events []api.Event
 		failures, limit := map[string]bool{}, random.IntN(2)*3
 		for after, more := int64(0), true; more; {
-			page := s.Attention(after, limit)
+			page := s.Attention(after, limit, func(*api.Failure) {})
 			if size := len(must(json.Marshal(page))); size > api.MaxAttentionBytes || len(page.Events) == 0 {
 				t.Fatalf("seed %d: a page of %d bytes and %d events", seed, size, len(page.Events))
 			}

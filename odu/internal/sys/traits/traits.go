@@ -111,12 +111,15 @@ func Adopt(env environ.Env) (wrap, notes []string) {
 	return wrap, notes
 }
 
-func readUmask() (string, error) {
+// OwnUmask is this process's umask, in octal.
+func OwnUmask() string {
 	// It cannot be read without being set. A file that is made meanwhile is only more private.
 	mask := syscall.Umask(0o077)
 	syscall.Umask(mask)
-	return fmt.Sprintf("%04o", mask), nil
+	return fmt.Sprintf("%04o", mask)
 }
+
+func readUmask() (string, error) { return OwnUmask(), nil }
 
 func writeUmask(value string) error {
 	mask, err := strconv.ParseUint(value, 8, 9)

@@ -59,7 +59,8 @@ type Attempt struct {
 // back in the tree, and the caller calls Replay. Otherwise it calls Watch and Finish.
 func (l *Lane) Decide(n Node) *Attempt {
 	a := &Attempt{lane: l, node: n, key: l.key(n), values: map[string]string{}}
-	a.view = footprint.View{Site: l.site, Node: n.Task.ID, Before: l.before[n.Task.ID], Last: !l.hasFollowers[n.Task.ID]}
+	task := n.Task.ID
+	a.view = footprint.View{Site: l.site, Node: task, Before: l.before[task], Last: !l.hasFollowers[task]}
 	a.records = records.Node(filepath.Join(l.config.Records, a.key))
 	for _, values := range []map[string]string{variables(n.Env, n.Text), n.Values, l.config.Values} {
 		for name, value := range values {
@@ -204,7 +205,7 @@ func (a *Attempt) valueDifferences(record *records.Record) []string {
 
 func joinNames(names []string) string { return strings.Join(names, "\x00") }
 
-// newNames words the paths that a recorded list lacks. Those that have gone show among the inputs.
+// newNames has a phrase for each of the paths that a recorded list lacks. Those that have gone show among the inputs.
 func newNames(recorded string, now []string) (phrases []string) {
 	known := strings.Split(recorded, "\x00")
 	for _, name := range now {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/worker/reuse/footprint"
 )
 
@@ -50,7 +51,7 @@ func (a *Attempt) staleGlobs(f *footprint.Footprint) string {
 	for _, input := range f.Inputs {
 		isFile := input.Kind == footprint.File && input.Content != ""
 		if isFile && a.lane.site.Tracked(input.Name) &&
-			!covers(a.node.Globs, input.Name) && !slices.Contains(a.lane.config.Justfiles, input.Name) {
+			!workspace.Covers(a.node.Globs, input.Name) && !slices.Contains(a.lane.config.Justfiles, input.Name) {
 			missed = append(missed, input.Name)
 		}
 	}

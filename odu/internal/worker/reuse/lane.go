@@ -9,15 +9,13 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/odu-ci/odu/odu/internal/pipeline"
+	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker/reuse/footprint"
 	"github.com/odu-ci/odu/odu/internal/worker/reuse/outputs"
@@ -93,7 +91,7 @@ func Open(c Config) *Lane {
 		Top: c.Top, Home: realPath(c.Home), Salt: records.Salt(c.Records),
 		Stores:  func() []string { return append(stores(c.Env), realPath(c.Scratch)) },
 		Tracked: c.Tracked,
-		Warm:    func(name string) bool { return slices.Contains(c.Copied, name) || covers(c.Keep, name) },
+		Warm:    func(name string) bool { return slices.Contains(c.Copied, name) || workspace.Covers(c.Keep, name) },
 	}
 	if c.Checkout != "" {
 		l.site.Checkout = realPath(c.Checkout)
@@ -133,16 +131,6 @@ func (l *Lane) key(n Node) string {
 		l.config.Justfile, l.config.Platform, n.Task.ID, n.Task.Recipe, n.Task.Args, n.ShardIndex, n.ShardTotal)
 	sum := sha256.Sum256([]byte(identity))
 	return hex.EncodeToString(sum[:12])
-}
-
-// covers reports whether a glob matches a path or a folder that holds it.
-func covers(globs []string, name string) bool {
-	for ; len(globs) > 0 && name != "."; name = path.Dir(name) {
-		if slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }) {
-			return true
-		}
-	}
-	return false
 }
 
 // realPath resolves the links in as much of a path as exists.

@@ -79,9 +79,10 @@ func (a *Attempt) Finish(status api.Status) Result {
 		result.Fault = cmp.Or(result.Fault, a.disprove())
 	}
 	obstacle := a.obstacle(f, outcome, record)
-	recordable := status == api.OK && result.Fault == "" && obstacle == "" && a.node.Attempt <= 1
+	recordable := status.Passed() && result.Fault == "" && obstacle == "" && a.node.Attempt <= 1
 	if err := a.store(record, f, recordable); err != nil {
-		obstacle, recordable = "could not be recorded: "+err.Error(), false
+		obstacle = "could not be recorded: " + err.Error()
+		recordable = false
 	}
 
 	e := ending{signature: record.Signature, warm: record.Warm}
@@ -90,7 +91,7 @@ func (a *Attempt) Finish(status api.Status) Result {
 	}
 	l.end(a.node.Task.ID, e)
 	result.RanBecause = a.because
-	if obstacle != "" && status == api.OK {
+	if obstacle != "" && status.Passed() {
 		result.RanBecause = strings.TrimSpace(strings.TrimPrefix(a.because, neverPassed) +
 			" It cannot be reused, because it " + obstacle + ".")
 	}
@@ -106,7 +107,8 @@ func (a *Attempt) fault(f *footprint.Footprint, outcome watcher.Outcome, status 
 	case outcome.Err != nil:
 		return fmt.Sprintf("the recipe lost its watcher: %v", outcome.Err)
 	case f.SetUserID != "":
-		return fmt.Sprintf("%s is a set-user-id program, which gains no rights in a watched recipe. %s", f.SetUserID, wayOut)
+		return fmt.Sprintf("%s is a set-user-id program, which gains no rights in a watched recipe. %s",
+			f.SetUserID, wayOut)
 	case f.Privileged != "" && status == api.Failed:
 		return fmt.Sprintf("the recipe failed after it ran %s, which gains no rights in a watched recipe. %s",
 			f.Privileged, wayOut)
@@ -153,7 +155,8 @@ func (a *Attempt) describePass(f *footprint.Footprint, outcome watcher.Outcome) 
 		l.site.ClaimFolders(a.node.Task.ID)
 	}
 	// The justfile may name the commit for some other recipe. This one's text has been looked at already.
-	if slices.ContainsFunc(f.NamesCommit, func(name string) bool { return !slices.Contains(a.lane.config.Justfiles, name) }) {
+	isNoJustfile := func(name string) bool { return !slices.Contains(l.config.Justfiles, name) }
+	if slices.ContainsFunc(f.NamesCommit, isNoJustfile) {
 		r.Extras[commitValue] = extras[commitValue]
 	}
 	if f.SkippedBytecode {

@@ -89,7 +89,7 @@ var calls = []struct {
 	{"missed: called chroot", func() error { return unix.Chroot("nowhere") }},
 }
 
-// diary words what it observes in one folder.
+// diary notes what it observes in one folder.
 type diary struct {
 	folder string
 	lines  []string

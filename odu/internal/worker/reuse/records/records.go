@@ -49,7 +49,7 @@ type Record struct {
 	Values map[string]string
 	// Extras are the digests of what counts for this pass, though not for every one.
 	Extras map[string]string
-	// Matched has the paths that odu:inputs matched, and Tree every path, if all count. Each ends with a NUL.
+	// Matched has the paths that odu:inputs matched, and Tree every path, if all count. NULs are between them.
 	Matched, Tree string
 	Inputs        []footprint.Input
 }
@@ -104,7 +104,8 @@ func (n Node) IDs() []string {
 			continue
 		}
 		if info, err := entry.Info(); err == nil {
-			ids, used[id] = append(ids, id), info.ModTime()
+			ids = append(ids, id)
+			used[id] = info.ModTime()
 		}
 	}
 	slices.SortFunc(ids, func(a, b string) int { return used[b].Compare(used[a]) })
@@ -193,7 +194,8 @@ func (n Node) Load(id string) (*Record, error) {
 	r.Inputs = make([]footprint.Input, file.Count())
 	for i := range r.Inputs {
 		r.Inputs[i] = footprint.Input{
-			Name: file.String(), Content: file.String(), State: footprint.DecodeState(file), Role: footprint.Role(file.Uint()),
+			Name: file.String(), Content: file.String(),
+			State: footprint.DecodeState(file), Role: footprint.Role(file.Uint()),
 		}
 	}
 	return r, nil
