@@ -74,6 +74,11 @@ export class World {
     return (await run("git", args, { env: this.#env, cwd: checkout })).stdout.trim();
   }
 
+  /** Runs a command of this world's own tmux server, and returns what it printed. */
+  async tmux(...args: string[]): Promise<string> {
+    return (await run("tmux", ["-u", "-S", join(this.home, "tmux"), ...args], { env: this.#env })).stdout;
+  }
+
   write(folder: string, files: Files): void {
     for (const [name, text] of Object.entries(files)) {
       mkdirSync(dirname(join(folder, name)), { recursive: true });
