@@ -16,7 +16,7 @@ var (
 	// codeBlock has the file's name if the line before gives one, the language and the text.
 	codeBlock = regexp.MustCompile("(?s)(?:\n`([^`\n]+)`:\n)?\n```(\\w+)\n(.*?)```")
 	// varying is a commit, a duration or a platform.
-	varying = regexp.MustCompile(`\b[0-9a-f]{7}#|\b\d[\d.m]*s\b|\b\w+-(linux|darwin)\b`)
+	varying = regexp.MustCompile(`\b[0-9a-f]{7}\b|\b\d[\d.m]*s\b|\b\w+-(linux|darwin)\b`)
 )
 
 // The page may leave lines of output out, but those that it shows come, in that order.
