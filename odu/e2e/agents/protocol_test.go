@@ -69,7 +69,12 @@ func TestToolSchemasSuitEveryProvider(t *testing.T) {
 	for _, tool := range list.Tools {
 		names = append(names, tool.Name)
 		plain(tool.Name, tool.InputSchema.(object))
-		if tool.InputSchema.(object)["type"] != "object" || tool.OutputSchema.(object)["type"] != "object" {
+		output, structured := tool.OutputSchema.(object)
+		// Only check answers with a text for a model to read.
+		if structured == (tool.Name == "check") {
+			t.Errorf("%s has the output schema %v", tool.Name, tool.OutputSchema)
+		}
+		if tool.InputSchema.(object)["type"] != "object" || structured && output["type"] != "object" {
 			t.Errorf("%s does not take and give objects", tool.Name)
 		}
 		if (tool.Name == "run_retry" || tool.Name == "node_rerun") &&
