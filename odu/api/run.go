@@ -174,6 +174,7 @@ type Row struct {
 	ReportingDebt      int       `json:"reportingDebt"`
 	ParentRunID        *string   `json:"parentRunId"`
 	OriginRunID        string    `json:"originRunId,omitzero" doc:"For a relaunched retry, the run that its chain of retries began with."`
+	SupersededBy       string    `json:"supersededBy,omitzero" doc:"The run that this one was cancelled for."`
 	HostsSource        string    `json:"hostsSource,omitzero"`
 	QueuePosition      int       `json:"queuePosition,omitzero"`
 	Damage             string    `json:"damage,omitzero" doc:"Why the stored run cannot be read in full."`

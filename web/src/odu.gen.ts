@@ -132,6 +132,8 @@ export interface Row {
   parentRunId: string | null;
   /** For a relaunched retry, the run that its chain of retries began with. */
   originRunId?: string;
+  /** The run that this one was cancelled for. */
+  supersededBy?: string;
   hostsSource?: string;
   queuePosition?: number;
   /** Why the stored run cannot be read in full. */

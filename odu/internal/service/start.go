@@ -220,7 +220,7 @@ func (s *Service) supersede(ctx context.Context, id string, by *run.Manifest, lo
 		return err
 	}
 	in := api.CancelInput{RunID: id, Scope: api.CancelScope{Kind: api.CancelRun}}
-	in.RequestID = "superseded-by-" + by.ID
+	in.RequestID = run.Superseding + by.ID
 	if _, err := mutate(ctx, old, run.CancelLive, in, in.RequestID); err != nil {
 		return err
 	}

@@ -80,13 +80,15 @@ func (w *watcher) askedFor() bool { return w.owner || w.check }
 
 // nameIfNotCurrent makes the suggested commands name the run, if without --run they would mean another.
 func (w *watcher) nameIfNotCurrent(ctx context.Context) {
-	current, err := client.Current(ctx, w.client, w.dir)
-	if err == nil && current.RunID == w.runID {
+	// The newer check starts only after this one has ended, so it may not be current yet.
+	if newer := w.view.Run.SupersededBy; newer != "" {
+		w.run = w.runID
+		w.note("a newer check has begun: " + text.Bold.Of(w.about(newer, "attach")))
 		return
 	}
-	w.run = w.runID
-	if w.view.Run.Counts.Cancelled > 0 && current.Options.Check && current.CreatedAt >= w.view.Run.CreatedAt {
-		w.note("a newer check has begun: " + text.Bold.Of(w.about(current.RunID, "attach")))
+	current, err := client.Current(ctx, w.client, w.dir)
+	if err != nil || current.RunID != w.runID {
+		w.run = w.runID
 	}
 }
 

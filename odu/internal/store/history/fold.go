@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -31,15 +32,16 @@ type State struct {
 	// Stale is set by whoever follows the run, while its coordinator is silent.
 	Stale bool
 
-	finishedAt int64
-	counts     api.Counts
-	savings    api.Savings
-	artifacts  api.ArtifactCounts
-	byID       map[string]*Node
-	bySlug     map[string]*Node
-	graphs     map[string]*pipeline.Graph
-	notable    []api.Event
-	requests   map[string]run.Event
+	supersededBy string
+	finishedAt   int64
+	counts       api.Counts
+	savings      api.Savings
+	artifacts    api.ArtifactCounts
+	byID         map[string]*Node
+	bySlug       map[string]*Node
+	graphs       map[string]*pipeline.Graph
+	notable      []api.Event
+	requests     map[string]run.Event
 }
 
 // Node is a node's attempts. Its methods and fields are for reading only.
@@ -123,6 +125,9 @@ func (s *State) Apply(e run.Event) error {
 		s.requests[e.Cancel.RequestID] = e
 		if e.Cancel.Effective != api.Nothing {
 			s.note(e, api.Event{Kind: api.EventCancel, Detail: e.Cancel.Detail})
+			if by, ok := strings.CutPrefix(e.Cancel.RequestID, run.Superseding); ok {
+				s.supersededBy = by
+			}
 		}
 	case e.Settled:
 		s.Settled, s.finishedAt = true, e.At

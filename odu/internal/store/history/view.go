@@ -26,6 +26,7 @@ func (s *State) Row() api.Row {
 		Scope: m.Scope, FullScope: m.FullScope, Options: m.Options, Combined: s.combined(),
 		ReportingDebt: len(s.Debt), HostsSource: m.HostsSource, Damage: s.Damage, Cursor: run.Cursor(m.ID, s.Seq),
 	}
+	row.SupersededBy = s.supersededBy
 	row.Products = api.Products{ArtifactCounts: s.artifacts, Changes: run.SumChanges(s.Changes, namedChanges)}
 	if s.Final() {
 		outcome := s.outcome()

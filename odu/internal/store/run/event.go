@@ -89,6 +89,9 @@ type Cancel struct {
 	Detail    string     `json:"detail"`
 }
 
+// Superseding, and then a run's id, is the request id of the cancellation that made room for that run.
+const Superseding = "superseded-by-"
+
 // Debt replaces the list of statuses that the run owes GitHub.
 type Debt struct {
 	Owed []api.Debt `json:"owed"`
