@@ -51,6 +51,32 @@ func TestALinkEndsWhenItsCallerExpiresOrIsRevoked(t *testing.T) {
 	}
 }
 
+func TestACallerWhoIsRevokedDuringACallGetsNoAnswer(t *testing.T) {
+	s, srv := newServer()
+	var revoked chan none
+	poll := surface.NewProcedure[none, string](s, "poll", "")
+	poll.Serve(srv, func(context.Context, none) (string, error) {
+		close(revoked)
+		return "written afterwards", nil
+	})
+	refuse := action(srv, "refuse", func(context.Context) error {
+		close(revoked)
+		return surface.Refuse("taken", "written afterwards")
+	})
+	signOut := action(srv, "signOut", func(context.Context) error {
+		close(revoked)
+		return nil
+	})
+	try := func(m *surface.Member) error {
+		revoked = make(chan none)
+		_, err := srv.Call(t.Context(), surface.Expose(m), surface.Caller{Revoked: revoked}, m.Tag(""), nil)
+		return err
+	}
+	wantCode(t, try(poll.Member), surface.Transport, surface.CodeInterrupted)
+	wantCode(t, try(refuse.Member), surface.Transport, surface.CodeInterrupted)
+	check(t, try(signOut.Member))
+}
+
 func TestResubscribeGoesOnWithAFreshCredential(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, srv := newServer()

@@ -76,6 +76,9 @@ func (r *request) run(finish func(r *request, failure *Error)) {
 		if failure != nil && failure.Kind == Fault {
 			logFault(r.access.server.Logger(), r.fullTag, err)
 		}
+		if r.answersTooLate(failure) {
+			failure = interrupted()
+		}
 		finish(r, failure)
 	}()
 	if len(r.interceptors) == 0 { // the usual case, which this spares an allocation
@@ -83,6 +86,15 @@ func (r *request) run(finish func(r *request, failure *Error)) {
 		return
 	}
 	err = intercept(r, r.interceptors, Call{r.member, r.fullTag, r.input, &r.answer, r}, r.runHandler)
+}
+
+// answersTooLate reports whether a call's caller expired or was revoked while the handler ran, so that
+// the answer may hold what was written since. A success without an answer, such as a sign-out's, holds nothing.
+func (r *request) answersTooLate(failure *Error) bool {
+	if r.flow != nil || r.access.caller.Err() == nil {
+		return false
+	}
+	return failure != nil || !r.member.out.void()
 }
 
 func (r *request) runHandler(ctx context.Context) error {
