@@ -51,20 +51,16 @@ func (s *shape) check() error {
 	return s.err
 }
 
-// schema is the schema that accepts anything if the type has none; check reports that.
-func (s *shape) schema(open bool) *jsonschema.Schema {
-	if s.check() != nil {
-		return &jsonschema.Schema{}
-	}
-	return s.inspected.Schema(open)
-}
-
+// asOutput accepts anything if the type has no schema, as asInput does. It is check that reports such a type.
 func (s *shape) asOutput() *jsonschema.Schema {
 	s.outputOnce.Do(func() {
-		if s.void() {
+		switch {
+		case s.void():
 			s.output = &jsonschema.Schema{Type: null}
-		} else {
-			s.output = s.schema(true)
+		case s.check() != nil:
+			s.output = &jsonschema.Schema{}
+		default:
+			s.output = s.inspected.OutputSchema()
 		}
 	})
 	return s.output
@@ -72,7 +68,10 @@ func (s *shape) asOutput() *jsonschema.Schema {
 
 func (s *shape) asInput() *jsonschema.Schema {
 	s.inputOnce.Do(func() {
-		s.input = s.schema(s.open)
+		s.input = &jsonschema.Schema{}
+		if s.check() == nil {
+			s.input = s.inspected.Schema(s.open)
+		}
 		s.validator = schema.NewValidator(s.input)
 		s.defaults = schema.Defaults(s.input)
 	})

@@ -207,6 +207,72 @@ func TestATypeThatWouldFailItsFirstCallFailsTheCheck(t *testing.T) {
 	wantText(t, panicOf(func() { surface.Union("value", map[string]clashing{"a": amount{}}) }), `has a field "value"`)
 }
 
+type (
+	numbered struct {
+		ID int `json:"id"`
+	}
+	named struct {
+		ID string `json:"id"`
+	}
+)
+
+func TestASchemaSaysWhatTheEncoderWrites(t *testing.T) {
+	type hiding struct {
+		ID string `json:"id,omitzero"`
+		numbered
+	}
+	wantEcho[hiding](t, `{"id":"a"}`, `{"id":"a"}`)
+	wantEcho[hiding](t, `{}`, `{}`)
+	wantEcho[map[int]bool](t, `{"-1":true}`, `{"-1":true}`)
+
+	type byPointer struct{ *surface.Key }
+	_, srv := newServer()
+	p := echo[byPointer](srv, "p")
+	equal(t, p.InputSchema().Required, []string{"key"})
+	equal(t, len(p.OutputSchema().Required), 0)
+}
+
+func TestATagThatWouldGiveAWrongSchemaFailsTheCheck(t *testing.T) {
+	type (
+		inlined struct {
+			Base numbered `json:",inline"`
+		}
+		quoted struct {
+			On bool `json:"on,string"`
+		}
+		formatted struct {
+			At time.Time `json:"at,format:unix"`
+		}
+		cutPattern struct {
+			Name string `json:"name" jsonschema:"pattern=^a{1,3}$"`
+		}
+		wholePattern struct {
+			Name string `json:"name" jsonschema:"pattern=^a{1\\,3}$,required"`
+		}
+		worded struct {
+			Wait time.Duration `json:"wait,omitzero" jsonschema:"default=5s"`
+		}
+		unnamed struct{ surface.Kind }
+		twice   struct {
+			numbered
+			named //nolint:govet // the clash is what is tested
+		}
+	)
+	_, srv := newServer()
+	for want, m := range map[string]*surface.Member{
+		"embed the struct":        echo[inlined](srv, "a").Member,
+		"only for numbers":        echo[quoted](srv, "b").Member,
+		"`format`":                echo[formatted](srv, "c").Member,
+		"ends at a comma":         echo[cutPattern](srv, "d").Member,
+		`"5s" is not a number`:    echo[worded](srv, "e").Member,
+		"give it a name":          echo[unnamed](srv, "f").Member,
+		`"id" twice at one depth`: echo[twice](srv, "g").Member,
+	} {
+		wantText(t, srv.Check(surface.Expose(m)), want)
+	}
+	wantEcho[wholePattern](t, `{"name":"aa"}`, `{"name":"aa"}`)
+}
+
 type retryPolicy struct {
 	Limit int   `json:"limit,omitempty" jsonschema:"default=3"`
 	Waits []int `json:"waits,omitempty" jsonschema:"default=1,default=5"`

@@ -64,29 +64,75 @@ func IsEmbedded(f reflect.StructField) bool {
 	return f.Anonymous && jsonName(f) == "" && Deref(f.Type).Kind() == reflect.Struct
 }
 
+// A Field is one that a struct has in JSON: its own, or that of a struct which it embeds.
+type Field struct {
+	reflect.StructField
+	// Hides says that an embedded struct has another field of the same name.
+	Hides bool
+	// Ambiguous says that another field has the same name at the same depth, and that neither wins.
+	Ambiguous bool
+	// BehindPointer says that the field is missing when a pointer that embeds it is nil.
+	BehindPointer bool
+
+	depth int
+}
+
+// An embedding is a struct whose fields are still to be collected.
+type embedding struct {
+	t             reflect.Type
+	depth         int
+	behindPointer bool
+}
+
 // Fields yields a struct's fields by their JSON names, those of embedded structs included.
-func Fields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
-	return func(yield func(string, reflect.StructField) bool) {
-		seen := map[string]bool{}
-		// Outer structs come first, since their fields hide those of the structs that they embed.
-		structs := []reflect.Type{t}
-		for i := 0; i < len(structs); i++ {
-			for f := range structs[i].Fields() {
-				if IsEmbedded(f) {
-					if !slices.Contains(structs, Deref(f.Type)) {
-						structs = append(structs, Deref(f.Type))
-					}
-					continue
-				}
-				name := cmp.Or(jsonName(f), f.Name)
-				if f.Tag.Get("json") == "-" || !f.IsExported() && !f.Anonymous || seen[name] {
-					continue
-				}
-				seen[name] = true
-				if !yield(name, f) {
-					return
-				}
+func Fields(t reflect.Type) iter.Seq2[string, Field] {
+	var found fieldSet
+	// Outer structs come first, since their fields hide those of the structs that they embed.
+	structs := []embedding{{t: t}}
+	for i := 0; i < len(structs); i++ {
+		outer := structs[i]
+		for f := range outer.t.Fields() {
+			switch {
+			case f.Tag.Get("json") == "-" || !f.IsExported() && !f.Anonymous:
+			case !IsEmbedded(f):
+				found.add(Field{StructField: f, BehindPointer: outer.behindPointer, depth: outer.depth})
+			case !slices.ContainsFunc(structs, func(e embedding) bool { return e.t == Deref(f.Type) }):
+				behindPointer := outer.behindPointer || f.Type.Kind() == reflect.Pointer
+				structs = append(structs, embedding{Deref(f.Type), outer.depth + 1, behindPointer})
 			}
 		}
 	}
+	return func(yield func(string, Field) bool) {
+		for i, name := range found.names {
+			if !yield(name, found.fields[i]) {
+				return
+			}
+		}
+	}
+}
+
+// A fieldSet keeps, for each name, the field that the encoder uses.
+type fieldSet struct {
+	names  []string
+	fields []Field
+}
+
+// add takes the fields from the outermost in. At one depth, a field that is named by its tag wins.
+func (s *fieldSet) add(f Field) {
+	name := cmp.Or(jsonName(f.StructField), f.Name)
+	i := slices.Index(s.names, name)
+	if i < 0 {
+		s.names = append(s.names, name)
+		s.fields = append(s.fields, f)
+		return
+	}
+	held := &s.fields[i]
+	tagged, heldTagged := jsonName(f.StructField) != "", jsonName(held.StructField) != ""
+	if f.depth == held.depth && tagged == heldTagged {
+		held.Ambiguous = true
+	}
+	if f.depth == held.depth && tagged && !heldTagged {
+		*held = f
+	}
+	held.Hides = true
 }

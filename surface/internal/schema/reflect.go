@@ -16,14 +16,21 @@ import (
 	"github.com/odu-ci/odu/surface/schemas"
 )
 
-// Schema returns t's schema. An open one allows fields that it does not list.
+// Schema returns t's schema as an input. An open one allows fields that it does not list.
 func (t *Type) Schema(open bool) *jsonschema.Schema { return newBuilder(t, open).build() }
+
+// OutputSchema returns t's schema as an output. It is open, and requires only what the encoder always writes.
+func (t *Type) OutputSchema() *jsonschema.Schema {
+	b := newBuilder(t, true)
+	b.output = true
+	return b.build()
+}
 
 // A builder makes one schema. The reflector writes every type out in place, and
 // the builder steps in for the types that it cannot.
 type builder struct {
 	*Type
-	open bool
+	open, output bool
 	// names are the entries of defs that stand for Go types.
 	names map[reflect.Type]string
 	defs  jsonschema.Definitions
@@ -178,21 +185,55 @@ func (b *builder) refineParts(t reflect.Type, s *jsonschema.Schema) *jsonschema.
 		if s.AdditionalProperties == nil && gotype.UnionOf(t.Elem()) != nil {
 			s.AdditionalProperties = b.reflect(t.Elem(), false) // the reflector takes any interface for any value
 		}
-		for pattern, values := range s.PatternProperties {
-			s.PatternProperties[pattern] = b.refine(t.Elem(), values, true)
+		if values := s.PatternProperties[reflectedIntegerKey]; values != nil {
+			delete(s.PatternProperties, reflectedIntegerKey)
+			s.PatternProperties[integerKey] = b.refine(t.Elem(), values, true)
 		}
 		if s.PatternProperties == nil {
 			s.AdditionalProperties = b.refine(t.Elem(), s.AdditionalProperties, true)
 		}
 	case reflect.Struct:
-		for name, f := range gotype.Fields(t) {
-			if property := schemas.Property(s, name); property != nil {
-				s.Properties.Set(name, b.refineField(f, property, slices.Contains(s.Required, name)))
-			}
-		}
+		b.refineFields(t, s)
 	default:
 	}
 	return s
+}
+
+// The reflector's pattern for the keys of a map forgets negative numbers.
+const (
+	reflectedIntegerKey = "^[0-9]+$"
+	integerKey          = "^-?[0-9]+$"
+)
+
+func (b *builder) refineFields(t reflect.Type, object *jsonschema.Schema) {
+	for name, f := range gotype.Fields(t) {
+		if schemas.Property(object, name) == nil {
+			continue
+		}
+		if f.Hides {
+			b.redescribe(object, name, f.StructField)
+		}
+		required := slices.Contains(object.Required, name)
+		object.Properties.Set(name, b.refineField(f.StructField, schemas.Property(object, name), required))
+		if f.BehindPointer && b.output {
+			makeOptional(object, name)
+		}
+	}
+}
+
+// redescribe corrects the reflector, which mixes up a field with those that it hides.
+func (b *builder) redescribe(object *jsonschema.Schema, name string, f reflect.StructField) {
+	alone := b.reflect(reflect.StructOf([]reflect.StructField{{Name: f.Name, Type: f.Type, Tag: f.Tag}}), true)
+	if property := schemas.Property(alone, name); property != nil {
+		object.Properties.Set(name, property)
+	}
+	if len(alone.Required) == 0 {
+		makeOptional(object, name)
+	}
+}
+
+func makeOptional(object *jsonschema.Schema, name string) {
+	object.Required = slices.DeleteFunc(object.Required, func(required string) bool { return required == name })
 }
 
 func (b *builder) refineField(f reflect.StructField, s *jsonschema.Schema, required bool) *jsonschema.Schema {

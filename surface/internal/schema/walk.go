@@ -117,17 +117,19 @@ func (t *Type) walkInterface(typ reflect.Type) error {
 
 func (t *Type) walkStruct(typ reflect.Type) error {
 	usable := typ.NumField() == 0
+	embeds := false
 	for f := range typ.Fields() {
 		tag, tagged := f.Tag.Lookup("json")
 		usable = usable || tagged || f.IsExported() || f.Anonymous
 		if tag == "-" || !f.IsExported() && !f.Anonymous {
 			continue
 		}
+		embeds = embeds || f.Anonymous
 		keywords := f.Tag.Get("jsonschema")
 		t.handWritten = t.handWritten || strings.Contains(keywords, "pattern=") || strings.Contains(keywords, "_ref=")
 		t.emptyStructs = t.emptyStructs || isEmptyStruct(f)
-		if isEmptyStruct(f) && standsForPointer(f.Type) {
-			return fmt.Errorf("field %s: omitempty cannot tell an unset %s from null; use omitzero", f.Name, f.Type)
+		if err := checkTags(f); err != nil {
+			return fmt.Errorf("field %s: %w", f.Name, err)
 		}
 		if err := t.walkPart(typ, f.Type); err != nil {
 			return fmt.Errorf("field %s: %w", f.Name, err)
@@ -135,6 +137,18 @@ func (t *Type) walkStruct(typ reflect.Type) error {
 	}
 	if !usable {
 		return fmt.Errorf("type %s has no exported fields", typ)
+	}
+	if embeds {
+		return checkEmbedded(typ)
+	}
+	return nil
+}
+
+func checkEmbedded(typ reflect.Type) error {
+	for name, f := range gotype.Fields(typ) {
+		if f.Ambiguous {
+			return fmt.Errorf("type %s has the field %q twice at one depth, so JSON would have neither", typ, name)
+		}
 	}
 	return nil
 }
@@ -190,19 +204,6 @@ func standsForPointer(t reflect.Type) bool {
 	return alias != nil && alias.Kind() == reflect.Pointer
 }
 
-func hasOption(f reflect.StructField, option string) bool {
-	return slices.Contains(strings.Split(f.Tag.Get("json"), ",")[1:], option)
-}
-
-func isOptional(f reflect.StructField) bool {
-	return hasOption(f, "omitzero") || hasOption(f, "omitempty")
-}
-
-func isEmptyStruct(f reflect.StructField) bool {
-	whole := f.Type.Kind() == reflect.Struct || f.Type.Kind() == reflect.Array
-	return whole && hasOption(f, "omitempty") && !hasOption(f, "omitzero")
-}
-
 // impliesDefaults reports whether a struct that is left out can stand for {}, and then has a default.
 func impliesDefaults(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct || gotype.Opaque(t) {
@@ -210,7 +211,7 @@ func impliesDefaults(t reflect.Type) bool {
 	}
 	found := false
 	for _, f := range gotype.Fields(t) {
-		if !isOptional(f) {
+		if !isOptional(f.StructField) {
 			return false
 		}
 		found = found || strings.Contains(f.Tag.Get("jsonschema"), "default=") || impliesDefaults(f.Type)
