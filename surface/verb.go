@@ -15,7 +15,8 @@ type Verb struct {
 	Name    string
 	Doc     string
 	Mutates bool
-	Member  *Member // the procedure; nil for a hand-written verb
+	Member  *Member   // the procedure; nil for a hand-written verb
+	Needs   *Exposure // nil unless the verb was made by [Verb.Needing]
 
 	about *Member
 	run   func(ctx context.Context, c *Client, input []byte) ([]byte, error)
@@ -36,6 +37,15 @@ func (p *Procedure[In, Out]) Via(run func(context.Context, *Client, In) (Out, er
 	v := verbOf(p.Member, run)
 	v.Member = p.Member
 	return v
+}
+
+// Needing returns v for the callers whose exposure has all of grants. An MCP server
+// that knows its callers offers and runs it for those alone. Without Needing, a
+// hand-written verb is for the callers who may use all that the MCP server offers.
+func (v *Verb) Needing(grants ...Grant) *Verb {
+	needing := *v
+	needing.Needs = v.Needs.With(grants...)
+	return &needing
 }
 
 // Around returns a verb with v's name and schemas that calls run instead, with JSON that has not been

@@ -2,6 +2,7 @@ package surfacemcp_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/odu-ci/odu/surface"
 )
@@ -58,6 +60,56 @@ func TestASessionBelongsToTheUserWhoOpenedIt(t *testing.T) {
 				t.Errorf("%s: the owner's DELETE got %+v", name, got)
 			}
 			receive(t, ended, "the call to end")
+		}
+	}
+}
+
+func TestACallerHasOnlyTheToolsAndResourcesOfItsExposure(t *testing.T) {
+	run := func(context.Context, *surface.Client, struct{}) (int, error) { return 1, nil }
+	opts := options() // its verb "double" and its resource "echo" declare no needs
+	open := opts.Resources[0]
+	open.URI, open.Needs = "app://open", surface.Expose(load)
+	opts.Resources = append(opts.Resources, open)
+	opts.Verbs = append(opts.Verbs,
+		surface.NewVerb("reads", "", run).Needing(load, uptime),
+		surface.NewVerb("drains", "", run).Needing(load, drain))
+	a := newApp(3)
+	reader := func() *surface.Client { return a.srv.Client(surface.Expose(load, uptime), surface.Caller{}) }
+	u := connect(t, overHTTP(t, mustNew(t, opts), reader), withSessions)
+
+	var listed []string
+	for tool := range u.Tools(t.Context(), nil) {
+		listed = append(listed, tool.Name)
+	}
+	for resource := range u.Resources(t.Context(), nil) {
+		listed = append(listed, resource.URI)
+	}
+	for template := range u.ResourceTemplates(t.Context(), nil) {
+		listed = append(listed, template.URITemplate)
+	}
+	if got := fmt.Sprint(listed); got != "[reads app://open surface://cells/control.load surface://cells/load]" {
+		t.Errorf("the caller is offered %s", got)
+	}
+	if _, err := u.Call(t.Context(), "reads", []byte("{}")); err != nil {
+		t.Error(err)
+	}
+
+	call := func(tool string) string {
+		_, err := u.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})
+		return strings.ReplaceAll(fmt.Sprint(err), tool, "TOOL")
+	}
+	for _, tool := range []string{"double", "drains", "digits"} {
+		if hidden, absent := call(tool), call("other"); hidden != absent {
+			t.Errorf("%s gives %s, and an absent tool %s", tool, hidden, absent)
+		}
+	}
+	read := func(uri string) string {
+		_, err := u.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
+		return strings.ReplaceAll(fmt.Sprint(err, u.subscribe(t.Context(), uri)), uri, "URI")
+	}
+	for _, uri := range []string{"app://echo/word", "surface://events/exits", "surface://streams/count/no-number"} {
+		if hidden, absent := read(uri), read("app://other"); hidden != absent {
+			t.Errorf("%s gives %s, and an absent resource %s", uri, hidden, absent)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (s *Server) newPeer(life context.Context, sessionID string, identify func(*
 	for _, r := range s.resources {
 		r.addTo(p.Server)
 	}
-	p.AddReceivingMiddleware(p.withSender, s.listOnlyAllowed, s.disguiseHidden)
+	p.AddReceivingMiddleware(p.withSender, s.listOnlyAllowed)
 	return p
 }
 

@@ -33,6 +33,9 @@ type Resource struct {
 	Name, Doc string
 	// MIMEType is application/json unless set.
 	MIMEType string
+	// Needs is what a caller's exposure must have for the resource, as in [surface.Verb.Needing].
+	// Nil means all of [Options.Expose].
+	Needs *surface.Exposure
 	// Watch yields the value at uri now, and again after each change, until ctx
 	// ends. A read takes the first value. For a subscription Watch is called
 	// again after a lost link.
@@ -43,7 +46,8 @@ type resource struct {
 	Resource
 	template *uritemplate.Template // nil for a fixed address
 	event    bool                  // Watch yields no first value
-	tag      string                // the member's "get" on the wire; empty for a hand-written resource
+	table    *Server
+	needs    needs
 }
 
 func resourcesOf(sibling string, m *surface.Member) []Resource {
@@ -101,9 +105,12 @@ func (s *Server) addResource(r Resource, sibling string, m *surface.Member) (err
 	if r.Watch == nil {
 		return fmt.Errorf("resource %s has no Watch", r.URI)
 	}
-	added := &resource{Resource: r}
-	if m != nil {
-		added.event, added.tag = m.Kind == surface.KindEvent, wireTag(sibling, m)
+	added := &resource{Resource: r, table: s}
+	if m == nil {
+		added.needs = s.handWrittenNeeds(r.Needs)
+	} else {
+		added.needs = memberNeeds(sibling, m)
+		added.event = m.Kind == surface.KindEvent
 	}
 	added.MIMEType = cmp.Or(r.MIMEType, "application/json")
 	if strings.Contains(r.URI, "{") {
@@ -159,6 +166,9 @@ func watch(values func() iter.Seq2[Value, error], visit func(Value) bool) (err e
 
 func (r *resource) read(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 	uri := req.Params.URI
+	if err := r.checkAllowed(ctx, uri); err != nil {
+		return nil, err
+	}
 	first, err := r.firstValue(ctx, uri)
 	if err != nil {
 		return nil, err

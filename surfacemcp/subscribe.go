@@ -26,6 +26,9 @@ func (p *peer) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
 	if r == nil {
 		return mcp.ResourceNotFoundError(uri)
 	}
+	if err := r.checkAllowed(ctx, uri); err != nil {
+		return err
+	}
 	updated := &mcp.ResourceUpdatedNotificationParams{URI: uri}
 	if ctx.Value(listeningKey{}) != nil { // the subscription lasts as long as this request
 		return r.follow(ctx, ctx, uri, func() error { return req.Session.NotifyResourceUpdated(ctx, updated) })

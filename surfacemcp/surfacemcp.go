@@ -44,14 +44,15 @@ type Options struct {
 	// Expose is what is offered. The server's own exposure decides what is allowed.
 	Expose *surface.Exposure
 	// Verbs are hand-written verbs: the same ones that a command line can take.
+	// [surface.Verb.Needing] says which callers get each.
 	Verbs []*surface.Verb
 	// Resources are hand-written resources.
 	Resources []Resource
 	// Siblings names the surfaces that the server mounts. Their exposed members
 	// become the tools KEY_VERB and resources such as surface://cells/KEY.NAME.
 	Siblings map[string]*surface.Surface
-	// ListOnlyAllowed asks the server, for each list of tools or resources, which of them
-	// the caller may use. A client made by [surface.Server.Client] is always asked.
+	// ListOnlyAllowed asks the server at each request which tools and resources the caller may use,
+	// and treats the rest as unknown. With a client made by [surface.Server.Client] it is always on.
 	ListOnlyAllowed bool
 	// SkipOriginCheck stops [Server.Handler] from checking Host and Origin. Set it
 	// only behind a policy that does, such as that of surfaceapp.Handler.

@@ -7,13 +7,16 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/odu-ci/odu/surface"
 )
 
 type tool struct {
+	table   *Server
 	name    string
+	needs   needs
 	sibling string
 	verb    *surface.Verb
 	// describe builds the schemas on first use, so that New costs a program's start nothing.
@@ -21,7 +24,13 @@ type tool struct {
 }
 
 func (s *Server) addTool(sibling string, v *surface.Verb) error {
-	t := &tool{name: v.Name, sibling: sibling, verb: v}
+	t := &tool{table: s, name: v.Name, sibling: sibling, verb: v}
+	if v.Member != nil {
+		t.needs = memberNeeds(sibling, v.Member)
+	}
+	if v.Member == nil || v.Needs != nil {
+		t.needs = append(t.needs, s.handWrittenNeeds(v.Needs)...)
+	}
 	if sibling != "" {
 		t.name = sibling + "_" + v.Name
 	}
@@ -46,18 +55,34 @@ func (s *Server) addTool(sibling string, v *surface.Verb) error {
 func (t *tool) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	ctx, client, release := senderFrom(ctx).open(ctx)
 	defer release()
-	input, err := t.input(req.Params.Arguments)
-	var answer []byte
-	if err == nil {
-		answer, err = t.verb.Call(withToolCall(ctx, req), within(client, t.sibling), input)
+	allows, err := t.table.askAllowed(ctx, client)
+	if err != nil {
+		return failedCall(ctx, err)
 	}
-	if ctx.Err() != nil && err != nil {
+	if !allows(t.needs) { // these are the SDK's words for a tool that does not exist
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", t.name)}
+	}
+	input, err := t.input(req.Params.Arguments)
+	if err != nil {
+		return failedCall(ctx, err)
+	}
+	answer, err := t.verb.Call(withToolCall(ctx, req), within(client, t.sibling), input)
+	if err != nil {
+		return failedCall(ctx, err)
+	}
+	return t.result(answer)
+}
+
+// failedCall has no structured content, because clients check even an error's against the output schema.
+func failedCall(ctx context.Context, err error) (*mcp.CallToolResult, error) {
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if err != nil {
-		// No structured content: clients hold even an error's to the output schema.
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(errorJSON(err))}}}, nil
-	}
+	text := &mcp.TextContent{Text: string(errorJSON(err))}
+	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{text}}, nil
+}
+
+func (t *tool) result(answer []byte) (*mcp.CallToolResult, error) {
 	if givesText(t.verb) {
 		return textResult(answer)
 	}
