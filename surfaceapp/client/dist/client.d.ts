@@ -24,6 +24,8 @@ export declare class Client<S extends SurfaceTypes> {
     get state(): LinkState;
     /** Why the state is `unauthenticated` or `incompatible`. */
     get refusal(): SurfaceError<never> | undefined;
+    /** How often the server has turned this client away. What was read before the last time may be another user's. */
+    get refusals(): number;
     /** Tells `watcher` the result of every dial and every loss. It returns the function that stops this. */
     onState(watcher: (state: LinkState) => void): () => void;
     /** Resolves when the link is live: at once, if it is. It rejects if the client is refused or closed. */

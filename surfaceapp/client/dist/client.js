@@ -15,6 +15,7 @@ export class Client {
     #watchers = new Set();
     #state = "connecting";
     #refusal;
+    #refusals = 0;
     #nextId = 0;
     constructor(options = {}) {
         this.#version = options.version;
@@ -35,6 +36,10 @@ export class Client {
     /** Why the state is `unauthenticated` or `incompatible`. */
     get refusal() {
         return this.#refusal;
+    }
+    /** How often the server has turned this client away. What was read before the last time may be another user's. */
+    get refusals() {
+        return this.#refusals;
     }
     /** Tells `watcher` the result of every dial and every loss. It returns the function that stops this. */
     onState(watcher) {
@@ -203,6 +208,8 @@ export class Client {
     #setState(state, refusal) {
         this.#state = state;
         this.#refusal = refusal;
+        if (refusal)
+            this.#refusals++;
         if (state !== "live") {
             const orphans = [...this.#pending.values()];
             this.#pending.clear();

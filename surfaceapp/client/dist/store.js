@@ -1,11 +1,19 @@
 // Live values for any framework, or none. The React and Solid hooks are thin layers over these.
 export const unknown = { value: undefined, error: undefined, stale: false };
-/** `start` runs for the first listener, and the function that it returns after the last one. */
-function createStore(initial, start) {
+/**
+ * `start` runs for the first listener, and the function that it returns after the last one.
+ * A store without a listener hears of no refusal, so it compares `refusals` to know when to forget its value.
+ */
+function createStore(initial, start, refusals = () => 0) {
     const listeners = new Set();
     let current = initial;
     let stop;
-    const get = () => current;
+    let refusalsWhenStopped;
+    const get = () => {
+        if (refusalsWhenStopped !== undefined && refusalsWhenStopped !== refusals())
+            current = initial;
+        return current;
+    };
     const set = (value) => {
         if (value === current)
             return;
@@ -17,6 +25,8 @@ function createStore(initial, start) {
     };
     const subscribe = (listener) => {
         const own = (value) => listener(value); // one function may listen twice
+        current = get();
+        refusalsWhenStopped = undefined;
         stop ??= start(set, get);
         listeners.add(own);
         own(current);
@@ -25,13 +35,18 @@ function createStore(initial, start) {
                 return;
             stop?.();
             stop = undefined;
+            refusalsWhenStopped = refusals();
         };
     };
     return { get, subscribe };
 }
+/** A store of what the server has said. It forgets that after a refusal, since another user may come next. */
+function remoteStore(client, start) {
+    return createStore(unknown, start, () => client.refusals);
+}
 /** One subscription, whose frames are folded into a value. The fold starts from undefined with each snapshot. */
 function followStore(client, tag, input, fold, batch = (run) => run()) {
-    return createStore(unknown, (set, get) => {
+    return remoteStore(client, (set, get) => {
         let folded;
         const stop = client.follow(tag, input, {
             opened: () => {
@@ -46,7 +61,11 @@ function followStore(client, tag, input, fold, batch = (run) => run()) {
             lost: () => set({ ...get(), stale: true }),
             // The next token may be another user's.
             refused: (error) => set({ value: undefined, error, stale: false }),
-            end: (error) => set({ value: get().value, error, stale: false }),
+            end: (error) => {
+                // After a new token the member may be outside the caller's exposure.
+                const value = error?.code === "unknown_member" ? undefined : get().value;
+                set({ value, error, stale: false });
+            },
         });
         return () => {
             stop();
@@ -94,7 +113,7 @@ export function streamStore(client, name, input, fold, batch) {
 /** The answer of a procedure that only reads. It is asked again when the link returns, and is stale until then. */
 export function queryStore(client, name, input) {
     let ask;
-    const store = createStore(unknown, (set, get) => {
+    const store = remoteStore(client, (set, get) => {
         let asking;
         ask = async () => {
             asking?.abort();

@@ -37,6 +37,7 @@ export class Client<S extends SurfaceTypes> {
   readonly #watchers = new Set<(state: LinkState) => void>();
   #state: LinkState = "connecting";
   #refusal: SurfaceError<never> | undefined;
+  #refusals = 0;
   #nextId = 0;
 
   constructor(options: ClientOptions = {}) {
@@ -60,6 +61,11 @@ export class Client<S extends SurfaceTypes> {
   /** Why the state is `unauthenticated` or `incompatible`. */
   get refusal(): SurfaceError<never> | undefined {
     return this.#refusal;
+  }
+
+  /** How often the server has turned this client away. What was read before the last time may be another user's. */
+  get refusals(): number {
+    return this.#refusals;
   }
 
   /** Tells `watcher` the result of every dial and every loss. It returns the function that stops this. */
@@ -230,6 +236,7 @@ export class Client<S extends SurfaceTypes> {
   #setState(state: LinkState, refusal?: SurfaceError<never>): void {
     this.#state = state;
     this.#refusal = refusal;
+    if (refusal) this.#refusals++;
     if (state !== "live") {
       const orphans = [...this.#pending.values()];
       this.#pending.clear();

@@ -24,12 +24,21 @@ export interface Remote<T, Refusal = unknown> {
 
 export const unknown: Remote<never, never> = { value: undefined, error: undefined, stale: false };
 
-/** `start` runs for the first listener, and the function that it returns after the last one. */
-function createStore<T>(initial: T, start: (set: (value: T) => void, get: () => T) => () => void): Store<T> {
+type Start<T> = (set: (value: T) => void, get: () => T) => () => void;
+
+/**
+ * `start` runs for the first listener, and the function that it returns after the last one.
+ * A store without a listener hears of no refusal, so it compares `refusals` to know when to forget its value.
+ */
+function createStore<T>(initial: T, start: Start<T>, refusals = () => 0): Store<T> {
   const listeners = new Set<(value: T) => void>();
   let current = initial;
   let stop: (() => void) | undefined;
-  const get = () => current;
+  let refusalsWhenStopped: number | undefined;
+  const get = () => {
+    if (refusalsWhenStopped !== undefined && refusalsWhenStopped !== refusals()) current = initial;
+    return current;
+  };
   const set = (value: T) => {
     if (value === current) return;
     current = value;
@@ -39,6 +48,8 @@ function createStore<T>(initial: T, start: (set: (value: T) => void, get: () => 
   };
   const subscribe = (listener: (value: T) => void) => {
     const own = (value: T) => listener(value); // one function may listen twice
+    current = get();
+    refusalsWhenStopped = undefined;
     stop ??= start(set, get);
     listeners.add(own);
     own(current);
@@ -46,9 +57,18 @@ function createStore<T>(initial: T, start: (set: (value: T) => void, get: () => 
       if (!listeners.delete(own) || listeners.size > 0) return;
       stop?.();
       stop = undefined;
+      refusalsWhenStopped = refusals();
     };
   };
   return { get, subscribe };
+}
+
+/** A store of what the server has said. It forgets that after a refusal, since another user may come next. */
+function remoteStore<S extends SurfaceTypes, T>(
+  client: Client<S>,
+  start: Start<Remote<T, S["refusal"]>>,
+): Store<Remote<T, S["refusal"]>> {
+  return createStore(unknown, start, () => client.refusals);
 }
 
 /** Runs the folding of a batch of frames together with its listeners, as Solid's `batch` does. */
@@ -62,7 +82,7 @@ function followStore<S extends SurfaceTypes, Frame, T>(
   fold: (value: T | undefined, frames: Frame[]) => T | undefined,
   batch: Batch = (run) => run(),
 ): Store<Remote<T, S["refusal"]>> {
-  return createStore<Remote<T, S["refusal"]>>(unknown, (set, get) => {
+  return remoteStore<S, T>(client, (set, get) => {
     let folded: T | undefined;
     const stop = client.follow<Frame>(tag, input, {
       opened: () => {
@@ -77,7 +97,11 @@ function followStore<S extends SurfaceTypes, Frame, T>(
       lost: () => set({ ...get(), stale: true }),
       // The next token may be another user's.
       refused: (error) => set({ value: undefined, error, stale: false }),
-      end: (error) => set({ value: get().value, error, stale: false }),
+      end: (error) => {
+        // After a new token the member may be outside the caller's exposure.
+        const value = error?.code === "unknown_member" ? undefined : get().value;
+        set({ value, error, stale: false });
+      },
     });
     return () => {
       stop();
@@ -155,7 +179,7 @@ export function queryStore<S extends SurfaceTypes, N extends Name<S["procedures"
   input: Input<S["procedures"][N]>,
 ): QueryStore<Remote<Output<S["procedures"][N]>, S["refusal"]>> {
   let ask: (() => void) | undefined;
-  const store = createStore<Remote<Output<S["procedures"][N]>, S["refusal"]>>(unknown, (set, get) => {
+  const store = remoteStore<S, Output<S["procedures"][N]>>(client, (set, get) => {
     let asking: AbortController | undefined;
     ask = async () => {
       asking?.abort();

@@ -43,6 +43,36 @@ test("a revoked token is replaced if it can be, and otherwise takes the values w
   expect(title.get()).toMatchObject({ value: undefined, error: { code: "unauthenticated" } });
 });
 
+test("a store that had no listener when the token was refused keeps nothing for the next user", async () => {
+  let token = "first";
+  const { client } = await serve({ token: () => token }, "-token", "first");
+  const title = cellStore(client, "title");
+  const stop = title.subscribe(() => {});
+  await expect.poll(() => title.get().value).toBe("untitled");
+  stop();
+
+  await client.call("revoke", "second").catch(() => {});
+  await expect.poll(() => client.state).toBe("unauthenticated");
+  token = "second";
+  client.redial();
+  await client.live();
+  const shown: unknown[] = [];
+  onTestFinished(title.subscribe(({ value }) => shown.push(value)));
+  await expect.poll(() => shown).toEqual([undefined, "untitled"]);
+});
+
+test("a store drops its value when a new token may not read the member", async () => {
+  let token = "first";
+  const { client } = await serve({ token: () => token }, "-token", "first");
+  const title = cellStore(client, "title");
+  onTestFinished(title.subscribe(() => {}));
+  await expect.poll(() => title.get().value).toBe("untitled");
+
+  token = "guest";
+  await client.call("revoke", "guest").catch(() => {});
+  await expect.poll(title.get).toMatchObject({ value: undefined, error: { code: "unknown_member" } });
+});
+
 test("a client of another major version is refused when it connects", async () => {
   const newer = await serve({ version: "1.7" });
   await newer.client.live();

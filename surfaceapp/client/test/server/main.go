@@ -90,7 +90,12 @@ func main() {
 	})
 	crash.Serve(srv, func(context.Context, struct{}) (struct{}, error) { panic("a private detail") })
 
-	options := surfaceapp.Options{Expose: public}
+	options := surfaceapp.Options{ExposeFor: func(caller surface.Caller) *surface.Exposure {
+		if caller.User == "guest" {
+			return nil
+		}
+		return public
+	}}
 	var current atomic.Pointer[credential]
 	current.Store(&credential{*token, make(chan struct{})})
 	revoke.Serve(srv, func(_ context.Context, next string) (struct{}, error) {
@@ -120,7 +125,7 @@ func (c *credential) admit(r *http.Request) (surface.Caller, *surfaceapp.Denial)
 	if surfaceapp.BearerToken(r) != c.token {
 		return surface.Caller{}, &surfaceapp.Denial{Status: http.StatusUnauthorized, Message: "unknown token"}
 	}
-	return surface.Caller{Revoked: c.revoked}, nil
+	return surface.Caller{User: c.token, Revoked: c.revoked}, nil
 }
 
 func must[T any](v T, err error) T {
