@@ -15,7 +15,7 @@ type Caller struct {
 	// User names the authenticated user, if the face knows one. It must differ
 	// between users, since it also decides whose an MCP session is.
 	User string
-	// Principal is the application's own account of that user. See [PrincipalFrom].
+	// Principal is that user as a value of the application's own type. See [PrincipalFrom].
 	Principal any
 	// Expires, unless it is zero, is when the caller's links end.
 	Expires time.Time

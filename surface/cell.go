@@ -157,7 +157,7 @@ func (st *CellState[T]) write(change func(T) (T, error), approve func(T) error) 
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	st.current = next // also if it is the same, for the fields that JSON does not show
+	st.current = next // even if the JSON is equal, since fields that JSON does not show may differ
 	if !same {
 		st.changed.Fire()
 	}

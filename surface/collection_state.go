@@ -118,7 +118,7 @@ func (st *CollectionState[T]) commit(d Delta[T], approve func() error) error {
 		case st.differs(st.items[key], item):
 			changed = append(changed, key)
 		case st.equal != nil:
-			delete(next, key) // otherwise it is stored, for the fields that JSON does not show
+			delete(next, key) // an item with equal JSON is still stored, since its other fields may differ
 		}
 	}
 	if approve != nil && len(changed) > 0 {

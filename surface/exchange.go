@@ -37,7 +37,7 @@ func (l *link) interrupt(x *exchange) {
 	l.out.Put(wire.Prompt, `{"_tag":"Interrupt","requestId":`, x.id, "", nil, "}\n")
 }
 
-// request opens x. Headers is empty or starts with a comma.
+// request sends the frame that opens x. Its headers are results of encodeHeader, joined.
 func (l *link) request(ctx context.Context, x *exchange, tag string, payload []byte, headers string) error {
 	headers = l.session.headers + outgoingHeaders(ctx) + l.versionHeader(x) + headers
 	tail := `,"headers":[]}` + "\n"

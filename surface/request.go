@@ -146,7 +146,7 @@ func (r *request) blamesThisServer(e *Error) bool {
 	case !e.fromClient:
 		return false
 	case e.framework:
-		return e.Code != CodeOverflow // events that we missed, our reader has missed too
+		return e.Code != CodeOverflow // if this server missed events, so has its reader
 	}
 	aboutOurCall := e.Code == CodeBadInput || e.Code == CodeUnauthenticated
 	return aboutOurCall && r.member.surface.refusals[e.tag] == nil

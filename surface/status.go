@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// ClientState is how a client stands with its server.
+// ClientState is the state of a client's link to its server.
 type ClientState string
 
 // The states of a client.
@@ -82,7 +82,7 @@ func (s *session) status() (Status, <-chan struct{}) {
 	return status, s.changed.Next()
 }
 
-// Status returns how c stands now.
+// Status returns c's status now.
 func (c *Client) Status() Status {
 	status, _ := c.status()
 	return status

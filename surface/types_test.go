@@ -88,6 +88,15 @@ func TestAUnionTravelsWithItsTag(t *testing.T) {
 	wantBadInput[map[string]formula](t, `{"a":{"op":"amount","value":-1}}`, `field "a.value": minimum`)
 }
 
+func TestAUnionCanBeStoredAsItTravels(t *testing.T) {
+	stored, err := surface.Marshal[formula](amount{Value: 2})
+	check(t, err)
+	equal(t, string(stored), `{"op":"amount","value":2}`)
+	var read formula
+	check(t, surface.Unmarshal(stored, &read))
+	equal[formula](t, read, amount{Value: 2})
+}
+
 func TestABadUnionIsJudgedByItsOwnVariant(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"value":1}`:  `missing field "op"`,
@@ -207,14 +216,9 @@ func TestATypeThatWouldFailItsFirstCallFailsTheCheck(t *testing.T) {
 	wantText(t, panicOf(func() { surface.Union("value", map[string]clashing{"a": amount{}}) }), `has a field "value"`)
 }
 
-type (
-	numbered struct {
-		ID int `json:"id"`
-	}
-	named struct {
-		ID string `json:"id"`
-	}
-)
+type numbered struct {
+	ID int `json:"id"`
+}
 
 func TestASchemaSaysWhatTheEncoderWrites(t *testing.T) {
 	type hiding struct {
@@ -253,9 +257,11 @@ func TestATagThatWouldGiveAWrongSchemaFailsTheCheck(t *testing.T) {
 			Wait time.Duration `json:"wait,omitzero" jsonschema:"default=5s"`
 		}
 		unnamed struct{ surface.Kind }
+		left    struct{ ID int }
+		right   struct{ ID string }
 		twice   struct {
-			numbered
-			named //nolint:govet // the clash is what is tested
+			left
+			right
 		}
 	)
 	_, srv := newServer()
@@ -266,7 +272,7 @@ func TestATagThatWouldGiveAWrongSchemaFailsTheCheck(t *testing.T) {
 		"ends at a comma":         echo[cutPattern](srv, "d").Member,
 		`"5s" is not a number`:    echo[worded](srv, "e").Member,
 		"give it a name":          echo[unnamed](srv, "f").Member,
-		`"id" twice at one depth`: echo[twice](srv, "g").Member,
+		`"ID" twice at one depth`: echo[twice](srv, "g").Member,
 	} {
 		wantText(t, srv.Check(surface.Expose(m)), want)
 	}

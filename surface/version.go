@@ -2,7 +2,8 @@ package surface
 
 import (
 	"fmt"
-	"strings"
+
+	"github.com/odu-ci/odu/surface/internal/wire"
 )
 
 // VersionHeader is the request header in which a client states the version of
@@ -56,15 +57,10 @@ func (r *request) checkVersion() error {
 		return nil
 	}
 	stated, served := r.header(VersionHeader), r.surface.version
-	if stated == "" || served == "" || majorVersion(stated) == majorVersion(served) {
+	if stated == "" || served == "" || wire.MajorVersion(stated) == wire.MajorVersion(served) {
 		return nil
 	}
 	return frameworkRefusal(CodeIncompatible, fmt.Sprintf(
 		"this client speaks version %.40q of %s, and the server %q; upgrade the older of the two",
 		stated, r.surface.name, served))
-}
-
-func majorVersion(version string) string {
-	major, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
-	return major
 }

@@ -14,8 +14,9 @@ import (
 type View[T any] func(ctx context.Context, key string, item T) bool
 
 // ServeView shows each caller only the items that view allows, on every face.
-// A hidden item looks like an absent one, and one that changes its owner comes
-// and goes. Through [NewUpsert] and [NewDelete] a caller can neither change a
+// A hidden item looks like an absent one. An item that enters a caller's view
+// arrives as an upsert, and one that leaves it as a removal.
+// Through [NewUpsert] and [NewDelete] a caller can neither change a
 // hidden item nor write one. Call it once, before serving.
 func (c *Collection[T]) ServeView(srv *Server, view View[T]) {
 	srv.mu.Lock()

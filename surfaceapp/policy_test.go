@@ -126,13 +126,8 @@ func checkHostsAndOrigins(t *testing.T, own string) {
 		{"ci.example.net", []string{"http://ci.example.net"}, 403},
 	} {
 		for path, ok := range map[string]int{"/": 200, "/public": 200, surfaceapp.RPCPath: 101} {
-			if got := statusOf(
-				t,
-				connect(t, own),
-				path,
-				c.host,
-				c.origins...); (c.want == admitted && got != ok) ||
-				(c.want != admitted && got != c.want) {
+			got := statusOf(t, connect(t, own), path, c.host, c.origins...)
+			if (c.want == admitted && got != ok) || (c.want != admitted && got != c.want) {
 				t.Errorf("%s with Host %s and Origin %q: %d", path, c.host, c.origins, got)
 			}
 		}
@@ -187,6 +182,22 @@ func TestPrivateMembersAreServedOnlyOnTheSocket(t *testing.T) {
 			t.Errorf("private=%v: %v", private, err)
 		}
 		_ = client.Close()
+	}
+}
+
+func TestA401SaysWhichCredentialToSend(t *testing.T) {
+	for challenge, want := range map[string]string{"": "Bearer", `Basic realm="jobs"`: `Basic realm="jobs"`} {
+		policy := func(*http.Request) (surface.Caller, *surfaceapp.Denial) {
+			return surface.Caller{}, &surfaceapp.Denial{Status: http.StatusUnauthorized, Challenge: challenge}
+		}
+		handler := surfaceapp.Handler(surface.NewServer(surface.New("test", "1.0")), surfaceapp.Options{Policy: policy})
+		for _, path := range []string{"/", surfaceapp.RPCPath} {
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), "GET", "http://localhost"+path, nil))
+			if got := answer.Header().Get("WWW-Authenticate"); got != want {
+				t.Errorf("%s: got %q, want %q", path, got, want)
+			}
+		}
 	}
 }
 

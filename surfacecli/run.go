@@ -26,8 +26,8 @@ func Main(ctx context.Context, root *cobra.Command, args []string) int {
 }
 
 // Run executes one command line, without the program's name, prints its error
-// and returns its [ExitCode]. Every command of the tree gets the manners of the
-// generated ones: a wrong word, flag or count of arguments is bad usage, and a
+// and returns its [ExitCode]. Every command of the tree reports mistakes as the
+// generated ones do: a wrong word, flag or count of arguments is bad usage, and a
 // near miss gets a suggestion. A tree serves one command line.
 //
 // A program that prefers cobra's own Execute can use that, with [ExitCode].

@@ -267,12 +267,8 @@ func TestARestartFailsOnlyTheOpenCall(t *testing.T) {
 	cancel()
 	_ = first.srv.Shutdown(now) // it reports the open call
 
-	if err := receive(
-		t,
-		ended,
-		"the call to end",
-	); err == nil ||
-		!strings.Contains(err.Error(), "MCP connection still works") {
+	err := receive(t, ended, "the call to end")
+	if err == nil || !strings.Contains(err.Error(), "MCP connection still works") {
 		t.Errorf("the open call ended with %v", err)
 	}
 	receive(t, u.updated, "news of the new snapshot")

@@ -94,17 +94,8 @@ func TestBadRequestsAreRefusedBeforeAnyCall(t *testing.T) {
 		{http.StatusBadRequest, "{", "Accept", "*/*"},
 		{http.StatusRequestEntityTooLarge, callHang + strings.Repeat(" ", surfacemcp.MaxBody), "Accept", "*/*"},
 	} {
-		if got := send(
-			t.Context(),
-			web,
-			"POST",
-			c.body,
-			"Mcp-Session-Id",
-			"s",
-			c.header,
-			c.value,
-		); got.status != c.want ||
-			len(a.open) > 0 {
+		got := send(t.Context(), web, "POST", c.body, "Mcp-Session-Id", "s", c.header, c.value)
+		if got.status != c.want || len(a.open) > 0 {
 			t.Errorf("%s: %.20s: got %+v, want %d", c.header, c.value, got, c.want)
 		}
 	}

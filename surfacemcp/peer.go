@@ -24,8 +24,8 @@ type (
 
 func senderFrom(ctx context.Context) *sender { return ctx.Value(senderKey{}).(*sender) }
 
-// open returns a client, and a context to call it with that ends with until. Its values
-// are the sender's: those of the SDK's context are of the request that began the session.
+// open returns a client, and a context for its calls that ends when until does. The context has the values
+// of the sender's own request. The SDK's context would have those of the request that began the session.
 func (s *sender) open(until context.Context) (context.Context, *surface.Client, func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
 	stopWatching := context.AfterFunc(until, cancel)

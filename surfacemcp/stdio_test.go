@@ -16,15 +16,8 @@ func serveLines(t *testing.T, lines ...string) (output string, took time.Duratio
 		defer client.Close()
 		var out strings.Builder
 		start := time.Now()
-		if err := mustNew(
-			t,
-			options(),
-		).Serve(
-			t.Context(),
-			client,
-			strings.NewReader(strings.Join(lines, "\r\n")),
-			&out,
-		); err != nil {
+		err := mustNew(t, options()).Serve(t.Context(), client, strings.NewReader(strings.Join(lines, "\r\n")), &out)
+		if err != nil {
 			t.Error(err)
 		}
 		output, took = out.String(), time.Since(start)

@@ -36,11 +36,8 @@ type user struct {
 
 // subscribe also waits for the answer where the SDK's client does not.
 func (u *user) subscribe(ctx context.Context, uri string) error {
-	if err := u.Subscribe(
-		ctx,
-		&mcp.SubscribeParams{URI: uri},
-	); err != nil ||
-		u.InitializeResult().ProtocolVersion != sessionless {
+	err := u.Subscribe(ctx, &mcp.SubscribeParams{URI: uri})
+	if err != nil || u.InitializeResult().ProtocolVersion != sessionless {
 		return err
 	}
 	select {
@@ -95,11 +92,8 @@ func connect(t *testing.T, link mcp.Transport, version string) *user {
 		}
 	})
 	var err error
-	if u.ClientSession, err = client.Connect(
-		t.Context(),
-		link,
-		&mcp.ClientSessionOptions{ProtocolVersion: version},
-	); err != nil {
+	u.ClientSession, err = client.Connect(t.Context(), link, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = u.Close() })

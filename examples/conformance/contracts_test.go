@@ -234,12 +234,8 @@ func TestContractAPathAndAnUploadGiveTheSameAttachments(t *testing.T) {
 
 func TestContractAFaceWithoutTheCapabilityRefusesAttachments(t *testing.T) {
 	a := newApp(t, textOnly)
-	if offer, err := surface.Capabilities.Call(
-		t.Context(),
-		a.client,
-		surface.Empty{},
-	); err != nil ||
-		offer.Attachments != nil {
+	offer, err := surface.Capabilities.Call(t.Context(), a.client, surface.Empty{})
+	if err != nil || offer.Attachments != nil {
 		t.Errorf("the offer is %+v, %v", offer, err)
 	}
 	_, upload, _ := files(t)

@@ -34,9 +34,7 @@ func TestTheTutorialWordForWord(t *testing.T) {
 	home := t.TempDir()
 	goEnv := strings.Split(exampletest.At(t, "go").Run("env", "GOCACHE", "GOMODCACHE", "GOPROXY"), "\n")
 	env := []string{
-		"CLONE=" + publish(
-			t,
-		),
+		"CLONE=" + publish(t),
 		"HOME=" + home,
 		"GOWORK=",
 		"GOFLAGS=-modcacherw -trimpath",
@@ -74,10 +72,8 @@ func TestTheTutorialWordForWord(t *testing.T) {
 	if !slices.Equal(changed, []string{"api.go", "server.go"}) {
 		t.Errorf("adding members changed %q; want only the declaration and the handlers", changed)
 	}
-	if mod := term.Run(
-		"cat go.mod",
-	); strings.Contains(mod, "replace") ||
-		!strings.Contains(mod, "odu/surface v0.0.0-2026") {
+	mod := term.Run("cat go.mod")
+	if strings.Contains(mod, "replace") || !strings.Contains(mod, "odu/surface v0.0.0-2026") {
 		t.Errorf("the framework did not come from the git URL:\n%s", mod)
 	}
 }

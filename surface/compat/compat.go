@@ -19,12 +19,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/invopop/jsonschema"
 
 	"github.com/odu-ci/odu/surface"
+	"github.com/odu-ci/odu/surface/internal/wire"
 	"github.com/odu-ci/odu/surface/schemas"
 )
 
@@ -155,7 +155,7 @@ func Compare(before, after []byte) ([]Change, error) {
 		switch {
 		case current == nil:
 			found.add("surface "+name, "it is no longer exposed")
-		case major(old.Version) != major(current.Version):
+		case wire.MajorVersion(old.Version) != wire.MajorVersion(current.Version):
 			sameMajors = false
 			what := fmt.Sprintf("its version went from %s to %s", old.Version, current.Version)
 			found = append(found, Change{Where: "surface " + name, What: what, NewMajor: true})
@@ -179,11 +179,6 @@ func (d description) check() error {
 		return errors.New("not a description of an exposure: it lists no members")
 	}
 	return nil
-}
-
-func major(version string) string {
-	first, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
-	return first
 }
 
 type changes []Change

@@ -24,6 +24,9 @@ import (
 
 const scope = "github.com/odu-ci/odu/surface/surfaceotel"
 
+// propagator reads and writes the headers of W3C Trace Context.
+var propagator propagation.TraceContext
+
 // An Option adjusts [Server] or [Client].
 type Option func(*config)
 
@@ -32,18 +35,10 @@ func WithTracerProvider(provider trace.TracerProvider) Option {
 	return func(c *config) { c.tracer = provider.Tracer(scope) }
 }
 
-// WithPropagator says which headers carry a trace. The default is W3C Trace Context.
-func WithPropagator(propagator propagation.TextMapPropagator) Option {
-	return func(c *config) { c.propagator = propagator }
-}
-
-type config struct {
-	tracer     trace.Tracer
-	propagator propagation.TextMapPropagator
-}
+type config struct{ tracer trace.Tracer }
 
 func configure(opts []Option) *config {
-	c := &config{tracer: otel.Tracer(scope), propagator: propagation.TraceContext{}}
+	c := &config{tracer: otel.Tracer(scope)}
 	for _, opt := range opts {
 		opt(c)
 	}
@@ -56,10 +51,10 @@ func Server(opts ...Option) surface.Interceptor {
 	c := configure(opts)
 	return func(ctx context.Context, call surface.Call, next func(context.Context) error) error {
 		headers := propagation.MapCarrier{}
-		for _, name := range c.propagator.Fields() {
+		for _, name := range propagator.Fields() {
 			headers[name] = surface.Header(ctx, name)
 		}
-		ctx, span := c.start(c.propagator.Extract(ctx, headers), call, trace.SpanKindServer)
+		ctx, span := c.start(propagator.Extract(ctx, headers), call, trace.SpanKindServer)
 		defer span.End()
 		span.SetAttributes(attribute.String("surface.link", surface.CallerFrom(ctx).Link))
 		return record(ctx, span, call, next, false)
@@ -74,7 +69,7 @@ func Client(opts ...Option) surface.Interceptor {
 		ctx, span := c.start(ctx, call, trace.SpanKindClient)
 		defer span.End()
 		headers := propagation.MapCarrier{}
-		c.propagator.Inject(ctx, headers)
+		propagator.Inject(ctx, headers)
 		for name, value := range headers {
 			ctx = surface.WithHeader(ctx, name, value)
 		}

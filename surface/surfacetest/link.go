@@ -68,20 +68,12 @@ func errorsHaveKinds(t *testing.T, f *fixture, c *surface.Client) {
 func reservedMembersAndHeaders(t *testing.T, f *fixture, c *surface.Client) {
 	out, err := c.Call(t.Context(), "surface/system/live", []byte("{}"))
 	wantJSON(t, out, err, "{}")
-	if id, err := surface.Identify.Call(
-		t.Context(),
-		c,
-		surface.Empty{},
-	); err != nil ||
-		id.ProcessID != surface.ProcessID() {
+	id, err := surface.Identify.Call(t.Context(), c, surface.Empty{})
+	if err != nil || id.ProcessID != surface.ProcessID() {
 		t.Errorf("identity: %+v, %v", id, err)
 	}
-	if got, err := f.header.Call(
-		surface.WithHeader(t.Context(), "Trace", "a\"\n"),
-		c,
-		struct{}{},
-	); err != nil ||
-		got != "a\"\n" {
+	got, err := f.header.Call(surface.WithHeader(t.Context(), "Trace", "a\"\n"), c, struct{}{})
+	if err != nil || got != "a\"\n" {
 		t.Errorf("header: %q, %v", got, err)
 	}
 }
@@ -91,12 +83,8 @@ func concurrentCalls(t *testing.T, f *fixture, c *surface.Client) {
 	for i := range 32 {
 		callers.Go(func() {
 			for n := 1; n <= 20; n++ {
-				if out, err := f.echo.Call(
-					t.Context(),
-					c,
-					message{Text: strconv.Itoa(i), Count: n},
-				); err != nil || out.Text != strconv.Itoa(i) ||
-					out.Count != n {
+				out, err := f.echo.Call(t.Context(), c, message{Text: strconv.Itoa(i), Count: n})
+				if err != nil || out.Text != strconv.Itoa(i) || out.Count != n {
 					t.Errorf("call %d of caller %d: %+v, %v", n, i, out, err)
 				}
 			}

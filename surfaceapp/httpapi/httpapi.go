@@ -103,8 +103,8 @@ func (h *handler) describe(w http.ResponseWriter, exposure *surface.Exposure) {
 	writeJSON(w, http.StatusOK, document)
 }
 
-// setHeaders also takes back those of surfaceapp's that do nothing here, as they
-// are larger than most answers. No answer is a page, and only a GET can be cached or embedded.
+// setHeaders forbids caching, and removes the security headers that only a page needs, since they
+// are larger than most answers. The answer to a POST can be neither cached nor embedded, so it needs fewer still.
 func setHeaders(header http.Header, method string) {
 	delete(header, "Content-Security-Policy")
 	delete(header, "X-Frame-Options")
@@ -189,7 +189,7 @@ func (h *handler) call(w http.ResponseWriter, r *http.Request, procedure target)
 
 // readInput returns the body, or answers why it cannot be an input.
 func readInput(w http.ResponseWriter, r *http.Request) (input []byte, ok bool) {
-	// No page can send this type to another site without that site's consent, so it is asked of an empty body too.
+	// A page cannot send this type to another site without consent. So it is required even with an empty body.
 	if !isJSON(r.Header.Get("Content-Type")) {
 		refusal := surface.Refuse(surface.CodeBadInput, "send the input as JSON, with Content-Type: %s", jsonType)
 		writeJSON(w, http.StatusUnsupportedMediaType, refusal.JSON())

@@ -49,7 +49,7 @@ func Document(root *surface.Surface, e *surface.Exposure, siblings map[string]*s
 	}
 	components := object{failureName: d.failure(members)}
 
-	// Answers have taken the plain names. A recursive input differs from the same type as an answer.
+	// A recursive type has one schema as an answer and another as an input, which gets this suffix.
 	d.catalog.Suffix = "Input"
 	for _, m := range members {
 		d.addMember(m)

@@ -125,14 +125,8 @@ exec sleep 600`
 	if saw, _ := os.ReadFile(manager.Home + "/saw"); string(saw) != "secret ${HOME} $$\n" {
 		t.Errorf("it saw %q", saw)
 	}
-	if unit := manager.Run(
-		t,
-		"systemctl",
-		"--user",
-		"show",
-		"my-test-*",
-	); !strings.Contains(unit, "ActiveState=active") ||
-		strings.Contains(unit, "secret") {
+	unit := manager.Run(t, "systemctl", "--user", "show", "my-test-*")
+	if !strings.Contains(unit, "ActiveState=active") || strings.Contains(unit, "secret") {
 		t.Errorf("its scope: %s", unit)
 	}
 }

@@ -121,7 +121,7 @@ func (s *Supervisor) converge(parent context.Context, command func() (Spec, erro
 		case next == incompatible:
 			return Status{}, &IncompatibleError{Want: s.Want, Running: *seen.Hello}
 		case next == stranger:
-			// A daemon that exits between its answer and the look at the lock looks foreign once.
+			// A daemon may exit after it has answered and before the lock is read. It then seems foreign, but only once.
 			foreignLooks++
 			if foreignLooks == maxForeignLooks {
 				return Status{}, fmt.Errorf(

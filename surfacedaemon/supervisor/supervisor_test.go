@@ -141,11 +141,8 @@ func TestOnlyAnUpgradeReplacesADaemon(t *testing.T) {
 	t.Parallel()
 	home := newHome(t)
 	first := ensure(t, program(home, "1.1", "a", ""))
-	if reused := ensure(
-		t,
-		program(home, "1.0", "b", ""),
-	); reused.PID != first.PID || !reused.OtherBuild ||
-		reused.Started {
+	reused := ensure(t, program(home, "1.0", "b", ""))
+	if reused.PID != first.PID || !reused.OtherBuild || reused.Started {
 		t.Errorf("another build: %+v", reused)
 	}
 	next := program(home, "2.0", "c", "")
@@ -192,15 +189,8 @@ func TestAFailedStartIsToldInTheDaemonsWords(t *testing.T) {
 	for quirk, want := range map[string]string{
 		"fails": "the port is taken", "crashes": "exited before it was ready; see " + home.Log(),
 	} {
-		if _, err := program(
-			home,
-			"1.0",
-			"a",
-			quirk,
-		).Ensure(
-			t.Context(),
-		); err == nil ||
-			!strings.Contains(err.Error(), want) {
+		_, err := program(home, "1.0", "a", quirk).Ensure(t.Context())
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", quirk, err)
 		}
 	}
@@ -221,10 +211,8 @@ func TestARefusedDrainIsRespected(t *testing.T) {
 	t.Parallel()
 	s := program(newHome(t), "1.0", "a", "undrainable")
 	first := ensure(t, s)
-	if _, err := s.Upgrade(
-		t.Context(),
-	); !errors.As(err, new(*surfacedaemon.DrainRefused)) ||
-		!strings.Contains(err.Error(), "unsaved work") {
+	_, err := s.Upgrade(t.Context())
+	if !errors.As(err, new(*surfacedaemon.DrainRefused)) || !strings.Contains(err.Error(), "unsaved work") {
 		t.Errorf("upgrade: %v", err)
 	}
 	if again := ensure(t, s); again.PID != first.PID {

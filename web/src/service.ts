@@ -45,7 +45,7 @@ export function useListing(input: Accessor<ListInput | undefined>) {
     return recent.value() || recent.error() ? input() : undefined;
   });
   const rows = createMemo(() => listing.value()?.rows.map((row) => recent.value()?.get(row.runId) ?? row));
-  // The last answer stays until the next one comes, and may be to another question.
+  // The last answer stays until the next one comes, so this notes which input it was for.
   const [answered, setAnswered] = createSignal<string>();
   createComputed(on(listing.value, () => setAnswered(JSON.stringify(input()))));
   const current = () => !!listing.value() && answered() === JSON.stringify(input());

@@ -51,7 +51,8 @@ type limit struct {
 }
 
 // Busiest is a hand-written verb: it runs in the command or the MCP server, as a client.
-var Busiest = surface.NewVerb("busiest", "List the processes that use the most CPU.", busiest, surface.ReadOnly())
+var Busiest = surface.NewVerb("busiest", "List the processes that use the most CPU.", busiest, surface.ReadOnly()).
+	Needing(Processes)
 
 func busiest(ctx context.Context, c *surface.Client, in limit) (all []Process, err error) {
 	for snapshot, err := range Processes.Watch(ctx, c) {

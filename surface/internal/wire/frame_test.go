@@ -55,10 +55,8 @@ func TestReader(t *testing.T) {
 func TestTheLargestFrameIsExact(t *testing.T) {
 	const ping = `{"_tag":"Ping"}`
 	largest := ping + strings.Repeat(" ", MaxFrame-len(ping))
-	if got, err := readAll(
-		strings.NewReader(largest + "\n" + largest + " \n"),
-	); len(got) != 1 ||
-		!errors.Is(err, ErrTooLarge) {
+	got, err := readAll(strings.NewReader(largest + "\n" + largest + " \n"))
+	if len(got) != 1 || !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %d frames, %v", len(got), err)
 	}
 }

@@ -53,7 +53,8 @@ export function spans(style: string, text: string): Span[] {
 function withoutColons(parameter: string): string {
   const [kind, mode, ...rest] = parameter.split(":");
   if (kind === "4") return mode === "0" ? "24" : "4";
-  // A colour space may come before the red, green and blue. 59 stands in for the underline's colour, which is not shown.
+  // A colour space may come before the red, green and blue.
+  // The colour of an underline is not shown, so it becomes 59, which only resets that colour.
   const colour = mode === "2" ? rest.slice(-3) : rest;
   return kind === "38" || kind === "48" ? [kind, mode, ...colour].join(";") : "59";
 }

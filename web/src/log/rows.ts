@@ -14,7 +14,7 @@ export interface LogRow {
   text: string;
   /** The escape codes of earlier rows whose style is still in force. */
   style: string;
-  /** Its last bytes, from the return before its frame: enough to split it again when more arrives. */
+  /** Its bytes from the carriage return before the visible text, to parse it again when more arrives. */
   raw: Uint8Array;
 }
 

@@ -1,4 +1,4 @@
-// Searches what the service has stored, not what the page has loaded. It outlives the log on show.
+// Searches what the service has stored, not what the page has loaded. A search stays when another log is opened.
 
 import {
   type Accessor,

@@ -13,7 +13,7 @@ function sentence({ kind, base = "", failures = 0, passes = 0, newTests, knownTe
   return `New: ${some(newTests ?? [])}. Already failing ${at}: ${some(knownTests ?? []) || "others"}`;
 }
 
-/** Whose failure it is, by the stored runs. */
+/** Says whether a failure is new, known or flaky, judged by the stored runs. */
 export function History(props: { history: FailureHistory; node: string }) {
   const unlisted = () => (props.history.changedTotal ?? 0) - (props.history.changed?.length ?? 0);
   return (

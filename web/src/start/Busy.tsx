@@ -25,7 +25,7 @@ export function useStart(requests: Requests) {
     });
   }
 
-  // Supersede starts what the page shows by then, in place of the one run that the notice named.
+  // Supersede uses the form as it is at the click, and replaces only the run that the notice named.
   const Busy = () => (
     <Show when={busy()} keyed>
       {({ existing, prepare }) => (

@@ -34,7 +34,7 @@ export function NewRun() {
 
   const requests = useRequests();
   const { start, Busy, dismiss } = useStart(requests);
-  // An answer about one checkout says nothing of the next.
+  // A notice is about one checkout, so it goes when the form names another.
   createEffect(
     on(named, () => {
       dismiss();

@@ -27,7 +27,7 @@ const blank = {
   /** Undefined until the user chooses. */
   content: undefined as Content | undefined,
   ref: "",
-  /** One a line, for the one picked recipe. */
+  /** The picked recipe's arguments, one on each line. */
   args: "",
   recipes: [] as string[],
   platforms: [] as string[],

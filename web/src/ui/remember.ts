@@ -1,4 +1,4 @@
-// What the user entered, and where they were, outlives the page that showed it: for this tab, until it closes.
+// Keeps what the user entered and where they had scrolled, through reloads and Back, until the tab closes.
 
 import { useLocation } from "@solidjs/router";
 import { type Accessor, createEffect, createMemo, on, onCleanup } from "solid-js";
