@@ -1,14 +1,23 @@
 package diagnose
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var (
-	pytestTitle  = lazy(`^_+ (?P<name>[^_ ].*|_[^ ].*) _+$`)
-	pytestEnd    = lazy(`^(?:={3,} |-{3,} (?:Captured|generated|coverage)|!{3,} )`)
-	pytestPlace  = lazy(`^(?:E\s+File "|file )?([^\s:"][^:"]*\.py)(?::|"?, line )(\d+)(?::|$)`)
-	pythonFrame  = lazy(`^[\s|]+File "(.+)", line (\d+)`)
-	pythonChain  = lazy(`^(?:During handling of the above|The above exception was the direct cause)`)
-	unittestRule = lazy(`^(?:={70}|-{70})$`)
+	pytestTitle = lazy(`^_+ (?P<name>[^_ ].*|_[^ ].*) _+$`)
+	// pytestSection knows the titles, since a test's own output may have rules of "=" too.
+	pytestSection = lazy(`^=+ (FAILURES|ERRORS|X?PASSES|XFAILURES|test session starts|warnings summary|` +
+		`short test summary info|slowest .*durations|tests coverage).* =+$`)
+	// pythonFunction names the function of a frame, or the one whose source pytest quotes.
+	pythonFunction  = lazy(`(?:^    (?:async )?def |:\d+: in |, line \d+, in )(\w+)`)
+	pythonAssertion = lazy(`^(?:E\s+)?AssertionError\b|^E\s+assert `)
+	pytestEnd       = lazy(`^(?:={3,} |-{3,} (?:Captured|generated|coverage)|!{3,} )`)
+	pytestPlace     = lazy(`^(?:E\s+File "|file )?([^\s:"][^:"]*\.py)(?::|"?, line )(\d+)(?::|$)`)
+	pythonFrame     = lazy(`^[\s|]+File "(.+)", line (\d+)`)
+	pythonChain     = lazy(`^(?:During handling of the above|The above exception was the direct cause)`)
+	unittestRule    = lazy(`^(?:={70}|-{70})$`)
 )
 
 func pythonTools() []*recogniser {
@@ -72,8 +81,8 @@ func pythonTools() []*recogniser {
 }
 
 func readPytest(w *window, f *finding) bool {
-	section := w.text(w.back(startsWith("===")))
-	inSection := strings.HasPrefix(section, "===")
+	section := w.text(w.back(pytestSection.is))
+	inSection := pytestSection.is(section)
 	if inSection && !strings.Contains(section, " FAILURES ") && !strings.Contains(section, " ERRORS ") {
 		return false
 	}
@@ -83,11 +92,19 @@ func readPytest(w *window, f *finding) bool {
 }
 
 // readTraceback finds the innermost frame of the checkout and the last exception, with which a traceback ends.
+// For a failed assertion it passes over a helper such as assert_equal, whose line is the same for every test.
 func (f *finding) readTraceback(places *placer) {
 	native := false // among the frames of a traceback in Python's own form
+	asserted := slices.ContainsFunc(f.lines, func(l line) bool { return pythonAssertion.is(l.text) })
+	inHelper := false
 	for i, l := range f.lines {
-		if !f.locate(places, pytestPlace, l.text) {
-			f.locate(places, pythonFrame, l.text)
+		if m := pythonFunction.match(l.text); m != nil {
+			inHelper = asserted && strings.HasPrefix(strings.TrimLeft(m[1], "_"), "assert")
+		}
+		var frame finding
+		found := frame.locate(places, pytestPlace, l.text) || frame.locate(places, pythonFrame, l.text)
+		if found && (!inHelper || f.File == "") {
+			f.File, f.Line = frame.File, frame.Line
 		}
 		startsError := i > 0 && strings.HasPrefix(l.text, "E  ") && !strings.HasPrefix(f.lines[i-1].text, "E")
 		if startsError || native && !indented(l.text) {
