@@ -32,8 +32,8 @@ var reporters = sync.OnceValue(func() map[int32]reporter {
 
 		unix.SYS_NEWFSTATAT:        uses(Examine, 0, 1, 3),
 		unix.SYS_STATX:             uses(Examine, 0, 1, 2),
-		unix.SYS_FACCESSAT:         uses(Examine, 0, 1, follows),
-		unix.SYS_FACCESSAT2:        uses(Examine, 0, 1, 3),
+		unix.SYS_FACCESSAT:         uses(Probe, 0, 1, follows),
+		unix.SYS_FACCESSAT2:        uses(Probe, 0, 1, 3),
 		unix.SYS_READLINKAT:        uses(Examine, 0, 1, stays),
 		unix.SYS_STATFS:            uses(Examine, workingDir, 0, follows),
 		unix.SYS_CHDIR:             uses(Examine, workingDir, 0, follows),
@@ -122,7 +122,7 @@ func uses(op Op, dir, path, flags int) reporter {
 		follow := flags == follows || flags >= 0 && c.args[flags]&unix.AT_SYMLINK_NOFOLLOW == 0
 		name := c.path(dir, path)
 		// With no path, the call is about the open file itself. To examine that adds nothing to having opened it.
-		if name == "" && op != Examine && dir != workingDir {
+		if name == "" && op != Examine && op != Probe && dir != workingDir {
 			name, follow = c.openFile(dir), true
 		}
 		c.access(op, name, follow)

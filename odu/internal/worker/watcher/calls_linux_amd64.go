@@ -12,7 +12,7 @@ func olderReporters() map[int32]reporter {
 
 		unix.SYS_STAT:     uses(Examine, workingDir, 0, follows),
 		unix.SYS_LSTAT:    uses(Examine, workingDir, 0, stays),
-		unix.SYS_ACCESS:   uses(Examine, workingDir, 0, follows),
+		unix.SYS_ACCESS:   uses(Probe, workingDir, 0, follows),
 		unix.SYS_READLINK: uses(Examine, workingDir, 0, stays),
 		unix.SYS_USELIB:   uses(Read, workingDir, 0, follows),
 		unix.SYS_GETDENTS: usesOpenFile(List),

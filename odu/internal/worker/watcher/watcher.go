@@ -15,6 +15,8 @@ type Op uint8
 const (
 	// Examine asks about the path, as stat does.
 	Examine Op = iota
+	// Probe asks only whether it is there and may be used, as access does.
+	Probe
 	// Read opens it.
 	Read
 	// Run executes it.

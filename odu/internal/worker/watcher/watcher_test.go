@@ -73,7 +73,7 @@ var calls = []struct {
 		_, err := net.Dial("unix", "n")
 		return err
 	}},
-	{"examine last", func() error { // a path that ends where the caller's memory does
+	{"probe last", func() error { // a path that ends where the caller's memory does
 		size := os.Getpagesize()
 		pages, _ := unix.Mmap(-1, 0, 2*size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 		_ = unix.Mprotect(pages[size:], unix.PROT_NONE)
@@ -99,6 +99,7 @@ func (d *diary) Access(a Access) {
 	ops := map[Op]string{
 		Examine: "examine", Read: "read", Run: "run", List: "list", Change: "change", Overwrite: "overwrite",
 		Append: "append", MakeFolder: "folder", MakeTemporary: "temporary", Move: "move", Connect: "connect",
+		Probe: "probe",
 	}
 	line := ops[a.Op] + " " + strings.TrimPrefix(filepath.Clean(a.Path), d.folder+"/")
 	if !a.Follow {

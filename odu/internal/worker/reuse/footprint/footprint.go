@@ -80,7 +80,9 @@ func (r *Recorder) collect(e *entry, path string, implied bool) {
 			e.marks |= needed
 		}
 		if e.is(kindNeeded) && !e.is(needed) {
-			r.found.Inputs = append(r.found.Inputs, Input{Name: name, Role: Found, State: State{Kind: e.before.Kind}})
+			found := State{Kind: e.before.Kind, Perm: e.before.Perm}
+			r.found.Inputs = append(r.found.Inputs, Input{Name: name, Role: Found, State: found})
+			r.noteWarmth(e, name)
 		}
 		if e.order != 0 && !e.is(needed) && Look(path) == e.before {
 			e.marks |= needed // a write may have failed for what was there
@@ -131,10 +133,15 @@ func (r *Recorder) collectInput(e *entry, path, name string) {
 	if !steady {
 		r.spoil("read %s, which changed while it ran", name)
 	}
+	r.noteWarmth(e, name)
+	r.found.Inputs = append(r.found.Inputs, input)
+}
+
+// noteWarmth notes an input that was kept or copied.
+func (r *Recorder) noteWarmth(e *entry, name string) {
 	if e.is(inTree) && e.before.Kind != Absent && !r.view.Tracked(name) && r.view.Warm(name) {
 		r.found.Warm = true
 	}
-	r.found.Inputs = append(r.found.Inputs, input)
 }
 
 func (r *Recorder) collectListing(e *entry, name, names string) {

@@ -18,7 +18,7 @@ const (
 	Listing
 	// OwnFolder is a folder that it made or did not need. A node beside it may be first to make that.
 	OwnFolder
-	// Found is a file of which it only learnt that it is one.
+	// Found is a file of which it only learnt that it is one, and its mode.
 	Found
 	// Left is something that it left where Odu does not move things. It must still be as it was left.
 	Left
@@ -85,7 +85,7 @@ func (v View) Differences(inputs []Input) iter.Seq[Difference] {
 
 func (v View) compare(input Input, now State) (how string) {
 	switch {
-	case now == input.State, input.Role == Found && now.Kind == input.Kind:
+	case now == input.State, input.Role == Found && now.Kind == input.Kind && now.Perm == input.Perm:
 		return ""
 	case now.Kind == Folder && input.Kind == Folder && isOdusOwn(input.Name):
 		return ""

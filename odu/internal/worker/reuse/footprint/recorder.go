@@ -91,11 +91,11 @@ func (r *Recorder) Access(a watcher.Access) {
 	if e.is(inCheckout) && kind == File && !e.is(needed) && reads(a.Op) {
 		r.compareWithTested(e)
 	}
-	if kind == Special && a.Op != watcher.Examine && e.order == 0 && isPipe(e.path()) {
+	if kind == Special && !examines(a.Op) && e.order == 0 && isPipe(e.path()) {
 		r.useLocal("used the pipe " + r.view.name(e.path()))
 	}
 	switch a.Op {
-	case watcher.Examine:
+	case watcher.Examine, watcher.Probe:
 		if !e.is(stumbled) && r.onlyAsksKind(e, a) {
 			e.marks |= kindNeeded
 		} else {
@@ -139,9 +139,9 @@ func (r *Recorder) Access(a watcher.Access) {
 	}
 }
 
-func reads(op watcher.Op) bool {
-	return op == watcher.Examine || op == watcher.Read || op == watcher.Run
-}
+func examines(op watcher.Op) bool { return op == watcher.Examine || op == watcher.Probe }
+
+func reads(op watcher.Op) bool { return examines(op) || op == watcher.Read || op == watcher.Run }
 
 func isPipe(path string) bool {
 	info, err := os.Lstat(path)

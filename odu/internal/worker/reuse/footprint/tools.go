@@ -52,10 +52,14 @@ func (r *Recorder) notePython(e *entry) {
 var goSources = strings.Fields(
 	".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
 
-// onlyAsksKind reports whether a call that examines a file is known to need no more than that it is one.
+// onlyAsksKind reports whether a call that examines a file is known to need no more than its kind and mode.
 func (r *Recorder) onlyAsksKind(e *entry, a watcher.Access) bool {
 	if !e.is(inTree) || e.is(needed) || e.before.Kind != File {
 		return false
+	}
+	// The answer tells nothing of the content or its age. This is how CMake makes sure that a source is there.
+	if a.Op == watcher.Probe {
+		return true
 	}
 	switch caller := r.callerOf(a.Thread); caller.tool {
 	case cargo: // looks for a package's README

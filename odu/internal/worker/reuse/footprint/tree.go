@@ -42,7 +42,7 @@ const (
 	unvisited
 	// needed says that its state before the recipe is an input.
 	needed
-	// kindNeeded says that only its kind is.
+	// kindNeeded says that only its kind and mode are.
 	kindNeeded
 	// replaced got all of its content from the recipe, so to read it afterwards adds no input.
 	replaced
