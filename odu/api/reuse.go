@@ -1,6 +1,9 @@
 package api
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/odu-ci/odu/surface"
 )
 
@@ -65,6 +68,17 @@ type NodeInput struct {
 	Kind  InputKind `json:"kind"`
 	Name  string    `json:"name" doc:"A path is relative to the top of the repository, or absolute outside it."`
 	Count int       `json:"count,omitzero" doc:"For the kind many: how many inputs are in the folder."`
+}
+
+// InputFolder is the folder under which an input of the kind many counts a path:
+// up to two levels into the tree, and three elsewhere.
+func InputFolder(name string) string {
+	levels := 2
+	if strings.HasPrefix(name, "/") {
+		levels = 4 // the first is empty
+	}
+	parts := strings.SplitN(name, "/", levels+1)
+	return cmp.Or(strings.Join(parts[:len(parts)-1], "/"), ".")
 }
 
 // InputKind says how a node used an input.

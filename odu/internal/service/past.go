@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/service/past"
@@ -20,14 +21,44 @@ func (s *Service) addHistory(ctx context.Context, target *registry.Run, failures
 	_ = s.registry.Index() // without the other runs, a failure's history is unknown
 	m := target.Manifest
 	c := past.Case{Reader: s.past, Env: s.Environment(ctx, m.RepoRoot), Manifest: m}
-	c.Inputs = func(logKey string) []api.NodeInput {
-		grounds, _ := s.grounds(ctx, api.GroundsInput{LogKey: logKey}) // without them, every change is listed
-		return grounds.Inputs
+	nodes := map[string]api.Node{}
+	target.View(func(state *history.State) {
+		c.Own = past.DigestOf(state)
+		for _, n := range state.Results().Nodes {
+			nodes[n.ID] = n
+		}
+	})
+	read := map[string][]api.NodeInput{} // by log key, since failures share their prerequisites
+	c.Inputs = func(f api.Failure) (inputs []api.NodeInput) {
+		for _, logKey := range append(prerequisiteLogs(nodes, f.Node), f.LogKey) {
+			if _, known := read[logKey]; !known {
+				grounds, _ := s.grounds(ctx, api.GroundsInput{LogKey: logKey}) // without them, every change is listed
+				read[logKey] = grounds.Inputs
+			}
+			if len(read[logKey]) == 0 {
+				return nil
+			}
+			inputs = append(inputs, read[logKey]...)
+		}
+		return inputs
 	}
-	target.View(func(state *history.State) { c.Own = past.DigestOf(state) })
 	for _, f := range failures {
 		f.History = c.History(ctx, *f)
 	}
+}
+
+// prerequisiteLogs gives the log keys of the recipes that a node waits for, directly or not.
+func prerequisiteLogs(nodes map[string]api.Node, id string) (keys []string) {
+	seen := map[string]bool{}
+	for queue := slices.Clone(nodes[id].Needs); len(queue) > 0; queue = queue[1:] {
+		n := nodes[queue[0]]
+		if !seen[n.ID] && n.Kind != api.SetupNode {
+			seen[n.ID] = true
+			keys = append(keys, n.LogKey)
+			queue = append(queue, n.Needs...)
+		}
+	}
+	return keys
 }
 
 // ownFailures gives the nodes copies of their failures, which the caller may change.

@@ -34,6 +34,10 @@ func Relaunch(parent *run.Manifest, results run.Results, wanted []string) *run.M
 			child.Scope.Selectors = append(child.Scope.Selectors, selectors...)
 		}
 	}
+	// Arguments go with the recipe that was named, which a node's id is not.
+	if len(parent.Scope.Args) > 0 {
+		child.Scope.Selectors = parent.Scope.Selectors
+	}
 	return &child
 }
 

@@ -83,15 +83,26 @@ func (mod Module) otherDefaultTips() []string {
 	return nil
 }
 
+// A Change is a file in which two contents differ.
+type Change struct {
+	Path    string
+	Removed bool
+}
+
 // ChangedSince lists the files in which c differs from a commit. Of content that
 // was never captured, it lists the tracked files in which the checkout at root does now.
 func (s Store) ChangedSince(
 	ctx context.Context, env environ.Env, root string, c Content, commit string,
-) ([]string, error) {
-	g, args := s.Git(env, c), []string{"diff-tree", "-r", "--name-only", "-z", commit, c.ContentSHA, "--"}
+) ([]Change, error) {
+	g, args := s.Git(env, c), []string{"diff-tree", "-r", "--name-status", "-z", commit, c.ContentSHA, "--"}
 	if c.Mirror == "" {
-		g, args = git.ForUser(env, root), []string{"diff-index", "--name-only", "-z", commit, "--"}
+		g, args = git.ForUser(env, root), []string{"diff-index", "--name-status", "-z", commit, "--"}
 	}
 	out, err := g.Run(ctx, "", args...)
-	return git.Records(out), err
+	var changes []Change
+	// Each file is a letter and a path: these commands look for no renames.
+	for records := git.Records(out); len(records) >= 2; records = records[2:] {
+		changes = append(changes, Change{Path: records[1], Removed: records[0] == "D"})
+	}
+	return changes, err
 }

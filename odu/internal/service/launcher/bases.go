@@ -5,6 +5,7 @@ import (
 
 	"github.com/odu-ci/odu/odu/internal/coordinator"
 	"github.com/odu-ci/odu/odu/internal/repo/mirror"
+	"github.com/odu-ci/odu/odu/internal/service/past"
 	"github.com/odu-ci/odu/odu/internal/store/run"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 )
@@ -17,10 +18,14 @@ func (l *Launcher) Bases(ctx context.Context, env environ.Env, m *run.Manifest) 
 }
 
 // ChangedSince lists the files in which a run's content differs from a commit, or nothing if git cannot tell.
-func (l *Launcher) ChangedSince(ctx context.Context, env environ.Env, m *run.Manifest, commit string) []string {
+func (l *Launcher) ChangedSince(ctx context.Context, env environ.Env, m *run.Manifest, commit string) []past.Change {
 	store, content := l.content(m)
 	files, _ := store.ChangedSince(ctx, env, m.RepoRoot, content, commit)
-	return files
+	changes := make([]past.Change, len(files))
+	for i, file := range files {
+		changes[i] = past.Change(file)
+	}
+	return changes
 }
 
 func (l *Launcher) content(m *run.Manifest) (mirror.Store, mirror.Content) {

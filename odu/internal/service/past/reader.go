@@ -22,7 +22,13 @@ type Reader struct {
 
 	digests memo[Digest]   // by cursor, which names a run and how far it has come
 	bases   memo[[]string] // by run id
-	changes memo[[]string] // by run id and base
+	changes memo[[]Change] // by run id and base
+}
+
+// A Change is a file in which two contents differ.
+type Change struct {
+	Path    string
+	Removed bool
 }
 
 // Git is what only a run's repository knows. Where that cannot be read, it gives nothing.
@@ -30,7 +36,7 @@ type Git interface {
 	// Bases lists the run's base and the commits before it, the nearest first.
 	Bases(ctx context.Context, env environ.Env, m *run.Manifest) []string
 	// ChangedSince lists the files in which the run's content differs from a commit.
-	ChangedSince(ctx context.Context, env environ.Env, m *run.Manifest, commit string) []string
+	ChangedSince(ctx context.Context, env environ.Env, m *run.Manifest, commit string) []Change
 }
 
 // digest is empty for a run that cannot be read, such as one that has just expired.

@@ -29,8 +29,8 @@ type Case struct {
 	Manifest *run.Manifest
 	// Own is the run itself, which may be live.
 	Own Digest
-	// Inputs gives what an attempt read, if it was watched.
-	Inputs func(logKey string) []api.NodeInput
+	// Inputs gives what a failed attempt and its prerequisites read, if all of them were watched.
+	Inputs func(f api.Failure) []api.NodeInput
 }
 
 // witness is a run that may have a result for a node.
@@ -64,7 +64,7 @@ func (c Case) History(ctx context.Context, f api.Failure) *api.FailureHistory {
 		if h != nil {
 			h.Base = base
 			if h.Kind == api.HistoryNew {
-				c.addChanges(ctx, h, f.LogKey)
+				c.addChanges(ctx, h, f)
 			}
 			return h
 		}
@@ -209,40 +209,41 @@ func (s signature) sortTests(earlier []signature) (known, fresh []string) {
 	return known[:min(len(known), maxListed)], fresh[:min(len(fresh), maxListed)]
 }
 
-// addChanges lists the files that changed since the base. Of a watched attempt, they are only those that it read.
-func (c Case) addChanges(ctx context.Context, h *api.FailureHistory, logKey string) {
+// addChanges lists the files that changed since the base. If its inputs are known, they are only those among them.
+func (c Case) addChanges(ctx context.Context, h *api.FailureHistory, f api.Failure) {
 	m := c.Manifest
-	changed := c.Reader.changes.get(m.ID+h.Base, func() []string {
+	changes := c.Reader.changes.get(m.ID+h.Base, func() []Change {
 		return c.Reader.Git.ChangedSince(ctx, c.Env, m, h.Base)
 	})
 	inputs := map[api.NodeInput]bool{}
-	for _, input := range c.Inputs(logKey) {
+	for _, input := range c.Inputs(f) {
 		inputs[api.NodeInput{Kind: input.Kind, Name: path.Clean(input.Name)}] = true
 	}
-	for _, file := range changed {
-		if len(inputs) > 0 && !wasRead(file, inputs) {
+	for _, change := range changes {
+		if len(inputs) > 0 && !isInput(change, inputs) {
 			continue
 		}
 		h.ChangedTotal++
 		if len(h.Changed) < maxListed {
-			h.Changed = append(h.Changed, fmt.Sprintf("%.*s", maxPath, strings.ToValidUTF8(file, "?")))
+			h.Changed = append(h.Changed, fmt.Sprintf("%.*s", maxPath, strings.ToValidUTF8(change.Path, "?")))
 		}
 	}
 }
 
-func wasRead(file string, inputs map[api.NodeInput]bool) bool {
-	for _, kind := range []api.InputKind{api.InputFile, api.InputProgram, api.InputAbsent} {
-		if inputs[api.NodeInput{Kind: kind, Name: file}] {
-			return true
-		}
+func isInput(change Change, inputs map[api.NodeInput]bool) bool {
+	has := func(kind api.InputKind, name string) bool { return inputs[api.NodeInput{Kind: kind, Name: name}] }
+	file := change.Path
+	if has(api.InputFile, file) || has(api.InputProgram, file) || has(api.InputAbsent, file) {
+		return true
 	}
-	for dir := file; dir != "."; {
+	// Nothing can have read a removed file, but a recipe may have missed it, or the folder that it was in.
+	for dir := file; change.Removed && dir != "."; {
 		dir = path.Dir(dir)
-		if inputs[api.NodeInput{Kind: api.InputMany, Name: dir}] {
+		if has(api.InputListing, dir) || has(api.InputAbsent, dir) {
 			return true
 		}
 	}
-	return false
+	return has(api.InputMany, api.InputFolder(file))
 }
 
 func (c Case) unknown(bases []string) *api.FailureHistory {

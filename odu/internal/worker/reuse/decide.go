@@ -165,7 +165,7 @@ func (a *Attempt) differences(record *records.Record, left bool) iter.Seq[string
 			}
 		}
 		for d := range a.view.Differences(record.Inputs) {
-			if (left || d.Role != footprint.Left) && !yield(describe(d)) {
+			if (left || d.Role != footprint.Left) && !yield(a.describe(d)) {
 				return
 			}
 		}
@@ -229,7 +229,7 @@ func (a *Attempt) take(record *records.Record) (obstacle string) {
 		}
 	}
 	for d := range a.view.Differences(left) {
-		return describe(d)
+		return a.describe(d)
 	}
 	needsOutputs := l.hasFollowers[a.node.Task.ID]
 	if needsOutputs && record.Outputs == records.UnknownOutputs {

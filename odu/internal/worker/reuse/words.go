@@ -82,7 +82,11 @@ func sentence(phrase string) string {
 	return phrase + "."
 }
 
-func describe(d footprint.Difference) string {
+func (a *Attempt) describe(d footprint.Difference) string {
+	// Its text is an input under this name too, and a change is told once.
+	if d.Name == a.lane.config.Justfile {
+		return "the justfile " + d.How
+	}
 	switch d.Role {
 	case footprint.Program:
 		return "the program " + d.Name + " " + d.How
@@ -124,7 +128,7 @@ func (a *Attempt) summarize(r *records.Record) string {
 		case item.Kind == api.InputProgram || tracked(input.Name) && len(listed) < mostListed:
 			listed, seen[item] = append(listed, item), true
 		default:
-			folder := groupOf(input.Name)
+			folder := api.InputFolder(input.Name)
 			counts[folder]++
 			if counts[folder] <= mostInFolder {
 				groups[folder] = append(groups[folder], item)
@@ -170,14 +174,4 @@ func kindOf(input footprint.Input) api.InputKind {
 		return api.InputProgram
 	}
 	return api.InputFile
-}
-
-// groupOf is the folder under which a path is counted: up to two levels into the tree, and three elsewhere.
-func groupOf(name string) string {
-	levels := 2
-	if strings.HasPrefix(name, "/") {
-		levels = 4 // the first is empty
-	}
-	parts := strings.SplitN(name, "/", levels+1)
-	return cmp.Or(strings.Join(parts[:len(parts)-1], "/"), ".")
 }
