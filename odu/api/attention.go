@@ -123,7 +123,10 @@ const (
 func (ExcerptSource) Enum() []string { return names(FromReporter, FromTail, FromNothing) }
 
 // ExcerptTailMark is the line of an excerpt between a tool's report and the log's last lines.
-const ExcerptTailMark = "[the log ends]\n"
+const ExcerptTailMark = "[the log's last lines]\n"
+
+// ExcerptReportMark is a line that stands, among those last lines, where a report was.
+const ExcerptReportMark = "[shown above]"
 
 // FailedTest is a failing test or a diagnostic, and its place.
 type FailedTest struct {

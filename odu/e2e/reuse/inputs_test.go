@@ -34,7 +34,7 @@ func TestEveryFaceSaysWhatWasReusedAndWhy(t *testing.T) {
 	out := w.Exits(0, repo.Dir, "run", "--no-strict").Stdout
 	odutest.Says(t, out, "reused from "+name, "two.txt changed.", "(1 reused, ")
 	odutest.Same(t, "the reused log", w.Exits(0, repo.Dir, "logs", "one").Stdout, "first\n")
-	odutest.Says(t, w.Exits(0, repo.Dir, "why").Stdout, "→ two.txt changed")
+	odutest.Same(t, "times told", strings.Count(w.Exits(0, repo.Dir, "why").Stdout, "two.txt changed"), 1)
 	odutest.Says(t, w.Exits(0, repo.Dir, "why", "one").Stdout, "  one.txt\n", "/cat\n", "  PATH\n")
 	odutest.Says(t, w.Exits(0, repo.Dir, "status", "-o", "json").Stdout, `"reusedFrom"`, first.RunID, `"ranBecause"`)
 
@@ -234,4 +234,45 @@ func TestANodeThatTouchesTooManyPathsIsNotRecorded(t *testing.T) {
 	w := newWorld(t)
 	repo := project(w, "[metadata('odu:cache')]\nci:\n    @for i in $(seq 250001); do test ! -e $i; done\n", nil)
 	check(repo).ran("ci").because("ci", "more than 250,000 paths")
+}
+
+func TestAFileThatIsOnlyProbedCountsByItsExistenceAndMode(t *testing.T) {
+	w := newWorld(t)
+	installProbe(w)
+	repo := project(w, "[metadata('odu:cache')]\nci:\n    @probe access tool\n", files{"tool": "first"})
+	denied := check(repo).ran("ci").log("ci")
+	repo.Write("tool", "second")
+	check(repo).ran()
+	sh(w, repo.Dir, "chmod +x tool")
+	if allowed := check(repo).because("ci", "tool changed").log("ci"); allowed == denied {
+		t.Errorf("both modes gave %q", allowed)
+	}
+	sh(w, repo.Dir, "rm tool")
+	check(repo).because("ci", "tool was removed")
+}
+
+func TestANewFailureListsTheChangesThatItOrItsPrerequisitesRead(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, `
+		[metadata('ci', 'odu:cache')]
+		ci: test other
+		build:
+		    @cat src/* >program
+		test: build
+		    @for n in $(seq 20); do test ! -e absent$n; done; grep -q good program
+		other:
+		    @cat doc/other`, files{".gitignore": "program\n", "src/a": "good", "src/b": "", "doc/other": ""})
+	repo.Git("branch", "-M", "main")
+	check(repo).ran("build", "test", "other")
+	sh(w, repo.Dir, "echo bad >src/a; rm src/b; echo edited >doc/other")
+	odutest.Same(t, "changed", check(repo).nodes["test"].Failure.History.Changed, []string{"src/a", "src/b"})
+}
+
+func TestWhyListsTheChangesThatASentenceOnlyCounts(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, "[metadata('odu:cache')]\nci:\n    @cat a b c\n", files{"a": "", "b": "", "c": ""})
+	check(repo)
+	sh(w, repo.Dir, "echo | tee -a a b c justfile")
+	check(repo).because("ci", "The justfile changed", "and 1 more change.")
+	odutest.Says(t, w.Exits(0, repo.Dir, "why").Stdout, "→ the justfile changed\n", "→ c changed\n")
 }

@@ -141,6 +141,10 @@ func TestWhatAFullRunLacksIsNotThereforeNew(t *testing.T) {
 	for name, want := range map[string]api.HistoryKind{"TestOld": api.HistoryKnown, "TestMine": api.HistoryNew} {
 		odutest.Same(t, name, history(api.StartInput{Selectors: []string{"test"}, Args: []string{name}}).Kind, want)
 	}
+	withArgs := repo.Run(api.StartInput{NoStrict: true, Selectors: []string{"test"}, Args: []string{"TestMine"}})
+	retried := w.Settle(w.Retry(withArgs.RunID).EffectiveRun)
+	odutest.Same(t, "a retry with arguments", historyOf(w, retried).Kind, api.HistoryNew)
+	odutest.Says(t, w.Exits(1, repo.Dir, "status").Stdout, "odu check test -- TestMine ")
 	odutest.Same(t, "another root", history(api.StartInput{Root: "extra"}).Kind, api.HistoryUnknown)
 	extra := api.StartInput{Selectors: []string{"extra"}}
 	unknown := history(extra)

@@ -130,8 +130,8 @@ func (r report) headline(n api.Node) string {
 		how = "Odu or its host failed, not the code"
 	}
 	line := fmt.Sprintf("## %s: %s", r.name(n.ID), cmp.Or(how, "failed"))
-	if i := slices.IndexFunc(f.Tests, func(t api.FailedTest) bool { return t.File != "" }); i >= 0 {
-		line += ", at " + text.Place(f.Tests[i])
+	if place := text.FirstPlace(*f); place != "" {
+		line += ", at " + place
 	}
 	return line
 }
@@ -162,8 +162,8 @@ func details(f *api.Failure) string {
 // cause is the part of an excerpt that says the most: the start of a tool's report, or the end of a log.
 func cause(f *api.Failure) string {
 	excerpt := strings.TrimSpace(f.Excerpt)
-	if len(excerpt) <= maxExcerpt {
-		return excerpt
+	if ordered := text.InLogOrder(excerpt); len(ordered) <= maxExcerpt {
+		return ordered
 	}
 	if f.ExcerptSource == api.FromTail {
 		end := excerpt[len(excerpt)-maxExcerpt:]

@@ -79,7 +79,7 @@ func (a *app) listArtifacts(ctx context.Context) ([]api.Artifact, error) {
 	}
 }
 
-const noArtifacts = `There are no artifacts. A recipe keeps its files with [metadata("odu:artifact=GLOB")].` + "\n"
+const noArtifacts = `That run kept no artifacts. A recipe keeps its files with [metadata("odu:artifact=GLOB")].` + "\n"
 
 func artifactsText(all []api.Artifact) string {
 	if len(all) == 0 {

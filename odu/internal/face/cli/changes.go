@@ -34,7 +34,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Short:   "Make the changes of a run's recipes in its checkout.",
 		Long: `It merges them with your later edits. If any conflicts, it changes nothing and exits 1. It never
 stages or commits.`,
-		Example: examples("odu run --no-strict fmt && odu apply"),
+		Example: examples("odu check fmt && odu apply"),
 	}
 	return a.changesCommand(cmd, a.apply)
 }

@@ -51,7 +51,7 @@ returns at once, unless --attach is given. It never tests new edits: odu check d
 			}
 			if out.CheckoutChanged {
 				a.note("the checkout has changed, and a rerun tests the old content; to test your edits: " +
-					text.Bold.Of(a.again([]string{"odu", "run", "--no-strict"})))
+					text.Bold.Of(a.again([]string{"odu", "check"})))
 			}
 			if attach {
 				w := watcher{app: a, runID: out.EffectiveRun, mode: progress.value}

@@ -20,6 +20,9 @@ func excerpt(f api.Failure, most int) string {
 		return text.Dim.Of("  │ (no output)") + "\n"
 	}
 	shown := ansi.Strip(f.Excerpt)
+	if ordered := text.InLogOrder(shown); strings.Count(ordered, "\n") < min(most, excerptLines) {
+		shown = ordered
+	}
 	if strings.Count(shown, "\n") >= most && f.ExcerptSource == api.FromReporter {
 		shown, _, _ = strings.Cut(shown, "\n"+api.ExcerptTailMark)
 	}
@@ -66,7 +69,7 @@ func whoseFailure(h api.FailureHistory) string {
 	if h.Kind == api.HistoryUnknown && h.Base == "" { // a first commit's failure can only be its own
 		return ""
 	}
-	lines := "  " + text.Cyan.Of("?") + " " + text.History(h) + "\n"
+	lines := "  " + text.Cyan.Of("•") + " " + text.History(h) + "\n"
 	list := func(title string, names []string, more int) {
 		if len(names) > 0 {
 			lines += "    " + text.Dim.Of(title) + " " + text.Inline(phrase.AndMore(names, more)) + "\n"

@@ -238,14 +238,12 @@ func (a *app) nextSteps(run api.Row, result client.Result, red []api.Node, drift
 func runAgain(run api.Row, mode api.Mode) []string {
 	argv := []string{"odu", "run"}
 	switch {
-	case run.Options.Check && mode == api.WorkingTree:
-		argv = []string{"odu", "check"}
 	case run.Mode == api.InPlace:
 		argv = append(argv, "--no-snapshot")
 	case mode == api.WorkingTree:
-		argv = append(argv, "--no-strict")
+		argv = []string{"odu", "check"}
 	}
-	if run.State.Live() && !run.Options.Check {
+	if argv[1] == "run" && run.State.Live() && !run.Options.Check {
 		argv = append(argv, "--supersede")
 	}
 	if root := run.Scope.Root; root != "" && root != "ci" {

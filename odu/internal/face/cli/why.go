@@ -58,7 +58,7 @@ func (a *app) why(ctx context.Context) error {
 			return err
 		}
 		answers = append(answers, whyJSON{api.NodeReuse{Node: n.ID, Reuse: n.Reuse}, grounds})
-		words.WriteString(nodeLine(n.ID, n.Attempt) + "\n" + changesText(grounds))
+		words.WriteString(nodeLine(n.ID, n.Attempt) + "\n" + changesText(grounds, n.RanBecause))
 		if named {
 			words.WriteString(inputsText(n, grounds.Inputs))
 		}
@@ -97,7 +97,13 @@ func namedWithShards(v *client.View, selector string) ([]api.Node, error) {
 	return all, nil
 }
 
-func changesText(g api.Grounds) string {
+// changesText lists the changes, unless the node's own sentence has named them all.
+func changesText(g api.Grounds, because string) string {
+	because = strings.ToLower(because)
+	unnamed := func(change string) bool { return !strings.Contains(because, strings.ToLower(change)) }
+	if g.ChangedTotal == len(g.Changed) && !slices.ContainsFunc(g.Changed, unnamed) {
+		return ""
+	}
 	var b strings.Builder
 	for _, change := range g.Changed {
 		b.WriteString("  → " + text.Inline(change) + "\n")

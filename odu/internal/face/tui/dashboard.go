@@ -176,7 +176,7 @@ func (m *model) onFrame(msg frameMsg) tea.Cmd {
 	for _, n := range msg.frame.Nodes {
 		if old, _ := v.Node(n.ID); n.Status.Red() && old.Status != n.Status {
 			name := text.Inline(text.NodeName(msg.frame.Run, n.ID))
-			m.notice = text.Red.Of(text.Join(", ", name+" "+string(n.Status), text.Ending(n.Attempt)))
+			m.notice = text.Red.Of(text.Join(", ", name+" "+string(n.Status), text.Ending(n.Attempt), where(n.Failure)))
 		}
 	}
 	v.Apply(msg.frame)
@@ -186,6 +186,14 @@ func (m *model) onFrame(msg frameMsg) tea.Cmd {
 		m.leaveSetup()
 	}
 	return m.quitIfDone()
+}
+
+// where words the first place of a failure, or is "".
+func where(f *api.Failure) string {
+	if f == nil || text.FirstPlace(*f) == "" {
+		return ""
+	}
+	return "at " + text.FirstPlace(*f)
 }
 
 func (m *model) quitIfDone() tea.Cmd {

@@ -35,13 +35,16 @@ func (m *model) showSelected() tea.Cmd {
 	if n.StartedAt == nil && !n.Status.Red() {
 		n.LogKey = ""
 	}
-	if n.LogKey == p.key {
+	// Whoever was following the log when the recipe failed wants the cause next.
+	justFailed := diagnosed && !p.diagnosed && p.follow
+	if n.LogKey == p.key && !justFailed {
 		return nil
 	}
 	if p.stop != nil {
 		p.stop()
 	}
 	*p = pane{key: n.LogKey, width: p.width, height: p.height, asked: p.asked + 1, follow: !diagnosed}
+	p.diagnosed = diagnosed
 	m.search.matches = nil
 	switch {
 	case p.key == "":

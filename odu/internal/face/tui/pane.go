@@ -21,6 +21,8 @@ type pane struct {
 	key           string
 	width, height int
 	follow        bool
+	// diagnosed says that the pane has been taken to the node's diagnosis, which it is only once.
+	diagnosed bool
 	// top is the offset of the first line on the screen, unless it follows.
 	top int64
 

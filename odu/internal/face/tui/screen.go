@@ -63,7 +63,7 @@ func (m *model) title() string {
 		word, style = "starting", text.Cyan
 	}
 	right := style.Of(word) + " " + text.Duration(text.Elapsed(v.Run))
-	if m.last.whole > 0 {
+	if m.last.whole > 0 && !v.Done {
 		right += text.Dim.Of(" of ~" + text.Duration(m.last.whole))
 	}
 	c := result.Counts

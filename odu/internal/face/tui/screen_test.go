@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,4 +102,28 @@ func TestScreenFitsAnyTerminalAfterAnyKeys(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAFollowedLogMovesToTheCauseWhenItsRecipeFails(t *testing.T) {
+	m := newModel(t)
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	n, _ := m.selected()
+	if !m.pane.follow || m.pane.key != n.LogKey {
+		t.Fatalf("the running node is not followed: %+v", m.pane)
+	}
+	n.Status = api.Failed
+	n.Failure = &api.Failure{}
+	n.Failure.ExcerptSource, n.Failure.ExcerptLine = api.FromReporter, 12
+	n.Failure.Tests = []api.FailedTest{{Name: "TestA", File: "a_test.go", Line: 7}}
+	frame := fleetFrame()
+	frame.Nodes[slices.IndexFunc(frame.Nodes, func(other api.Node) bool { return other.ID == n.ID })] = n
+	m.Update(frameMsg{frame: frame})
+	if m.pane.follow || !strings.Contains(m.View().Content, "at a_test.go:7") {
+		t.Errorf("following: %v, on the screen:\n%s", m.pane.follow, m.View().Content)
+	}
+	m.Update(tea.KeyPressMsg{Code: 'f', Text: "f"})
+	m.Update(tickMsg{})
+	if !m.pane.follow {
+		t.Error("the pane went back to the cause, though the user asked for the end")
+	}
 }

@@ -15,8 +15,6 @@ const (
 	maxLeadIn = 15
 	gap       = "…"
 	separator = "\n\n"
-	// shownAbove stands, among the log's last lines, where a report was.
-	shownAbove = "[shown above]"
 )
 
 // leastTail is how much of the excerpt is kept for the log's last lines. A
@@ -143,7 +141,7 @@ func (t tail) without(shown map[int64]bool, size int) string {
 		}
 		needed := []line{l}
 		if skipped && len(kept) > 0 {
-			needed = []line{{text: shownAbove}, l}
+			needed = []line{{text: api.ExcerptReportMark}, l}
 		}
 		size -= len(joinLines(needed)) + 1
 		if size < 0 {
