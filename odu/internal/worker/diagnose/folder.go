@@ -56,6 +56,7 @@ func (p *placer) settle(f *finding, fromLog func() (folders []string, pkg string
 	f.settled = true
 	if len(files) == 1 {
 		f.File = files[0]
+		p.doubtLine(f)
 	} else {
 		f.File, f.Line = "", 0
 	}

@@ -105,6 +105,21 @@ func TestTheSourceAroundThePlace(t *testing.T) {
 	}
 }
 
+func TestALineOfRewrittenCodeIsNotThePlace(t *testing.T) {
+	opts := withSources(map[string]string{
+		"a.js": "'use strict';\n\nis(a, 'once');\nis(b, 'twice');\nis(c, 'twice');\n" + strings.Repeat("x", 8000),
+	})
+	for _, c := range []struct{ name, printed, want string }{
+		{"once", "2:7144", "a.js:3"}, {"twice", "2:7144", "a.js:0"}, {"unknown", "20:7144", "a.js:0"},
+		{"once", "4:1", "a.js:4"}, {"once", "6:7144", "a.js:6"},
+	} {
+		log := "not ok 3 " + c.name + "\n  ---\n    at: Test.<anonymous> (/ws/repo/a.js:" + c.printed + ")\n  ...\n"
+		if got := firstPlace(diagnoseText(t, log, opts)); got != c.want {
+			t.Errorf("%+v gave %s", c, got)
+		}
+	}
+}
+
 func TestWhichPathsAHintAsksAbout(t *testing.T) {
 	for log, file := range map[string]string{
 		"--- FAIL: TestA (0s)\n    a_test.go:1: open testdata/a.log: no such file or directory\n": "pkg/testdata/a.log",

@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -31,6 +33,42 @@ func (p *placer) source(file string) []string {
 	}
 	p.sources[file] = lines
 	return lines
+}
+
+// farColumn is past the end of most lines. Only such a column is worth a look at the source.
+const farColumn = 200
+
+// doubtLine handles a place whose column its line does not have. It is in a rewritten copy of the file, such as
+// one that counts coverage, so its line means nothing. The one line that quotes the test's name takes its place.
+func (p *placer) doubtLine(f *finding) {
+	column := f.column()
+	if column < farColumn {
+		return
+	}
+	source := p.source(f.File)
+	if source == nil || f.Line <= len(source) && column <= len(source[f.Line-1])+farColumn/2 {
+		return
+	}
+	namesTest := func(text string) bool {
+		return strings.Contains(text, `'`+f.Name+`'`) || strings.Contains(text, `"`+f.Name+`"`)
+	}
+	f.Line = slices.IndexFunc(source, namesTest) + 1
+	if f.Name == "" || slices.ContainsFunc(source[f.Line:], namesTest) {
+		f.Line = 0
+	}
+}
+
+// column is the number that follows f's place in its report, or 0.
+func (f *finding) column() int {
+	place := path.Base(f.File) + ":" + strconv.Itoa(f.Line) + ":"
+	for _, l := range f.lines {
+		if _, rest, found := strings.Cut(l.text, place); found && f.Line > 0 {
+			digits := strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789"))
+			column, _ := strconv.Atoi(digits) // none is 0
+			return column
+		}
+	}
+	return 0
 }
 
 // snippet gives the source around the first place of tests, or nil.
