@@ -276,3 +276,30 @@ func TestWhyListsTheChangesThatASentenceOnlyCounts(t *testing.T) {
 	check(repo).because("ci", "The justfile changed", "and 1 more change.")
 	odutest.Says(t, w.Exits(0, repo.Dir, "why").Stdout, "→ the justfile changed\n", "→ c changed\n")
 }
+
+func TestTheFolderThatARunStartsInCountsOnlyWhereItCanBeSeen(t *testing.T) {
+	for name, c := range map[string]struct {
+		recipe string
+		sees   bool
+	}{
+		"lines":               {"ci:\n    @printenv PWD", false},
+		"a shell's script":    {"ci:\n    #!/usr/bin/env bash\n    printenv PWD", false},
+		"another interpreter": {"ci:\n    #!/usr/bin/awk -f\n    BEGIN { print ENVIRON[\"PW\" \"D\"] }", true},
+		"another shell":       {"ci:\n    @PWD\nset shell := ['printenv']", true},
+		"no-cd":               {"[no-cd]\nci:\n    @pwd", true},
+		"a function":          {"ci:\n    @echo {{ invocation_directory() }}", true},
+		"the variable":        {"ci:\n    @echo {{ env('PWD') }}", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			repo := w.Repo(files{"justfile": "[metadata('odu:cache')]\n" + c.recipe + "\n", "below/file": ""})
+			check(repo).ran("ci")
+			below := repo.Dir + "/below"
+			w.Exits(0, below, "check")
+			odutest.Same(t, "sees", strings.HasSuffix(w.Exits(0, below, "logs", "ci").Stdout, "/below\n"), c.sees)
+			odutest.Same(t, "reused", strings.Contains(w.Exits(0, below, "status").Stdout, "reused from"), !c.sees)
+			w.Exits(0, below, "check", "--no-cache")
+			odutest.Same(t, "sees afresh", strings.HasSuffix(w.Exits(0, below, "logs", "ci").Stdout, "/below\n"), c.sees)
+		})
+	}
+}

@@ -115,9 +115,13 @@ func (l *lane) decide(job Job, command process.Command, secrets []string) (*reus
 		return nil, err
 	}
 	values, text := l.runner.Inputs(job.Task)
+	env := command.Env
+	if !l.runner.SeesStartFolder(job.Task) {
+		env = env.Without("PWD")
+	}
 	node := reuse.Node{
 		Task: job.Task, Attempt: job.Attempt, ShardIndex: job.ShardIndex, ShardTotal: job.ShardTotal,
-		Globs: globs, Env: command.Env, Values: values, Text: text, Secrets: secrets,
+		Globs: globs, Env: env, Values: values, Text: text, Secrets: secrets,
 	}
 	return l.reuse.Decide(node), nil
 }

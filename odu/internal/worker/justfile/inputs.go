@@ -1,7 +1,10 @@
 package justfile
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/odu-ci/odu/odu/internal/pipeline"
@@ -39,6 +42,33 @@ func (r *Runner) Inputs(t pipeline.Task) (values map[string]string, text string)
 		}
 	}
 	return values, strings.Join(source, "\n")
+}
+
+var (
+	asksForStartFolder = regexp.MustCompile(`no-cd|invocation_dir|["']PWD["']`)
+	// posixShell matches a command or a shebang line. Such a shell sets PWD to its own folder.
+	posixShell = regexp.MustCompile(`^(?:#!)?(?:\S*/env (?:-S )?|\S*/)?(?:ba|da|z)?sh(?: |$)`)
+)
+
+// SeesStartFolder reports whether a task may tell which folder just was started in. Most cannot: just moves
+// to the justfile's folder, and the shell corrects PWD. In any doubt it says that the task may.
+func (r *Runner) SeesStartFolder(t pipeline.Task) bool {
+	for m, files := range r.sources.modules {
+		if !posixShell.MatchString(cmp.Or(m.Settings.Shell.Command, "sh")) {
+			return true
+		}
+		for _, f := range files {
+			if asksForStartFolder.MatchString(f.text) {
+				return true
+			}
+		}
+	}
+	return len(r.just.Wrap) > 0 || slices.ContainsFunc(r.recipesOf(t), func(recipe *pipeline.Recipe) bool {
+		if len(recipe.Attribute("script")) > 0 {
+			return true
+		}
+		return recipe.Shebang && !posixShell.MatchString(bodyLines(recipe)[0])
+	})
 }
 
 // Files are the paths of the justfile, its imports and its modules. Call it after Runner.
