@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "./inspect.ts";
-import { button, expect, node, test, verdict } from "./test.ts";
+import { button, byKeyboard, expect, test, verdict } from "./test.ts";
 
 const script = '<script>localStorage.setItem("ran", "yes")</script>';
 
@@ -31,7 +31,7 @@ test("edits, changes and artifacts are shown, and no artifact runs anything", as
   }
   expect(await page.evaluate(() => localStorage.getItem("ran"))).toBeNull();
 
-  await button(page, "Apply to the checkout").click();
+  await byKeyboard(button(page, "Apply to the checkout"));
   await expect(page.getByText("Changed 1 file")).toBeVisible();
   expect(readFileSync(join(checkout, "code.txt"), "utf8")).toBe("tidy\n");
 });
@@ -46,21 +46,21 @@ test("a run shows what was reused and whose failure it is, and its pipeline has 
   await expect(page.getByRole("region", { name: "Cause" })).toContainText(/New It did not fail.*Changed since: t\b/);
   await expect(page.getByText("Why it ran:")).toBeVisible();
   await inspect(page, "history");
-  await node(page, "ok docs").click();
+  await page.keyboard.press("k");
   await expect(page.getByText(/Reused from run \w{7}#1/)).toBeVisible();
 
-  await page.getByRole("link", { name: "ci over time" }).click();
-  await button(page, "Most failures").click();
+  await byKeyboard(page.getByRole("link", { name: "ci over time" }));
+  await byKeyboard(button(page, "Most failures"));
   const recipes = page.getByRole("list", { name: "Recipes" }).getByRole("listitem");
   await expect(recipes).toHaveText([/^unit.*1 of 2 failed/, /^docs.*no failures/]);
   await inspect(page, "pipeline");
 
-  await page.getByRole("main").getByRole("link", { name: "New run" }).click();
-  await page.getByRole("checkbox", { name: "unit" }).check();
+  await byKeyboard(page.getByRole("main").getByRole("link", { name: "New run" }));
+  await byKeyboard(page.getByRole("checkbox", { name: "unit" }), "Space");
   await page.getByLabel("Arguments").fill("-v\nonly-this");
-  await page.getByText("More options").click();
-  await page.getByRole("checkbox", { name: "Run everything" }).check();
-  await button(page, "Start run").click();
+  await byKeyboard(page.getByText("More options"));
+  await byKeyboard(page.getByRole("checkbox", { name: "Run everything" }), "Space");
+  await byKeyboard(button(page, "Start run"));
   await expect(verdict(page)).toHaveText("Failed");
   await expect(page.getByRole("log")).toContainText("-v only-this");
 });

@@ -1,6 +1,6 @@
 // From starting a run to cancelling it, while the command line watches the same state.
 
-import { button, expect, log, node, runIdOf, test, verdict } from "./test.ts";
+import { button, expect, log, node, runIdOf, tabTo, test, verdict } from "./test.ts";
 import type { World } from "./world.ts";
 
 const justfile = `
@@ -75,12 +75,6 @@ test("by mouse: start, early failure, log, retry and cancel", async ({ page, wor
 test("by keyboard alone: start, early failure, log, retry and cancel", async ({ page, world }) => {
   const checkout = await world.repo("app", files);
   const { keyboard } = page;
-  const tabTo = async (target: ReturnType<typeof button>) => {
-    await expect(target).toBeVisible();
-    for (let i = 0; i < 30 && !(await target.evaluate((e) => e === document.activeElement)); i++)
-      await keyboard.press("Tab");
-    await expect(target).toBeFocused();
-  };
   await page.goto("/");
   await expect(page.getByText("No runs yet")).toBeVisible();
   await keyboard.press("n");

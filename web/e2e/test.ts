@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { World } from "./world.ts";
 
 export { expect };
@@ -32,3 +32,17 @@ export const runIdOf = (page: Page) => new URL(page.url()).pathname.split("/").a
 /** A node in the list, by its status and name, as in "failed unit". */
 export const node = (page: Page, name: string) =>
   page.getByRole("navigation", { name: "Nodes" }).getByRole("link", { name });
+
+/** Moves the focus to a control with the Tab key alone. */
+export async function tabTo(target: Locator) {
+  await expect(target).toBeVisible();
+  const focused = () => target.evaluate((element) => element === document.activeElement);
+  for (let i = 0; i < 40 && !(await focused()); i++) await target.page().keyboard.press("Tab");
+  await expect(target).toBeFocused();
+}
+
+/** Uses a control as someone without a mouse does. */
+export async function byKeyboard(target: Locator, key = "Enter") {
+  await tabTo(target);
+  await target.page().keyboard.press(key);
+}
