@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,4 +100,20 @@ func TestTheService(t *testing.T) {
 			t.Errorf("the watch ended with %v", err)
 		}
 	})
+}
+
+func TestTheGuideQuotesRealCode(t *testing.T) {
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	var source string
+	for _, path := range []string{"api.go", "queue.go", "serve.go", "tokens.go"} {
+		text, err := os.ReadFile(path)
+		exampletest.Check(t, err)
+		source += words(string(text))
+	}
+	for _, block := range exampletest.Blocks(t, filepath.Join(exampletest.Root(t), "docs", "surface-service.md")) {
+		aboutTracing := strings.Contains(block.Text, "surfaceotel") // which this example leaves out
+		if !aboutTracing && !strings.Contains(source, words(block.Text)) {
+			t.Errorf("the example does not have:\n%s", block.Text)
+		}
+	}
 }
