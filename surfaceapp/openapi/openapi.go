@@ -195,7 +195,10 @@ func (d *document) add(method, path, id string, m mounted, answer object) object
 	if d.paths[path] == nil {
 		d.paths[path] = object{}
 	}
-	d.paths[path][method] = op
+	// Two procedures may have one name here, as a.b and a_b do. It is the first that is served.
+	if d.paths[path][method] == nil {
+		d.paths[path][method] = op
+	}
 	return op
 }
 
