@@ -19,7 +19,7 @@ unit:
 slow:
     @echo "still working"; sh ~/gate slow
 `;
-const files = { justfile, "cart_test.go": "" };
+const files = { justfile, "cart_test.go": `${"\n".repeat(11)}want := 42\n` };
 
 /** Each node as the command line shows it: name, status and attempt. */
 async function seenByCli(world: World, runId: string) {
@@ -51,6 +51,10 @@ test("by mouse: start, early failure, log, retry and cancel", async ({ page, wor
   await page.getByRole("link", { name: /Add the cart.*Failing · unit/ }).click();
   const cause = page.getByRole("region", { name: "Cause" });
   await expect(cause.getByRole("listitem")).toHaveText(/TestTotal\s*cart_test.go:12/);
+  await expect(cause).toContainText("want := 42");
+  await cause.getByRole("combobox", { name: "The editor that opens files" }).selectOption("Zed");
+  const link = cause.getByRole("link", { name: "cart_test.go:12" }).first();
+  await expect(link).toHaveAttribute("href", `zed://file${checkout}/cart_test.go:12`);
   await expect(cause.getByText("got 41, want 42")).toBeInViewport();
   await button(page, "Show in log").click();
   await expect(page).toHaveURL(/line=301/);
