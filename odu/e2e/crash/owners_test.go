@@ -108,7 +108,8 @@ func TestARetryThatRacesSettlementIsNeverLost(t *testing.T) {
 				hold.Open()
 				time.Sleep(pause)
 				retried := w.Retry(run, "broken")
-				if modes[retried.Mode]++; retried.Mode == api.RetryLive {
+				modes[retried.Mode]++
+				if retried.Mode == api.RetryLive {
 					pause += pause / 2
 				} else {
 					pause -= pause / 4

@@ -36,7 +36,8 @@ func TestTwoServicesNeverHoldTheSameSlot(t *testing.T) {
 	users := []*odutest.World{w, other, w, other, w, other}
 	var runs []string
 	for i, user := range users {
-		if runs = append(runs, user.Justfile(heldJustfile).Start(api.StartInput{}).RunID); i < 2 {
+		runs = append(runs, user.Justfile(heldJustfile).Start(api.StartInput{}).RunID)
+		if i < 2 {
 			held.Reached(i + 1)
 		} else {
 			queued(user, runs[i])

@@ -62,7 +62,8 @@ func TestEveryLinkLeadsToAFileOrAHeading(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, link := range links(read(t, page)) {
 			target, anchor, _ := strings.Cut(link, "#")
-			if target = path.Join(path.Dir(page), target); link[0] == '#' {
+			target = path.Join(path.Dir(page), target)
+			if link[0] == '#' {
 				target = page
 			}
 			if !slices.Contains(known, target) {

@@ -120,7 +120,8 @@ func TestForeignHostsAndOriginsAreRefusedOnEveryRoute(t *testing.T) {
 	status := func(path, host, origin string) int {
 		request, err := http.NewRequestWithContext(w.Context(), "GET", w.Origin+path, nil)
 		odutest.Check(t, err)
-		if request.Host, request.Close = host, true; origin != "" {
+		request.Host, request.Close = host, true
+		if origin != "" {
 			request.Header.Set("Origin", origin)
 		}
 		answer, err := http.DefaultTransport.RoundTrip(request)

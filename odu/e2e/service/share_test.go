@@ -90,7 +90,10 @@ func TestFiveWorktreesShareTheJobBudgetAndNoneStarves(t *testing.T) {
 	for _, mark := range w.Marks() {
 		if mark == "-" {
 			running--
-		} else if running++; running > budget {
+			continue
+		}
+		running++
+		if running > budget {
 			t.Fatalf("%d recipes ran at once", running)
 		}
 	}

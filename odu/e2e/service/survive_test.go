@@ -85,7 +85,8 @@ func TestRestartingASystemdUnitEndsNeitherServiceNorRun(t *testing.T) {
 		pid, _ := strconv.Atoi(lines("ran")[runs-1])
 		odutest.Check(t, syscall.Kill(pid, 0))
 		manager.Run(t, "sh", "-c", "echo >gate")
-		if user("odu", "wait", "--settle"); len(lines("ran")) != runs {
+		user("odu", "wait", "--settle")
+		if len(lines("ran")) != runs {
 			t.Errorf("the recipe ran %d times", len(lines("ran")))
 		}
 	}
@@ -162,7 +163,8 @@ func TestTwoBuildsAcrossAnUpgradeWithALiveRun(t *testing.T) {
 
 	for _, args := range [][]string{{"web"}, {"status"}, {"surface", "run_list"}} {
 		refusal := w.Run(w.Command(repo.Dir, next, args...))
-		if odutest.Says(t, refusal.Stderr, "incompatible", "odu web --upgrade"); refusal.Code == 0 ||
+		odutest.Says(t, refusal.Stderr, "incompatible", "odu web --upgrade")
+		if refusal.Code == 0 ||
 			theService(w) != old {
 			t.Fatalf("%s: %v", args, refusal)
 		}

@@ -116,7 +116,8 @@ func choose(covering []ruleset, b branch, wanted requirement, create bool) (rule
 		return ruleset{}, api.Refuse(api.BadInput, "the branch %q has only the rulesets %q, and checks there would "+
 			"stop pushes to other branches too: add --create to make one for this branch", b.name, names(covering))
 	}
-	return ruleset{}, api.Refuse(api.BadInput, "no active ruleset covers the branch %q: add --create to make one", b.name)
+	return ruleset{}, api.Refuse(api.BadInput,
+		"no active ruleset covers the branch %q: add --create to make one", b.name)
 }
 
 func those(sets []ruleset, keep func(ruleset) bool) []ruleset {

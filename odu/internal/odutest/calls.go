@@ -175,5 +175,6 @@ func (w *World) Retry(runID string, selectors ...string) api.Retried {
 // Cancel cancels a whole run.
 func (w *World) Cancel(runID string) api.Cancellation {
 	w.T.Helper()
-	return Call(w, api.RunCancel, api.CancelInput{RunID: runID, Request: Request(), Scope: api.CancelScope{Kind: api.CancelRun}})
+	in := api.CancelInput{RunID: runID, Request: Request(), Scope: api.CancelScope{Kind: api.CancelRun}}
+	return Call(w, api.RunCancel, in)
 }

@@ -125,7 +125,8 @@ func (w *World) close() {
 	// A service is told to stop for as long as there is one, since a client that redials starts another.
 	// It takes two looks to be sure, since a process has no environment while it starts.
 	for start, empty := time.Now(), 0; empty < 2 && time.Since(start) < patience; time.Sleep(20 * time.Millisecond) {
-		if empty++; len(w.Processes()) > 0 {
+		empty++
+		if len(w.Processes()) > 0 {
 			empty = 0
 		}
 		for _, p := range w.Processes("__service") {

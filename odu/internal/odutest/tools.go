@@ -74,7 +74,8 @@ var binary = sync.OnceValues(func() (string, error) {
 		return filepath.Abs(path)
 	}
 	flags := []string{"-tags=crashpoints"}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		// Instrumented, the JavaScript engine is too slow for the console's limits.
 		flags = append(flags, "-race", "-gcflags=modernc.org/...=-race=false -d=checkptr=0")
 	}

@@ -71,9 +71,11 @@ func New(t testing.TB) *World {
 		Bin: filepath.Join(dir, "bin"), Origin: fmt.Sprintf("http://127.0.0.1:%d", FreePort(t))}
 	w.Env = environ.Env{"HOME=" + w.Home, "USER=tester", "LANG=C.UTF-8", "PATH=" + w.Bin + ":" + os.Getenv("PATH"),
 		"ODU_STATE_DIR=" + w.State, "ODU_WEB_ORIGIN=" + w.Origin, "ODU_GITHUB_API=" + noGitHub(t),
-		"ODU_LEASE_LOCK=" + filepath.Join(dir, "lease"), "GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race")}
+		"ODU_LEASE_LOCK=" + filepath.Join(dir, "lease"), "GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(dir, "race")}
 	w.Write(filepath.Join(w.Home, ".gitconfig"),
-		"[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n")
+		"[user]\nname = Tester\nemail = tester@example.invalid\n"+
+			"[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n")
 	w.Script("mark", fmt.Sprintf(`echo "$*" >> '%s/marks'`, dir))
 	w.Script("gate", fmt.Sprintf(`echo >> '%[1]s'/gates/"$1".reached && exec flock -s '%[1]s'/gates/"$1" true`, dir))
 	Check(t, os.Symlink(Binary(t), filepath.Join(w.Bin, "odu")))
@@ -85,7 +87,8 @@ func New(t testing.TB) *World {
 func (w *World) Setenv(name, value string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.Env, w.client = w.Env.With(name+"="+value), nil
+	w.Env = w.Env.With(name + "=" + value)
+	w.client = nil
 	if name == "ODU_STATE_DIR" {
 		w.State = value
 	}

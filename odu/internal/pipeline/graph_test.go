@@ -198,7 +198,8 @@ func randomGraph(t *rapid.T) *pipeline.Graph {
 func outcomes(t *rapid.T, g *pipeline.Graph, done map[string]bool, failing []string) map[string]bool {
 	results, seen := maps.Clone(done), len(done)
 	for _, word := range strings.Fields(strings.ReplaceAll(play(g, done, failing...), ";", "")) {
-		if seen++; word[0] != '-' {
+		seen++
+		if word[0] != '-' {
 			results[word] = !slices.Contains(failing, word)
 		}
 	}

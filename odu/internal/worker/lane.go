@@ -73,7 +73,9 @@ func (l *Link) follow(ctx context.Context, spec Spec, narrate io.Writer, opened 
 		case err != nil:
 			return err
 		case r != nil:
-			opened <- &Lane{Graph: r.Graph, Workspace: r.Workspace, JustDir: r.JustDir, CPUs: r.CPUs, Resumed: r.Resumed, link: l}
+			opened <- &Lane{
+				Graph: r.Graph, Workspace: r.Workspace, JustDir: r.JustDir, CPUs: r.CPUs, Resumed: r.Resumed, link: l,
+			}
 		case event.Say != "":
 			fmt.Fprintln(narrate, event.Say)
 		case spec.LaneLog != "":

@@ -66,7 +66,8 @@ func (s *server) bind(srv *surface.Server) []surface.Grant {
 	stopNode.Serve(srv, s.stop)
 	holdLocks.Serve(srv, s.holdLocks)
 	offerShell.Serve(srv, s.offerShell)
-	return append(slices.Concat(s.serveEvidence(srv), s.serveProducts(srv)), openLane, runJob, stopNode, holdLocks, offerShell)
+	others := slices.Concat(s.serveEvidence(srv), s.serveProducts(srv))
+	return append(others, openLane, runJob, stopNode, holdLocks, offerShell)
 }
 
 // hold keeps a locked file open until the recipes are dead, also if the worker

@@ -98,8 +98,10 @@ func (s *session) plan(ctx context.Context) (worker.Spec, error) {
 		return worker.Spec{}, err
 	}
 	if s.host.Exec != nil {
-		return worker.Spec{}, api.Refuse(api.BadInput, "%s ran on %s, which is reached by `%s` and so has no terminal. "+
-			"Get a shell there in your own way and go to %s, or run the recipe on this machine with --host %s=localhost",
+		return worker.Spec{}, api.Refuse(api.BadInput,
+			"%s ran on %s, which is reached by `%s` and so has no terminal. "+
+				"Get a shell there in your own way and go to %s, "+
+				"or run the recipe on this machine with --host %s=localhost",
 			s.Node, s.host.Name, api.CommandLine(s.host.Exec...), s.workspace, s.lane.Platform)
 	}
 	if m.Mode != api.InPlace {

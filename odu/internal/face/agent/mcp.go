@@ -38,8 +38,11 @@ const bridgeInstructions = `
 The tools run, wait_for_settle, node_rerun, node_cancel, lane_cancel, cancel, runs, lease and release
 do the same for a checkout's newest run, without ids. Use one family or the other.`
 
-// offer gives the options of a server with the verbs of expose, and more tools. dir is the server's folder, if it has one.
-func offer(expose *surface.Exposure, waits client.Waits, dir string, more ...*surface.Verb) (surfacemcp.Options, error) {
+// offer gives the options of a server with the verbs of expose, and more tools.
+// dir is the server's folder, if it has one.
+func offer(
+	expose *surface.Exposure, waits client.Waits, dir string, more ...*surface.Verb,
+) (surfacemcp.Options, error) {
 	verbs, err := api.Offered.Verbs(waits.Verbs()...)
 	verbs = slices.DeleteFunc(verbs, func(v *surface.Verb) bool { return !slices.Contains(expose.Members(), v.Member) })
 	verbs = client.WithRunNames(fitted(verbs), func() string { return dir })

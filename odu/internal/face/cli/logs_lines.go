@@ -21,7 +21,8 @@ func (a *app) tailOffset(ctx context.Context, key string, lines int) (int64, err
 	end := last.Offset
 	for size := int64(api.DefaultLogPage); end > 0; size = min(4*size, api.MaxLogPage) {
 		start := max(0, end-size)
-		page, err := client.ReadLog(ctx, a.client, api.LogInput{Key: key, Offset: start, Limit: end - start, Base64: true})
+		in := api.LogInput{Key: key, Offset: start, Limit: end - start, Base64: true}
+		page, err := client.ReadLog(ctx, a.client, in)
 		if err != nil {
 			return 0, err
 		}

@@ -48,11 +48,16 @@ func (o *outage) retry(ctx context.Context, err error) bool {
 		o.pause.InitialInterval, o.pause.MaxInterval = shortPause, time.Second
 	}
 	if failure.Code != surface.CodeUnreachable { // the service was there until now
-		o.since, o.losses = time.Now(), o.losses+1
+		o.since = time.Now()
+		o.losses++
 	}
-	return o.losses <= maxLosses && time.Since(o.since) < patience && sleep(ctx, o.pause.NextBackOff())
+	if o.losses > maxLosses || time.Since(o.since) >= patience {
+		return false
+	}
+	return sleep(ctx, o.pause.NextBackOff())
 }
 
+// sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -120,7 +125,8 @@ func poll[T any](
 	}
 }
 
-// countdown leaves a negative number as it is, for the service to refuse.
+// countdown gives a function that says how many of the milliseconds are left.
+// It leaves a negative number as it is, for the service to refuse.
 func countdown(ms int64) func() int64 {
 	start := time.Now()
 	return func() int64 { return max(ms-time.Since(start).Milliseconds(), min(ms, 0)) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,14 +60,13 @@ type budget struct {
 	row     int
 	lock    *watchlock.Lock
 	watcher *watchlock.Watcher
-	raw     []byte
 }
 
 func joinBudget(dir string, size int) (b *budget, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	b = &budget{dir: dir, size: int32(size), row: -1, watcher: watchlock.NewWatcher(), raw: make([]byte, 256)}
+	b = &budget{dir: dir, size: int32(size), row: -1, watcher: watchlock.NewWatcher()}
 	b.table, err = os.OpenFile(filepath.Join(dir, "table"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,8 @@ func (b *budget) lockPath(row int) string { return filepath.Join(b.dir, strconv.
 // it now runs. If that is fewer than it wants, its watcher says when to ask again.
 func (b *budget) update(running, waiting int) (started int, err error) {
 	fd := int(b.table.Fd())
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+	err = unix.Flock(fd, unix.LOCK_EX)
+	for errors.Is(err, unix.EINTR) {
 		err = unix.Flock(fd, unix.LOCK_EX)
 	}
 	if err != nil {
@@ -111,7 +112,8 @@ func (b *budget) update(running, waiting int) (started int, err error) {
 		}
 	}
 	n := grant(claims, b.row)
-	mine.Running, mine.Waiting = mine.Running+n, mine.Waiting-n
+	mine.Running += n
+	mine.Waiting -= n
 	if slices.Equal(claims, before) {
 		return int(n), nil
 	}
@@ -128,17 +130,13 @@ func (b *budget) update(running, waiting int) (started int, err error) {
 }
 
 func (b *budget) read() ([]claim, error) {
-	n, err := b.table.ReadAt(b.raw, 0)
-	for err == nil { // there may be more
-		b.raw = make([]byte, 2*len(b.raw))
-		n, err = b.table.ReadAt(b.raw, 0)
-	}
-	if !errors.Is(err, io.EOF) {
+	raw, err := io.ReadAll(io.NewSectionReader(b.table, 0, math.MaxInt64))
+	if err != nil {
 		return nil, err
 	}
-	stored := n / binary.Size(claim{})
+	stored := len(raw) / binary.Size(claim{})
 	claims := make([]claim, max(stored, b.row+1))
-	_, err = binary.Decode(b.raw, binary.LittleEndian, claims[:stored])
+	_, err = binary.Decode(raw, binary.LittleEndian, claims[:stored])
 	return claims, err
 }
 

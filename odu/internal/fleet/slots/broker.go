@@ -110,11 +110,10 @@ func (b *Broker) Holders(ctx context.Context, platform string, host hosts.Host) 
 	if host.Local() || host.Exec != nil {
 		return b.permitHolders(host), nil
 	}
-	conn, err := b.connect(ctx, platform, host, func(string, ...any) {}, func() {})
+	link, err := b.Visit(ctx, platform, host)
 	if err != nil {
 		return nil, err
 	}
-	link := worker.NewLink(conn)
 	defer link.Close()
 	return lease.Holders(ctx, link.Client(), b.leases(host))
 }

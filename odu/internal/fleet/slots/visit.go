@@ -10,7 +10,8 @@ import (
 	"github.com/odu-ci/odu/odu/internal/worker"
 )
 
-// Visit starts a worker on this machine or an ssh host for a person's use. It takes no slot, so no run waits for them.
+// Visit starts a worker on this machine or an ssh host for a shell or a question.
+// It takes no slot, so no run waits for it.
 func (b *Broker) Visit(ctx context.Context, platform string, host hosts.Host) (*worker.Link, error) {
 	if host.Local() {
 		return worker.Start(b.Self, environ.Current(), b.RunLock)

@@ -77,12 +77,14 @@ func (s *Server) branchRules(w http.ResponseWriter, r *http.Request) {
 	var rules []map[string]any
 	for _, set := range s.rulesets {
 		refs := set.Conditions.RefName
-		if set.Enforcement != "active" || !slices.ContainsFunc(refs.Include, covers) || slices.ContainsFunc(refs.Exclude, covers) {
+		applies := slices.ContainsFunc(refs.Include, covers) && !slices.ContainsFunc(refs.Exclude, covers)
+		if set.Enforcement != "active" || !applies {
 			continue
 		}
 		for _, rule := range set.Rules {
 			rules = append(rules, map[string]any{
-				"type": rule.Type, "parameters": rule.Parameters, "ruleset_id": set.ID, "ruleset_source_type": set.SourceType,
+				"type": rule.Type, "parameters": rule.Parameters,
+				"ruleset_id": set.ID, "ruleset_source_type": set.SourceType,
 			})
 		}
 	}
@@ -126,16 +128,19 @@ func (s *Server) decode(w http.ResponseWriter, r *http.Request, set *Ruleset) bo
 	if set.Rules == nil {
 		set.Rules = rules
 	}
+	hasSameName := func(other Ruleset) bool { return other.Name == set.Name && other.ID != set.ID }
+	lacksParameters := func(rule Rule) bool {
+		p := rule.Parameters
+		return rule.Type == "required_status_checks" &&
+			(p["required_status_checks"] == nil || p["strict_required_status_checks_policy"] == nil)
+	}
 	problem := ""
 	switch {
 	case err != nil, set.Name == "", set.Enforcement == "", set.Conditions.RefName.Include == nil:
 		problem = "Invalid request"
-	case slices.ContainsFunc(s.rulesets, func(other Ruleset) bool { return other.Name == set.Name && other.ID != set.ID }):
+	case slices.ContainsFunc(s.rulesets, hasSameName):
 		problem = "Name must be unique"
-	case slices.ContainsFunc(set.Rules, func(rule Rule) bool {
-		return rule.Type == "required_status_checks" &&
-			(rule.Parameters["required_status_checks"] == nil || rule.Parameters["strict_required_status_checks_policy"] == nil)
-	}):
+	case slices.ContainsFunc(set.Rules, lacksParameters):
 		problem = "Invalid rule 'required_status_checks'"
 	default:
 		return true

@@ -83,7 +83,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, handle func(http.
 		if time.Now().Before(s.quietTill) {
 			s.t.Errorf("%s %s came before the rate limit was over", r.Method, r.URL.Path)
 		}
-		s.requests, fault = append(s.requests, r.Method+" "+strings.TrimPrefix(r.URL.Path, prefix)), s.fault
+		s.requests = append(s.requests, r.Method+" "+strings.TrimPrefix(r.URL.Path, prefix))
+		fault = s.fault
 	})
 	w.Header().Set("X-RateLimit-Limit", "5000")
 	w.Header().Set("X-RateLimit-Remaining", "4999")
@@ -128,7 +129,9 @@ func reply(w http.ResponseWriter, code int, body any) {
 func notFound(w http.ResponseWriter, _ *http.Request) { fail(w, http.StatusNotFound, "Not Found") }
 
 func fail(w http.ResponseWriter, code int, message string, details ...string) {
-	body := map[string]any{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(code)}
+	body := map[string]any{
+		"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(code),
+	}
 	for _, detail := range details {
 		body["errors"] = []map[string]string{{"code": "custom", "message": detail}}
 	}

@@ -28,7 +28,8 @@ func WhyAbsent(ctx context.Context, env environ.Env, checkout, file string, stri
 	answer, _ := g.Run(ctx, file+"\x00", "check-ignore", "--verbose", "-z", "--stdin")
 	rule := strings.Split(answer, "\x00")
 	if len(rule) > 2 && !strings.HasPrefix(rule[2], "!") {
-		return fmt.Sprintf("%s%s:%s ignores it (%s). Have a recipe make it, or name it in odu:copy for --no-strict runs. "+
+		return fmt.Sprintf("%s%s:%s ignores it (%s). Have a recipe make it, "+
+			"or name it in odu:copy for --no-strict runs. "+
 			"If it belongs in the repository, `git add -f` it.", absent, rule[0], rule[1], rule[2])
 	}
 	if entries, err := os.ReadDir(filepath.Join(checkout, file)); err == nil && len(entries) == 0 {

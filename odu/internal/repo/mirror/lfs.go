@@ -78,8 +78,8 @@ func (m *mirror) copyLFS(
 		oid := strings.TrimPrefix(lines[1], "oid sha256:")
 		if !isLFSName(oid) {
 			return nil, api.Refuse(api.CheckoutRefused, "%s is not a plain Git LFS pointer (it is damaged, or uses an "+
-				"LFS extension), so Odu cannot put its content in a workspace. --no-snapshot runs in the checkout itself",
-				name)
+				"LFS extension), so Odu cannot put its content in a workspace. "+
+				"--no-snapshot runs in the checkout itself", name)
 		}
 		err := m.storeLFS(oid, lfsPath(store, oid))
 		if errors.Is(err, errNotThatFile) {

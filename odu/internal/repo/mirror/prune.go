@@ -106,7 +106,8 @@ func (m *mirror) mergePacks(ctx context.Context) error {
 	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
 	largest, others := names[0], names[1:]
 	list := "^" + largest + ".pack\n" + strings.Join(others, ".pack\n") + ".pack\n"
-	out, err := m.git().Run(ctx, list, "pack-objects", "--quiet", "--delta-base-offset", "--stdin-packs", m.packPrefix())
+	out, err := m.git().Run(ctx, list,
+		"pack-objects", "--quiet", "--delta-base-offset", "--stdin-packs", m.packPrefix())
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,9 @@ func Watch(ctx context.Context, env environ.Env, root string, changed func(paths
 		return explain(root, err)
 	}
 	defer kernel.Close()
-	w := &watcher{env: env, root: root, kernel: kernel, folders: map[string]bool{root: true}, ignored: map[string]bool{}}
+	w := &watcher{
+		env: env, root: root, kernel: kernel, folders: map[string]bool{root: true}, ignored: map[string]bool{},
+	}
 	if err := w.watchTree(ctx, root); err != nil {
 		return err
 	}

@@ -177,7 +177,7 @@ func (w *Workspace) compare(ctx context.Context, module int, pathspecs []string)
 	}
 	candidates := slices.DeleteFunc(git.Records(out), func(name string) bool {
 		rel := path.Join(mod.Path, name)
-		isSubmodule := slices.ContainsFunc(w.manifest.Modules, func(other mirror.Module) bool { return other.Path == rel })
+		isSubmodule := slices.ContainsFunc(w.manifest.Modules, func(m mirror.Module) bool { return m.Path == rel })
 		_, isCopy := slices.BinarySearch(w.copied, rel)
 		return isSubmodule || isCopy || strings.HasSuffix(name, "/") // a repository that a recipe made
 	})

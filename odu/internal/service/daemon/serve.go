@@ -49,14 +49,12 @@ type App struct {
 	Routes map[string]http.Handler
 	// Draining, if set, is called when the service is to end, while clients are still connected.
 	Draining func()
-	// Close, if set, is called once nothing is served, before a successor can start.
-	Close func()
 }
 
 // Serve is the service process. It claims the home, binds the socket and the
 // port, calls open, and serves until it is stopped or ctx ends. Clients wait
 // while open runs, so that is the place to reconcile; its context lasts until
-// after App.Close. Serve cuts this process's environment down to [ServiceEnv].
+// nothing is served. Serve cuts this process's environment down to [ServiceEnv].
 //
 // It returns [surfacedaemon.ErrRunning] when the user has a service already.
 func Serve(
@@ -101,9 +99,6 @@ func Serve(
 		})
 		if err != nil {
 			return err
-		}
-		if app.Close != nil {
-			defer app.Close()
 		}
 		handler := surfaceapp.Handler(app.Server, surfaceapp.Options{
 			Expose: api.Public, PrivateExpose: d.Mount(app.Server, api.Private), Routes: app.Routes,

@@ -37,7 +37,8 @@ func TestTheWindowHoldsEveryLiveRunAndTheNewestOthers(t *testing.T) {
 		wanted := 0
 		for i, row := range newestFirst {
 			if i < windowRows || row.State.Live() {
-				if wanted++; shown[row.RunID].Cursor != row.Cursor {
+				wanted++
+				if shown[row.RunID].Cursor != row.Cursor {
 					t.Fatalf("step %d: the window lacks %+v", step, row)
 				}
 			}

@@ -140,7 +140,8 @@ func searchAll(t *testing.T, path, pattern string, q Query) (all []Match) {
 	q.Pattern = must(Compile(pattern))
 	for {
 		found := must(Search(t.Context(), path, q))
-		if all = append(all, found.Matches...); found.Next == nil {
+		all = append(all, found.Matches...)
+		if found.Next == nil {
 			return all
 		}
 		q.From = *found.Next

@@ -94,7 +94,8 @@ func required(re *syntax.Regexp) (texts []string, fold bool) {
 			if t == nil {
 				return nil, false
 			}
-			texts, fold = append(texts, t...), fold || f
+			texts = append(texts, t...)
+			fold = fold || f
 		}
 	default: // the rest need no particular text
 	}

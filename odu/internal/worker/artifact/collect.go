@@ -72,7 +72,8 @@ func (s Source) Collect(
 type collector struct {
 	Source
 	root *os.Root
-	// copy holds the file last examined. A background process could change the file itself after the search for secrets.
+	// copy holds the file last examined. A background process could
+	// change the file itself after the search for secrets.
 	copy    *os.File
 	room    int64
 	private map[int64][]string // by size

@@ -37,7 +37,9 @@ func readTAP(w *window, f *finding) bool {
 	})
 	// Without a YAML block, comments say why.
 	if end == w.while(1, blank) {
-		end = w.while(end, func(text string) bool { return tapComment.is(text) && !strings.Contains(text, "# Subtest") })
+		end = w.while(end, func(text string) bool {
+			return tapComment.is(text) && !strings.Contains(text, "# Subtest")
+		})
 	}
 	w.takeStack(f, 0, end, tapFrame)
 	for i, l := range f.lines {

@@ -30,7 +30,9 @@ func stackDumps() []*recogniser {
 func takeStuck(w *window, f *finding, startsThread func(string) bool, takeThread func(from, end int)) bool {
 	f.Name = "was still running"
 	w.take(f, 0, 1)
-	dumpEnd := w.until(1, func(text string) bool { return w.startsReport(text) || strings.HasPrefix(text, timeoutRemark) })
+	dumpEnd := w.until(1, func(text string) bool {
+		return w.startsReport(text) || strings.HasPrefix(text, timeoutRemark)
+	})
 	for from := w.until(1, startsThread); from < dumpEnd; from = w.until(from+1, startsThread) {
 		end := min(w.until(from, blank), dumpEnd)
 		own := false

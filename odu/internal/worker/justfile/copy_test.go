@@ -23,7 +23,8 @@ func printsTheSame(t *testing.T, j justfile.Just) {
 	for _, task := range l.Graph.Tasks {
 		argv, env := command(t, r, task)
 		out, err := execute(t.Context(), j, argv, env)
-		if got += out; err != nil {
+		got += out
+		if err != nil {
 			break
 		}
 	}

@@ -26,7 +26,8 @@ func (r *Runner) CommandInPlaceOf(t pipeline.Task, program []string) (argv, extr
 		line += " {{quote(" + quote(word) + ")}}"
 	}
 	m := recipes[0].Module
-	c.extra[m] += "\n[script('/bin/sh'), no-exit-message]\n" + c.sameSurroundings(recipes[0], name) + "\n  " + line + "\n"
+	c.extra[m] += "\n[script('/bin/sh'), no-exit-message]\n" +
+		c.sameSurroundings(recipes[0], name) + "\n  " + line + "\n"
 	if err := c.write(); err != nil {
 		return nil, nil, err
 	}

@@ -21,7 +21,8 @@ type filling struct {
 }
 
 func (f *filling) Write(p []byte) (int, error) {
-	if f.got = append(f.got, p...); len(f.got) >= f.room {
+	f.got = append(f.got, p...)
+	if len(f.got) >= f.room {
 		return 0, errFull
 	}
 	return len(p), nil
@@ -34,7 +35,8 @@ func TestABusyCommandsOutputKeepsItsOrderAndItsLastFailureEndsIt(t *testing.T) {
 	}
 	dir := t.TempDir()
 	s, err := process.NewSupervisor()
-	if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "text"), want, 0o600)); err != nil {
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "text"), want, 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()

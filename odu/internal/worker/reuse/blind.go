@@ -37,7 +37,8 @@ func (a *Attempt) widen(r *records.Record, f *footprint.Footprint, extras map[st
 	}
 	if wholeTree {
 		inputs, namesCommit := l.site.Snapshot(l.wholeTree())
-		r.Tree, r.Inputs = joinNames(l.wholeTree()), append(inputs, r.Inputs...)
+		r.Tree = joinNames(l.wholeTree())
+		r.Inputs = append(inputs, r.Inputs...)
 		f.NamesCommit = append(f.NamesCommit, namesCommit...)
 	}
 }

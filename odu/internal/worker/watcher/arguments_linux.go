@@ -80,7 +80,8 @@ func (c *call) openFile(position int) string {
 	n, err := unix.Readlink(link, c.buffer[:])
 	if err != nil {
 		// A descriptor that is not open fails the call itself. Without /proc, no link can be read.
-		notOpen := errors.Is(err, unix.ENOENT) && unix.Access("/proc/"+strconv.Itoa(int(c.thread))+"/fd", unix.F_OK) == nil
+		notOpen := errors.Is(err, unix.ENOENT) &&
+			unix.Access("/proc/"+strconv.Itoa(int(c.thread))+"/fd", unix.F_OK) == nil
 		c.unreadable = c.unreadable || !notOpen
 		return ""
 	}

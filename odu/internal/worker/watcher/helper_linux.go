@@ -76,7 +76,8 @@ func installFilter() (listener int, err error) {
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER |
 		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV | // a signal does not interrupt a call that is being reported
 		unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW // this is no sandbox, so the CPU need not be slowed for it
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&header)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&header)))
 	if errno != 0 {
 		return -1, errno
 	}
@@ -103,8 +104,9 @@ func filter() []bpf.Instruction {
 		when(bpf.JumpNotEqual, nativeArch, 1), notify,
 		bpf.LoadAbsolute{Off: numberOffset, Size: 4},
 		when(bpf.JumpGreaterThan, newestCall, 1), notify,
-		// A ring opens files with no call to see. Programs are used to kernels that have none.
-		when(bpf.JumpEqual, unix.SYS_IO_URING_SETUP, 1), bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		// io_uring opens files with no call to see. Programs cope with its refusal, as on older kernels.
+		when(bpf.JumpEqual, unix.SYS_IO_URING_SETUP, 1),
+		bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
 		// Every send is a sendto, but few have an address.
 		when(bpf.JumpEqual, unix.SYS_SENDTO, 4),
 		bpf.LoadAbsolute{Off: sendtoAddressLength, Size: 4},

@@ -45,7 +45,9 @@ func (m *Model) expand(r *recipe, args []string, memory map[string]*instance) *i
 	if r.asksCaller {
 		n.label += fmt.Sprint(" ", m.size > 0)
 	}
-	memory[key], m.size, m.parallel = n, m.size+1, m.parallel || r.parallel
+	memory[key] = n
+	m.size++
+	m.parallel = m.parallel || r.parallel
 	all := func(dependencies []dependency, memory map[string]*instance) (out []*instance) {
 		for _, d := range dependencies {
 			var values []string
@@ -107,11 +109,13 @@ func (m *Model) Step(label string) bool {
 // allows reports whether trace, from its ith line on, can be the rest of a whole run.
 func (m *Model) allows(trace []string, i int, failed bool) bool {
 	var ready []*instance
-	if m.root.walk(&ready); i == len(trace) {
+	m.root.walk(&ready)
+	if i == len(trace) {
 		return len(ready) == 0
 	}
 	for _, n := range ready {
-		if n.ran = n.label == trace[i]; n.ran && m.allows(trace, i+1, failed || n.fails) {
+		n.ran = n.label == trace[i]
+		if n.ran && m.allows(trace, i+1, failed || n.fails) {
 			return true
 		}
 		n.ran = false
