@@ -192,7 +192,8 @@ func (a *Attempt) signature(r *records.Record) string {
 
 // obstacle says, after "it", why a pass cannot serve a later run.
 func (a *Attempt) obstacle(f *footprint.Footprint, outcome watcher.Outcome, r *records.Record) string {
-	const vouch = `. If only files matter to it, give the recipe its own [metadata("odu:cache")]`
+	const tag = `only files matter to it, give the recipe its own [metadata("odu:cache")]`
+	const vouch = ". If " + tag
 	vouched := a.node.Task.Cache == pipeline.CacheVouched
 	switch {
 	case outcome.Lingering:
@@ -202,7 +203,8 @@ func (a *Attempt) obstacle(f *footprint.Footprint, outcome watcher.Outcome, r *r
 	case !vouched && f.Unseen != "":
 		return f.Unseen + vouch
 	case !vouched && f.Network != "":
-		return "used the network (" + f.Network + ")" + vouch
+		// A first download needs no tag: the next pass is recorded.
+		return "used the network (" + f.Network + "). If it does so every time, and " + tag
 	case f.Spoilt != "":
 		return f.Spoilt
 	case a.fetchedSecrets && !a.view.Last:
