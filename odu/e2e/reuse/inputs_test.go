@@ -303,3 +303,14 @@ func TestTheFolderThatARunStartsInCountsOnlyWhereItCanBeSeen(t *testing.T) {
 		})
 	}
 }
+
+func TestWhyAndShellFindANodeThatTheNewestRunLeftOut(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, twoRecipes, twoFiles)
+	check(repo)
+	repo.Write("one.txt", "edited\n")
+	w.Exits(0, repo.Dir, "check", "two")
+	why := w.Exits(0, repo.Dir, "why", "one")
+	odutest.Says(t, why.Stdout+why.Stderr, "  one.txt\n", "the newest run has no one")
+	odutest.Same(t, "the shell's file", w.Exits(0, repo.Dir, "shell", "one", "--", "cat", "one.txt").Stdout, "first\n")
+}

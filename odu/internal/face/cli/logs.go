@@ -129,16 +129,37 @@ func (a *app) logNode(ctx context.Context, row api.Row, follow bool) (_ api.Row,
 			break
 		}
 	}
-	if err == nil || !a.forCheckout() || len(a.call.Args) == 0 || v.Provisioning() || len(v.Match(a.call.Args[0])) > 0 {
+	if err == nil {
+		return row, n, nil
+	}
+	found, err := a.lookBack(ctx, &v)
+	if err != nil {
 		return row, n, err
 	}
-	earlier, lost := client.InEarlierRun(ctx, a.client, a.dir, row, a.call.Args[0])
+	n, err = a.pickNode(found)
+	return found.Run, n, err
+}
+
+// readViewOfNode is readView for a command whose argument, if it has one, names a node.
+func (a *app) readViewOfNode(ctx context.Context) (*client.View, error) {
+	v, err := a.readView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return a.lookBack(ctx, v)
+}
+
+// lookBack gives the newest run that has the named node, if v is the checkout's run and left it out. Else it gives v.
+func (a *app) lookBack(ctx context.Context, v *client.View) (*client.View, error) {
+	if !a.forCheckout() || len(a.call.Args) == 0 || v.Provisioning() || len(v.Match(a.call.Args[0])) > 0 {
+		return v, nil
+	}
+	earlier, err := client.InEarlierRun(ctx, a.client, a.dir, v.Run, a.call.Args[0])
 	if earlier == nil {
-		return row, n, cmp.Or(lost, err)
+		return v, err
 	}
 	a.note("the newest run has no " + text.Inline(a.call.Args[0]) + ", so this is from " + text.Title(earlier.Run))
-	n, err = a.pickNode(earlier)
-	return earlier.Run, n, err
+	return earlier, nil
 }
 
 func (a *app) pickNode(v *client.View) (api.Node, error) {

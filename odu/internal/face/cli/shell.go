@@ -48,7 +48,7 @@ func (a *app) shell(ctx context.Context) error {
 	if a.origin != "" {
 		return usagef("a shell is opened by this machine's own Odu: leave --origin out")
 	}
-	v, err := a.readView(ctx)
+	v, err := a.readViewOfNode(ctx)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ NODE, it also lists the files, programs and variables that the node's result res
 }
 
 func (a *app) why(ctx context.Context) error {
-	v, err := a.readView(ctx)
+	v, err := a.readViewOfNode(ctx)
 	if err != nil {
 		return err
 	}
