@@ -17,7 +17,8 @@ func javaScriptTools() []*recogniser {
 	}, { // esbuild
 		needles: []string{"✘ [ERROR] "},
 		head:    lazy(`^✘ \[ERROR\] (?P<name>.+)`),
-		read:    shape{indented: true}.read,
+		// A plugin's message, such as Sass's, may quote source with its line's number at the margin.
+		read: shape{end: lazy(`^(?:[^\s\d]|\d+ [^│|])`)}.read,
 	}, { // ESLint's table, which yamllint, Stylelint, XO and tsd also print
 		needles: []string{"  error  ", "✖  "},
 		head:    lazy(`^\s+(?:(?P<line>\d+):\d+\s+(?:error|✖)|✖\s+(?P<line>\d+):\d+)\s+(?P<name>.+)`),
