@@ -74,7 +74,7 @@ func withLane[T any](s *server, answer func(*lane, string) (T, error)) func(cont
 	return func(_ context.Context, in evidenceName) (result T, err error) {
 		l := s.lane.Load()
 		if l == nil {
-			return result, plainly(errors.New("the lane is not set up"))
+			return result, plainly(errNotSetUp)
 		}
 		result, err = answer(l, in.Name)
 		return result, plainly(err)
@@ -86,7 +86,10 @@ func (l *lane) describe(namepath string) (diagnose.Recipe, error) {
 	dir, dirErr := filepath.Rel(l.top, body.Dir)
 	source, sourceErr := filepath.Rel(l.top, body.Source)
 	recipe := diagnose.Recipe{Dir: text(dir), Justfile: text(source), Script: body.Script}
-	secrets := l.secretsNow()
+	secrets, err := l.allSecrets()
+	if err != nil {
+		return diagnose.Recipe{}, err
+	}
 	for _, line := range body.Lines {
 		recipe.Body = append(recipe.Body, text(mask.String(line, secrets)))
 	}
@@ -109,12 +112,15 @@ func (l *lane) readSource(file string) (evidenceFile, error) {
 		return evidenceFile{}, err
 	}
 	defer f.Close()
+	secrets, err := l.allSecrets()
+	if err != nil {
+		return evidenceFile{}, err
+	}
 	data, err := io.ReadAll(io.LimitReader(f, maxSource))
 	// A secret that the limit cuts would not be found, so only whole lines are kept.
 	if len(data) == maxSource {
 		data = data[:bytes.LastIndexByte(data, '\n')+1]
 	}
-	secrets := l.secretsNow()
 	plain := diagnose.Plain([]byte(mask.String(string(data), secrets)))
 	return evidenceFile{Text: mask.String(plain, secrets)}, err
 }

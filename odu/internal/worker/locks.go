@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,7 +64,7 @@ func (s *server) useLocks(names []string) (done func()) {
 func (s *server) holdLocks(ctx context.Context, in lockNames, send func(surface.Empty) error) error {
 	l := s.lane.Load()
 	if l == nil {
-		return plainly(errors.New("the lane is not set up"))
+		return plainly(errNotSetUp)
 	}
 	if err := os.MkdirAll(l.spec.LocksDir, 0o700); err != nil {
 		return plainly(err)

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -20,7 +19,7 @@ import (
 func (s *server) runNode(job Job, output io.Writer, send func(filePiece) error) (run.Finished, error) {
 	l := s.lane.Load()
 	if l == nil {
-		return run.Finished{}, errors.New("the lane is not set up")
+		return run.Finished{}, errNotSetUp
 	}
 	if s.isStopped(job) {
 		return run.Finished{Status: api.Cancelled}, nil

@@ -74,8 +74,6 @@ func (s *server) serveProducts(srv *surface.Server) []surface.Grant {
 	return []surface.Grant{sendArtifacts, sendChanges}
 }
 
-var errNotSetUp = errors.New("the lane is not set up")
-
 func (s *server) sendArtifacts(ctx context.Context, in artifactGlobs, send func(filePiece) error) error {
 	l := s.lane.Load()
 	if l == nil {
@@ -133,12 +131,6 @@ func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(fil
 		return err
 	}
 	return sendReport(send, changes)
-}
-
-// allSecrets includes those that nodes have reported while they ran, such as a parameter's.
-func (l *lane) allSecrets() ([]string, error) {
-	reported, err := l.runner.Reported()
-	return union(l.secretsNow(), mask.Secrets(reported, nil)), err
 }
 
 // checkForSecrets names the files of a patch whose sections hold a secret.

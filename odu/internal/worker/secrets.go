@@ -16,6 +16,13 @@ func (l *lane) secretsNow() []string {
 	return l.secretsWith(mask.Secrets(l.just.Env, files))
 }
 
+// allSecrets also has those that nodes have reported while they ran, such as a parameter's.
+// Whatever is read from the workspace after a recipe has run must be masked with these.
+func (l *lane) allSecrets() ([]string, error) {
+	reported, err := l.runner.Reported()
+	return union(l.secretsNow(), mask.Secrets(reported, nil)), err
+}
+
 func (l *lane) secretsWith(more []string) []string { return union(l.secrets, more) }
 
 func union(a, b []string) []string {

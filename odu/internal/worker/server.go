@@ -19,6 +19,8 @@ import (
 	"github.com/odu-ci/odu/surface"
 )
 
+var errNotSetUp = errors.New("the lane is not set up")
+
 // server is the worker's state. It serves one lane.
 type server struct {
 	ctx    context.Context // ends with the link
