@@ -145,6 +145,8 @@ func allCommands() []command {
 		tool("node_rerun", map[string]any{"id": "r1"}).between(nil, finish),
 		native(0, "logs --run RUN loud --tail 40"), native(0, "logs --run RUN loud --grep (?i)dead"),
 		native(1, "check"), native(1, "check --failed"), native(0, "check r1 --detach").between(nil, finish),
+		tool("check", map[string]any{"selectors": []string{"r1"}}).between(nil, finish),
+		native(0, "hook install").between(nil, native(0, "hook uninstall").run),
 		native(0, "logs loud --tail 1"), // the newest run has no loud
 		native(0, "logs --run HEAD r1"), native(0, "run --ref HEAD --detach r1").between(nil, finish),
 		native(0, "rerun --run RUN r1").between(nil, finish),
@@ -188,7 +190,7 @@ func commands(b *bench) {
 	}
 	check(b.onNewSite(func(other *bench) {
 		projects := []*project{b.project(small), other.project(large)}
-		fmt.Printf("\n## Every other command\n\nSmall is %v.\nLarge is %v.\nEach cell is a median, with the least and the most.\n\n", small, large)
+		fmt.Printf("\n## Every other command\n\nSmall is %v.\nLarge is %v.\nEach cell is a median.\n\n", small, large)
 		fmt.Println("| Command | Small | Large |\n|---|--:|--:|")
 		for _, c := range allCommands() {
 			fmt.Printf("| %s | %s | %s |\n", c.name, projects[0].time(c), projects[1].time(c))
@@ -212,9 +214,5 @@ func (p *project) time(c command) string {
 		}
 		check(p.Quiet(p.residents))
 	}
-	at := func(q float64) string { return report.Seconds.Format(report.Quantile(samples, q)) }
-	if len(samples) == 1 {
-		return at(0.5)
-	}
-	return fmt.Sprintf("%s (%s to %s)", at(0.5), at(0), at(1))
+	return report.Seconds.Format(report.Median(samples))
 }

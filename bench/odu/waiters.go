@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,6 +35,7 @@ func wake(b *bench) {
 		{"MCP on stdio", func(in api.WaitInput) api.Attention { return decode[api.Attention](stdio.call("run_wait", in)) }},
 		{"MCP on HTTP", func(in api.WaitInput) api.Attention { return decode[api.Attention](http.call("run_wait", in)) }},
 	}
+	var toFailure, toVerdict []report.Side
 	for _, face := range faces {
 		// through opens a gate once the waiter has had time to arrive.
 		through := func(open func(), in api.WaitInput, want api.Reason) float64 {
@@ -54,11 +57,21 @@ func wake(b *bench) {
 			settlements = append(settlements, through(finish, api.WaitInput{RunID: id, Settle: true}, api.ReasonSettled))
 			return took
 		}}
-		floor := side{name: "one empty `just` call", goal: 3, run: func() { must(b.Run(dir, "just", "empty")) }}
-		measured := b.compare("From a failing recipe's exit to the answer", 21, failure, floor)
-		measured[0].Samples = settlements[1:]
-		b.table.Add(report.Row{Work: "From the last recipe's exit to the verdict", Unit: report.Seconds, Sides: measured})
+		toFailure = append(toFailure, b.measure(21, failure)[0])
+		toVerdict = append(toVerdict, report.Side{Name: face.name, Samples: settlements[1:]})
 	}
+	empty := side{name: "one empty `just` call", goal: 3, run: func() { must(b.Run(dir, "just", "empty")) }}
+	floor := b.measure(21, empty)[0]
+	b.slowestFace("From a failing recipe's exit to the answer", toFailure, floor)
+	b.slowestFace("From the last recipe's exit to the verdict", toVerdict, floor)
+}
+
+// slowestFace prints a row that holds the slowest face against the floor, since every face must meet the goal.
+func (b *bench) slowestFace(work string, faces []report.Side, floor report.Side) {
+	slices.SortFunc(faces, func(x, y report.Side) int {
+		return cmp.Compare(report.Median(y.Samples), report.Median(x.Samples))
+	})
+	b.table.Add(report.Row{Work: work, Unit: report.Seconds, Sides: append(faces, floor)})
 }
 
 // crowd ends many runs at one moment, each with its own failure and its own waiters.

@@ -35,7 +35,7 @@ func (b *bench) compare(work string, rounds int, trials ...trial) error {
 			row.Sides[i].Samples = append(row.Sides[i].Samples, seconds)
 		}
 	}
-	b.table.Add(row)
+	b.table().Add(row)
 	return nil
 }
 
@@ -62,8 +62,12 @@ func (b *bench) allReused() error {
 		return err
 	}
 	recipes := strings.Count(justfile(), "\n    ")
-	return b.compare(fmt.Sprintf("A run that reuses all %d recipes", recipes), b.rounds(20),
+	err = b.compare(fmt.Sprintf("A run that reuses all %d recipes", recipes), b.rounds(20),
 		trial{name: "Odu", dir: dir, command: "odu run", says: fmt.Sprintf("(%d reused", recipes)}, empty)
+	if err != nil {
+		return err
+	}
+	return b.compare("Explain that run", b.rounds(10), trial{name: "`odu why`", dir: dir, command: "odu why"})
 }
 
 func (b *bench) manyOutputs() error {
@@ -123,7 +127,7 @@ ci:
 		if err != nil {
 			return err
 		}
-		b.table.Add(report.Row{Work: fmt.Sprintf("A node that touches %d,000 paths", paths/1000), Unit: report.Bytes,
+		b.table().Add(report.Row{Work: fmt.Sprintf("A node that touches %d,000 paths", paths/1000), Unit: report.Bytes,
 			Sides: []report.Side{
 				{Name: "Odu's processes", Samples: []float64{peak}},
 				{Name: "The limit", Samples: []float64{200 << 20}, Goal: 1},

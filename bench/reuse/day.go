@@ -30,7 +30,7 @@ type side struct {
 func newSides() []*side {
 	const turbo = "turbo run build test lint vet gotest --concurrency=100%"
 	return []*side{
-		{name: "Odu", check: "odu run --no-strict", strict: "odu run", installs: true},
+		{name: "Odu", check: "odu check", strict: "odu run", installs: true},
 		{name: "Turborepo, default inputs", goal: 0.5, check: turbo, strict: turbo, turbo: turboConfig(false)},
 		{name: "Turborepo, best globs", goal: 1, check: turbo, strict: turbo, turbo: turboConfig(true)},
 		{name: "Vite Task", goal: 0.5, check: "vp run -r check", strict: "vp run -r check"},
@@ -120,23 +120,32 @@ func (b *bench) day() error {
 			}
 		}
 	}
-	day := report.Row{Work: fmt.Sprintf("A working day of %d changes", b.changes)}
+	b.printDay(sides)
+	return nil
+}
+
+// printDay prints the totals, and then a table of the median wait after each kind of edit.
+func (b *bench) printDay(sides []*side) {
+	day := report.Row{Work: fmt.Sprintf("%d changes", b.changes)}
+	heading, rule := "| The median wait after |", "|---|"
 	for _, s := range sides {
 		total := 0.0
 		for _, seconds := range slices.Concat(slices.Collect(maps.Values(s.spent))...) {
 			total += seconds
 		}
 		day.Sides = append(day.Sides, report.Side{Name: s.name, Samples: []float64{total}, Goal: s.goal})
+		heading += " " + s.name + " |"
+		rule += "--:|"
 	}
-	b.table.Add(day)
+	report.NewTable(os.Stdout, "A working day").Add(day)
+	fmt.Printf("\n%s\n%s\n", heading, rule)
 	for _, kind := range slices.Sorted(maps.Keys(sides[0].spent)) {
-		row := report.Row{Work: "Of which, after " + kind}
+		fmt.Printf("| %s |", kind)
 		for _, s := range sides {
-			row.Sides = append(row.Sides, report.Side{Name: s.name, Samples: s.spent[kind]})
+			fmt.Printf(" %s |", report.Seconds.Format(report.Median(s.spent[kind])))
 		}
-		b.table.Add(row)
+		fmt.Println()
 	}
-	return nil
 }
 
 // step makes an edit, or with no files a commit, and times the check that follows.

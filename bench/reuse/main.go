@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/odu-ci/odu/bench/internal/report"
 	"github.com/odu-ci/odu/bench/internal/site"
@@ -24,17 +25,17 @@ var groups = []struct {
 	name    string
 	measure func(*bench) error
 }{
+	{"day", (*bench).day},
 	{"reused", (*bench).allReused},
 	{"outputs", (*bench).manyOutputs},
 	{"watched", (*bench).watched},
 	{"paths", (*bench).manyPaths},
-	{"day", (*bench).day},
 }
 
 type bench struct {
 	ctx            context.Context
 	site           *site.Site
-	table          report.Table
+	table          func() report.Table // prints its heading on first use
 	quick, verbose bool
 	changes        int
 	sides          *regexp.Regexp
@@ -66,7 +67,7 @@ func (b *bench) measure(ctx context.Context, binary string, rows *regexp.Regexp)
 	if err := b.shareTools(binary); err != nil {
 		return err
 	}
-	b.table = report.NewTable(os.Stdout, "Reuse")
+	b.table = sync.OnceValue(func() report.Table { return report.NewTable(os.Stdout, "What reuse costs") })
 	for _, g := range groups {
 		if rows.MatchString(g.name) {
 			if err := g.measure(b); err != nil {

@@ -85,29 +85,36 @@ type Table struct{ w io.Writer }
 // NewTable prints a heading and the names of the columns.
 func NewTable(w io.Writer, heading string) Table {
 	fmt.Fprintf(w, "\n## %s\n\n", heading)
-	fmt.Fprintln(w, "| Work | Side | Median | Least to most | Peak memory | Ours ÷ this | Goal |")
-	fmt.Fprintln(w, "|---|---|--:|--:|--:|--:|---|")
+	fmt.Fprintln(w, "| Work | Side | Median (memory) | Ours ÷ this (goal) |")
+	fmt.Fprintln(w, "|---|---|--:|---|")
 	return Table{w}
 }
 
 // Add prints one line for each side of r.
 func (t Table) Add(r Row) {
 	for i, s := range r.Sides {
-		var work, spread, memory, ratio, goal string
-		if len(s.Samples) > 1 {
-			spread = r.Unit.Format(slices.Min(s.Samples)) + " to " + r.Unit.Format(slices.Max(s.Samples))
-		}
+		var work, ratio string
+		figure := r.Unit.Format(Median(s.Samples)) + spread(s.Samples)
 		if s.Memory > 0 {
-			memory = Bytes.Format(s.Memory)
+			figure += " (" + Bytes.Format(s.Memory) + ")"
 		}
 		if i == 0 {
 			work = r.Work
 		} else {
 			times := Median(r.Sides[0].Samples) / Median(s.Samples)
-			ratio, goal = digits(times)+"×", verdict(r.Unit, times, s.Goal)
+			ratio = digits(times) + "×" + verdict(r.Unit, times, s.Goal)
 		}
-		fmt.Fprintf(t.w, "| %s | %s | %s | %s | %s | %s | %s |\n", work, s.Name, r.Unit.Format(Median(s.Samples)), spread, memory, ratio, goal)
+		fmt.Fprintf(t.w, "| %s | %s | %s | %s |\n", work, s.Name, figure, ratio)
 	}
+}
+
+// spread is half the range that holds the middle half of the samples, as a share of their median.
+func spread(samples []float64) string {
+	if len(samples) < 2 {
+		return ""
+	}
+	halfRange := (Quantile(samples, 0.75) - Quantile(samples, 0.25)) / 2
+	return fmt.Sprintf(" ±%.0f%%", 100*halfRange/Median(samples))
 }
 
 func verdict(u Unit, ratio, goal float64) string {
@@ -119,7 +126,7 @@ func verdict(u Unit, ratio, goal float64) string {
 		bound, met = "≥", ratio >= goal
 	}
 	if !met {
-		return fmt.Sprintf("%s %s×: **missed**", bound, digits(goal))
+		return fmt.Sprintf(" (%s%s×, **missed**)", bound, digits(goal))
 	}
-	return fmt.Sprintf("%s %s×: met", bound, digits(goal))
+	return fmt.Sprintf(" (%s%s×, met)", bound, digits(goal))
 }

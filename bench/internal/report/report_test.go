@@ -18,12 +18,12 @@ func TestGoalsBoundTimesFromAboveAndRatesFromBelow(t *testing.T) {
 		{Name: "peer", Samples: []float64{999e3}, Goal: 2},
 		{Name: "unmeasured", Goal: 2},
 	}})
-	const want = `| call | ours | 50 µs | 40 µs to 90 µs | 12 MiB |  |  |
-|  | slow | 2 ms | 1 ms to 3 ms |  | 0.025× | ≤ 0.5×: met |
-|  | floor | 20 µs |  |  | 2.5× | ≤ 2×: **missed** |
-| items | ours | 1.23M/s |  |  |  |  |
-|  | peer | 999k/s |  |  | 1.24× | ≥ 2×: **missed** |
-|  | unmeasured | NaN/s |  |  | NaN× | ≥ 2×: **missed** |
+	const want = `| call | ours | 50 µs ±25% (12 MiB) |  |
+|  | slow | 2 ms ±25% | 0.025× (≤0.5×, met) |
+|  | floor | 20 µs | 2.5× (≤2×, **missed**) |
+| items | ours | 1.23M/s |  |
+|  | peer | 999k/s | 1.24× (≥2×, **missed**) |
+|  | unmeasured | NaN/s | NaN× (≥2×, **missed**) |
 `
 	if out.String() != want {
 		t.Errorf("got\n%swant\n%s", &out, want)
