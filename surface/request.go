@@ -154,7 +154,7 @@ func (r *request) blamesThisServer(e *Error) bool {
 
 // read validates the input and decodes it into dst.
 func (r *request) read(in *shape, dst any) error {
-	if !in.attachments {
+	if !in.hasAttachments() {
 		return r.member.surface.explain(in.read(r.input, dst, inputOptions))
 	}
 	opts := inputOptions

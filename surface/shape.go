@@ -51,6 +51,8 @@ func (s *shape) check() error {
 	return s.err
 }
 
+func (s *shape) hasAttachments() bool { return s.check() == nil && s.attachments }
+
 // asOutput accepts anything if the type has no schema, as asInput does. It is check that reports such a type.
 func (s *shape) asOutput() *jsonschema.Schema {
 	s.outputOnce.Do(func() {
