@@ -99,8 +99,9 @@ func (s *server) reuseOrExecute(l *lane, job Job, command process.Command, log *
 	knownSecrets := len(log.secrets)
 	log.output = io.MultiWriter(log.output, attempt.Log())
 	result, err := s.execute(l, job, command, log)
+	attempt.SetSecrets(log.secrets) // by now they include what any node has reported
 	if len(log.secrets) > knownSecrets && l.runner.MayReport(job.Task) {
-		attempt.FetchedSecrets(log.secrets)
+		attempt.FetchedSecrets()
 	}
 	if err != nil {
 		attempt.Finish(api.Errored)

@@ -61,8 +61,11 @@ func (a *Attempt) Watch(command *process.Command) error {
 	return nil
 }
 
-// FetchedSecrets notes that the recipe got secrets which the lane did not know of. secrets has all, old and new.
-func (a *Attempt) FetchedSecrets(secrets []string) { a.node.Secrets, a.fetchedSecrets = secrets, true }
+// SetSecrets replaces the node's secrets by all that are known once it has run.
+func (a *Attempt) SetSecrets(secrets []string) { a.node.Secrets = secrets }
+
+// FetchedSecrets notes that the recipe itself got secrets which the lane did not know of.
+func (a *Attempt) FetchedSecrets() { a.fetchedSecrets = true }
 
 // Finish ends the watch over a recipe that has exited with this status, and records it if it passed.
 func (a *Attempt) Finish(status api.Status) Result {
