@@ -47,6 +47,17 @@ func (x index) ownRoot() (string, error) {
 		list(tagged)).Because(api.NoRoot, list(tagged)).Suggest("odu", "run", "--root", tagged[0])
 }
 
+// HasOtherRoot reports whether a justfile has a root of its own that is not the recipe with this namepath,
+// whether or not that root could run. Of several tagged recipes, each counts as its own.
+func HasOtherRoot(top *Module, namepath string) bool {
+	x := newIndex(top, nil)
+	if x.byNamepath[namepath].tagged() {
+		return false
+	}
+	own, err := x.ownRoot()
+	return err != nil || own != namepath && x.byNamepath[own] != nil
+}
+
 // noRoot is the refusal for a root that does not exist, with what the user may have meant.
 func (x index) noRoot(asked string) error {
 	if near := nearest(asked, x.namepaths(func(*Recipe) bool { return true })); near != "" {

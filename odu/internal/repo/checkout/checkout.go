@@ -38,6 +38,17 @@ type Checkout struct {
 // Inspect reads the checkout that holds dir. A failure is a checkout_refused
 // refusal that names its cause.
 func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error) {
+	return inspect(ctx, env, dir, Status)
+}
+
+// InspectDisk is Inspect for a run of the files on disk. Its changes are those of [StatusOnDisk].
+func InspectDisk(ctx context.Context, env environ.Env, dir string) (Checkout, error) {
+	return inspect(ctx, env, dir, StatusOnDisk)
+}
+
+func inspect(
+	ctx context.Context, env environ.Env, dir string, status func(context.Context, git.Git) (WorkingTree, error),
+) (Checkout, error) {
 	g, err := gitIn(env, dir)
 	if err != nil {
 		return Checkout{}, err
@@ -45,7 +56,7 @@ func Inspect(ctx context.Context, env environ.Env, dir string) (Checkout, error)
 	var tree WorkingTree
 	var statusErr error
 	var reading sync.WaitGroup
-	reading.Go(func() { tree, statusErr = Status(ctx, g) })
+	reading.Go(func() { tree, statusErr = status(ctx, g) })
 	c, err := describe(ctx, g, "HEAD")
 	reading.Wait()
 	if statusErr != nil {

@@ -19,7 +19,7 @@ func (s Store) Capture(
 	ctx context.Context, env environ.Env, c checkout.Checkout, runID string, snapshot bool,
 ) (Content, error) {
 	repo := c.Repository
-	content := Content{Mirror: nameFor(repo), SHA: c.SHA, ContentSHA: c.SHA}
+	content := Content{Mirror: nameFor(repo), SHA: c.SHA, ContentSHA: c.SHA, Snapshot: snapshot}
 	m, err := s.lock(ctx, env, content)
 	if err != nil {
 		return Content{}, err

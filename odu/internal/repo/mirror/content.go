@@ -18,6 +18,7 @@ type Content struct {
 	ContentSHA string `json:"contentSha,omitzero"` // SHA, or a snapshot commit whose parent is SHA
 	Key        string `json:"key,omitzero"`        // its manifest in the mirror
 	Edits      string `json:"edits,omitzero"`      // a snapshot's checkout.StampChanges
+	Snapshot   bool   `json:"snapshot,omitzero"`   // it is the files on disk, whether or not they differ from SHA
 }
 
 // RepoName is the repository's name, in a form that is safe for a folder.
@@ -47,7 +48,11 @@ func (s Store) Pin(ctx context.Context, env environ.Env, c Content, runID string
 // read. Of content that was never captured, only HEAD can be compared.
 func (s Store) Changed(ctx context.Context, env environ.Env, root string, c Content) bool {
 	g := git.ForUser(env, root)
-	now, err := checkout.Status(ctx, g)
+	status := checkout.Status
+	if c.Snapshot {
+		status = checkout.StatusOnDisk
+	}
+	now, err := status(ctx, g)
 	switch {
 	case err != nil || now.Head != c.SHA:
 		return true

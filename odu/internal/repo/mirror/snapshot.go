@@ -185,7 +185,7 @@ func (m *mirror) readTree(ctx context.Context, commit, index string) error {
 
 // snapshotNested takes a snapshot of a submodule, or of an untracked repository inside the checkout.
 func (m *mirror) snapshotNested(ctx context.Context, g git.Git, mode snapshotMode) (string, error) {
-	tree, err := checkout.Status(ctx, g)
+	tree, err := checkout.StatusOnDisk(ctx, g)
 	var repo *checkout.Repository
 	if err == nil {
 		repo, err = checkout.Open(ctx, g)

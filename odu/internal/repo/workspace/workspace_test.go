@@ -286,7 +286,8 @@ func TestChangedAndPin(t *testing.T) {
 func TestSnapshotTakesFromTheIndexWhatFilesCannotSay(t *testing.T) {
 	w := newWorld(t)
 	w.sh(w.app, `git config core.fileMode false; echo one >run; git add --chmod=+x run; echo two >>run
-		echo staged >src/b; git add src/b; git update-index --skip-worktree src/b; rm src/b`)
+		echo staged >src/b; git add src/b; git update-index --skip-worktree src/b; rm src/b
+		mkdir -p .git/info; echo '/*' >.git/info/sparse-checkout`)
 	w.expect(w.tree(w.app, true), `test -x run; cat run src/b`, "one\ntwo\nstaged")
 }
 

@@ -58,7 +58,7 @@ func (l *Launcher) Changed(ctx context.Context, env environ.Env, m *run.Manifest
 		return changed
 	}
 	// The edits that it tested are not recorded, but a clean tree no longer has them.
-	now, err := checkout.Status(ctx, git.ForUser(env, m.RepoRoot))
+	now, err := checkout.StatusOnDisk(ctx, git.ForUser(env, m.RepoRoot))
 	return err != nil || len(now.Changes) == 0
 }
 

@@ -49,15 +49,21 @@ func (l *Launcher) survey(
 	if in.Ref != "" {
 		return s, s.readCommit(ctx, env, coordinator.Store(l.Folders), in)
 	}
-	return s, s.readWorkingTree(ctx, env, in)
+	return s, s.readWorkingTree(ctx, env, in, modeOf(start))
 }
 
 // readWorkingTree asks git and just side by side.
-func (s *survey) readWorkingTree(ctx context.Context, env environ.Env, in api.PipelineInput) (err error) {
+func (s *survey) readWorkingTree(
+	ctx context.Context, env environ.Env, in api.PipelineInput, mode api.Mode,
+) (err error) {
+	inspect := checkout.InspectDisk
+	if mode == api.Strict { // it speaks for the commit, so an edit that git hides need not stop it
+		inspect = checkout.Inspect
+	}
 	var path string
 	var loading sync.WaitGroup
 	loading.Go(func() { path, s.justErr = s.load(ctx, justfile.Just{Dir: in.Checkout, Env: env}) })
-	s.checkout, err = checkout.Inspect(ctx, env, in.Checkout)
+	s.checkout, err = inspect(ctx, env, in.Checkout)
 	loading.Wait()
 	if err == nil && s.justErr == nil {
 		s.justfile, s.justErr = filepath.Rel(s.checkout.Root, path)
@@ -97,10 +103,7 @@ func (s *survey) load(ctx context.Context, just justfile.Just) (string, error) {
 		s.dotenvFiles = loaded.DotenvFiles()
 		s.namedArguments = loaded.Arguments
 	}
-	if s.request.Root != "" {
-		usual, err := just.Load(ctx, "")
-		s.otherRoot = err == nil && usual.Graph.Name != s.graph.Name
-	}
+	s.otherRoot = s.request.Root != "" && loaded.HasOtherRoot()
 	return loaded.Path, nil
 }
 

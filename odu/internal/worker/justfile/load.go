@@ -78,6 +78,9 @@ func (j Just) LoadFor(ctx context.Context, request pipeline.Request) (*Loaded, e
 	return l, nil
 }
 
+// HasOtherRoot reports whether the justfile has a root of its own, and the graph is not that one's.
+func (l *Loaded) HasOtherRoot() bool { return pipeline.HasOtherRoot(l.top, l.Graph.Name) }
+
 // dumpLine picks the dump, which is one line, from whatever a wrapper prints around it.
 func dumpLine(out string) string {
 	for line := range strings.Lines(out) {
