@@ -34,3 +34,27 @@ func TestALintOfWhatChangedSinceMainFailsAsInTheCheckout(t *testing.T) {
 	w.Settle(retry)
 	odutest.Same(t, "the retry's answers", w.Log(w.Node(retry, "ask").LogKey), answers)
 }
+
+func TestARecipesGitIgnoresWhatTheCheckoutsDoes(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Justfile(ci("touch notes.log; git check-ignore notes.log; git status --short"))
+	repo.Write(".git/info/exclude", "*.log\n")
+	odutest.Same(t, "output", output(w, repo.Dir), "notes.log\n")
+}
+
+func TestNoSettingLetsASnapshotPush(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Justfile(`
+		ci:
+		    ! git -c push.recurseSubmodules=no push origin HEAD
+		    ! git -c push.useForceIfIncludes=false -c push.gpgSign=false push --no-verify origin HEAD
+		    ! git send-pack $(git remote get-url origin) main
+		    git config push.recurseSubmodules no; git config push.gpgSign false; ! git push origin HEAD
+		    git fetch origin
+	`)
+	sh(w, repo.Dir, `git init -q --bare ../origin; git remote add origin ../origin; touch edit`)
+	contains(t, "the log", output(w, repo.Dir, "--no-strict"), "could publish uncommitted edits")
+	odutest.Same(t, "the remote's refs", repo.Git("ls-remote", "origin"), "")
+}

@@ -16,6 +16,7 @@ func (w *Workspace) writeGitDir(mod mirror.Module) error {
 	files := map[string]string{
 		"HEAD":                    mod.Commit + "\n",
 		"config":                  w.config(mod).File(),
+		"info/exclude":            string(mod.Excludes),
 		"objects/info/alternates": w.store.Objects(w.content) + "\n",
 		"packed-refs":             string(mod.Refs),
 		"shallow":                 mod.Shallow,
@@ -57,9 +58,8 @@ func writeFiles(gitDir string, files map[string]string) error {
 	return nil
 }
 
-// noPush is a value of push.recurseSubmodules that git does not know. Only
-// `git push` reads that setting, and stops with these words before it connects.
-// A hook could be skipped, and a false push URL would not cover other URLs.
+// noPush is a bad value for settings that only a push reads. Git stops with these words before it connects, also if
+// -c gives the setting another value. A hook could be skipped, and a false push URL would not cover other URLs.
 const noPush = "Odu does not let a snapshot push, since that could publish uncommitted edits; commit, and use odu run"
 
 func (w *Workspace) config(mod mirror.Module) git.Config {
@@ -78,7 +78,8 @@ func (w *Workspace) config(mod mirror.Module) git.Config {
 		set("submodule."+name+".url", mod.Submodules[name])
 	}
 	if w.manifest.Snapshot {
-		set("push.recursesubmodules", noPush)
+		set("push.useforceifincludes", noPush)
+		set("push.gpgsign", noPush) // for `git send-pack`
 	}
 	if len(mod.LFS) == 0 {
 		return config
