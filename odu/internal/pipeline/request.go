@@ -12,7 +12,7 @@ import (
 type Request struct {
 	// Root is the root recipe, or "" for the justfile's own.
 	Root string
-	// Selectors have no platforms. They may name recipes outside the root's pipeline.
+	// Selectors are all for this platform. They may name recipes outside the root's pipeline.
 	Selectors []string
 	// Args are for the recipe that the one selector names.
 	Args []string
@@ -60,7 +60,7 @@ func (x index) buildWithArguments(request Request) (*Graph, []*Recipe, error) {
 	if len(request.Selectors) != 1 {
 		return nil, nil, api.Refuse(api.BadInput, "arguments are for one recipe: name it, as in `odu run test -- ARGS`")
 	}
-	name := request.Selectors[0]
+	name, _ := api.SplitNodeID(request.Selectors[0])
 	r, err := x.recipeNamed(name)
 	if err != nil {
 		return nil, nil, err
@@ -130,7 +130,8 @@ func (x index) beyond(pipeline built, selectors []string) ([]wanted, error) {
 
 // outsideRecipe is the recipe that a name means outside the pipeline, or nil. A module stands for its recipe named
 // ci, and never for its default recipe, which may deploy.
-func (x index) outsideRecipe(name string) (*Recipe, error) {
+func (x index) outsideRecipe(text string) (*Recipe, error) {
+	name, _ := api.SplitNodeID(text)
 	r, err := x.recipeNamed(name)
 	if r != nil || err != nil {
 		return r, err

@@ -57,6 +57,10 @@ func (g *Graph) names() []string {
 // lookUp gives the calls that a selector names, which may be none.
 func (g *Graph) lookUp(text string) ([]int, error) {
 	names := g.names()
+	text, platform := api.SplitNodeID(text)
+	if c := slices.Index(names[:len(g.Calls)], text); c >= 0 && text != "" && platform != "" {
+		return []int{c}, nil // a whole node id, which leaves out the recipe's other calls
+	}
 	found, err := selector.Find(text, names)
 	if err != nil {
 		return nil, err
@@ -82,6 +86,7 @@ func (g *Graph) find(text string) ([]int, error) {
 	if err != nil || len(calls) > 0 {
 		return calls, err
 	}
+	text, _ = api.SplitNodeID(text)
 	ids := slices.DeleteFunc(g.names()[:len(g.Calls)], func(id string) bool { return id == "" })
 	if near := nearest(text, ids); near != "" {
 		return nil, api.Refuse(api.BadInput, "pipeline %q has no %q; did you mean %q?", g.Name, text, near)
@@ -119,7 +124,8 @@ func (g *Graph) Select(selectors []string, noDeps bool) (*Graph, error) {
 		if err != nil {
 			return nil, err
 		}
-		if selector.NamesModule(text, g.names()) {
+		name, _ := api.SplitNodeID(text)
+		if selector.NamesModule(name, g.names()) {
 			inOrder = append(inOrder, calls...)
 		} else {
 			atOnce = append(atOnce, calls...)

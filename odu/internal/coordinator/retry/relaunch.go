@@ -68,7 +68,8 @@ func replayLane(first run.LanePlan, nodes []api.Node, in map[string]bool) (run.L
 	// A lane that was never set up has no nodes to name.
 	if len(lane.Replay) == 0 && in[run.SetupID(lane.Platform)] {
 		for _, selector := range lane.Selectors {
-			selectors = append(selectors, api.NodeID(selector, lane.Platform))
+			name, _ := api.SplitNodeID(selector)
+			selectors = append(selectors, api.NodeID(name, lane.Platform))
 		}
 		if len(selectors) == 0 {
 			selectors = []string{"@" + lane.Platform}

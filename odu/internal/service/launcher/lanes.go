@@ -52,7 +52,7 @@ func platformsOf(s *survey, in api.StartInput) []string {
 	return slices.Compact(slices.Sorted(slices.Values(platforms)))
 }
 
-// shareSelectors lists the names that are selected on each platform, and leaves out a platform with none.
+// shareSelectors lists the selectors that apply to each platform, and leaves out a platform with none.
 func shareSelectors(selectors, platforms []string) (map[string][]string, error) {
 	byPlatform := map[string][]string{}
 	if len(selectors) == 0 {
@@ -71,9 +71,12 @@ func shareSelectors(selectors, platforms []string) (map[string][]string, error) 
 				"%q names a platform that is not in this run (%s); add it with --platform, or correct it",
 				selector, strings.Join(platforms, ", "))
 		}
+		if name == "" {
+			selector = ""
+		}
 		for _, platform := range platforms {
 			if only == "" || only == platform {
-				byPlatform[platform] = append(byPlatform[platform], name)
+				byPlatform[platform] = append(byPlatform[platform], selector)
 			}
 		}
 	}
