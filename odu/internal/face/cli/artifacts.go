@@ -122,7 +122,8 @@ func (a *app) copyArtifacts(ctx context.Context, all []api.Artifact, dir string)
 		file := all[i]
 		if file.Withheld != "" {
 			a.note(text.Inline(fmt.Sprintf("%s of %s was withheld: %s", file.Path, file.Node, file.Withheld)))
-			answers, verdict = append(answers, copiedArtifact{Artifact: file}), exitFailed
+			answers = append(answers, copiedArtifact{Artifact: file})
+			verdict = exitFailed
 			continue
 		}
 		answers = append(answers, copiedArtifact{Artifact: file, To: filepath.Join(dir, target)})

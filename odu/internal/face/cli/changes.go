@@ -137,7 +137,8 @@ func (a *app) apply(ctx context.Context, of api.ChangesOf) error {
 		return a.answer(applied, "There is nothing to apply: the checkout has every change that the run made.\n")
 	}
 	var words strings.Builder
-	fmt.Fprintf(&words, "Changed %s in %s:\n", text.Count(applied.Files, "file", "files"), text.Inline(applied.RepoRoot))
+	count := text.Count(applied.Files, "file", "files")
+	fmt.Fprintf(&words, "Changed %s in %s:\n", count, text.Inline(applied.RepoRoot))
 	for _, path := range applied.Paths {
 		words.WriteString("  " + text.Inline(path) + "\n")
 	}

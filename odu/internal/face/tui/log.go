@@ -65,7 +65,8 @@ func (m *model) read(in api.LogInput) tea.Cmd {
 		p.stop()
 	}
 	ctx, stop := context.WithCancel(m.ctx)
-	p.asked, p.stop = p.asked+1, stop
+	p.stop = stop
+	p.asked++
 	asked := p.asked
 	in.Key, in.Base64 = p.key, true
 	if in.Limit == 0 {

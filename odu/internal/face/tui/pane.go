@@ -51,7 +51,8 @@ func (p *pane) take(page api.LogPage, more bool) {
 	}
 	p.data = append(p.data, page.Data...)
 	if extra := len(p.data) - window; p.follow && extra > 0 {
-		p.data, p.start = p.data[extra:], p.start+int64(extra)
+		p.data = p.data[extra:]
+		p.start += int64(extra)
 	}
 	p.size, p.open, p.loaded, p.cut = page.Size, page.Open, true, !page.Open && !page.Complete
 	p.lines = p.lines[:0]

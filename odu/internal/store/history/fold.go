@@ -111,7 +111,8 @@ func (s *State) Apply(e run.Event) error {
 	case e.Graph != nil:
 		s.graphs[e.Graph.Platform] = e.Graph.Pipeline
 		for _, spec := range e.Graph.Nodes {
-			s.add(spec).changed = e.Seq
+			n := s.add(spec)
+			n.changed = e.Seq
 		}
 	case e.Started != nil:
 		err = s.start(e)
@@ -148,7 +149,9 @@ func (s *State) add(spec run.NodeSpec) *Node {
 	n := s.byID[spec.ID]
 	if n == nil {
 		n = &Node{Slug: run.Slug(spec.ID)}
-		s.Nodes, s.byID[spec.ID], s.bySlug[n.Slug] = append(s.Nodes, n), n, n
+		s.Nodes = append(s.Nodes, n)
+		s.byID[spec.ID] = n
+		s.bySlug[n.Slug] = n
 		s.newAttempt(n)
 	}
 	n.NodeSpec = spec
@@ -254,7 +257,8 @@ func (s *State) retry(e run.Event) error {
 func (s *State) lose(e run.Event) {
 	for _, n := range s.Nodes {
 		if !n.Latest().Status.Done() {
-			s.move(n, e, api.Lost).LogBytes = e.Lost.LogBytes[n.ID]
+			attempt := s.move(n, e, api.Lost)
+			attempt.LogBytes = e.Lost.LogBytes[n.ID]
 		}
 	}
 	if s.Manifest.Options.Posts {

@@ -65,7 +65,8 @@ func dotenvValue(text string, lookup func(string) string) (_ string, length int)
 			length += len(found[0]) - 1
 		case c == '\\' && length+1 < len(text):
 			length++
-			if c = text[length]; c == 'n' {
+			c = text[length]
+			if c == 'n' {
 				c = '\n'
 			}
 			value.WriteByte(c)

@@ -126,7 +126,8 @@ func (a *Attempt) summarize(r *records.Record) string {
 		switch {
 		case item.Kind == "" || seen[item]:
 		case item.Kind == api.InputProgram || tracked(input.Name) && len(listed) < mostListed:
-			listed, seen[item] = append(listed, item), true
+			listed = append(listed, item)
+			seen[item] = true
 		default:
 			folder := api.InputFolder(input.Name)
 			counts[folder]++

@@ -151,7 +151,8 @@ func (r *Recorder) collectListing(e *entry, name, names string) {
 	if r.namesBefore(e) != names {
 		r.spoil("listed %s, which changed while it ran", name)
 	}
-	r.found.Inputs = append(r.found.Inputs, Input{Name: name, Role: Listing, Content: names, State: State{Kind: Folder}})
+	input := Input{Name: name, Role: Listing, Content: names, State: State{Kind: Folder}}
+	r.found.Inputs = append(r.found.Inputs, input)
 }
 
 func (r *Recorder) collectOutput(e *entry, path, name string) {
