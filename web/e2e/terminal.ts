@@ -47,7 +47,8 @@ func TestTotal(t *testing.T) {
 
 const style = `
 pre { display: inline-block; width: ${columns}ch; margin: 0; padding: 20px 24px; border-radius: 10px;
-  background: #16191f; color: #dde1e8; font: 14px / 18px "JetBrains Mono", "DejaVu Sans Mono", Menlo, monospace; }
+  background: #16191f; color: #dde1e8; font: 14px / 18px "JetBrains Mono", "DejaVu Sans Mono", Menlo, monospace;
+  font-variant-ligatures: none; }
 .ansi-red-fg { color: #ff8080; }
 .ansi-green-fg { color: #5fd38d; }
 .ansi-yellow-fg { color: #e8c468; }
