@@ -24,9 +24,11 @@ func TestTheFlakeOffline(t *testing.T) {
 	nixDir := filepath.Join(w.Dir, "nix")
 	w.Write(filepath.Join(nixDir, "registry.json"), `{"version": 2, "flakes": []}`)
 	//nolint:misspell // Nix's own word
-	w.Write(filepath.Join(nixDir, "nix.conf"), "experimental-features = nix-command flakes\nsubstituters =\nbuild-users-group =\n"+
-		"sandbox = false\nflake-registry = "+filepath.Join(nixDir, "registry.json")+"\n")
-	w.Env = w.Env.With("NIX_REMOTE=local", "NIX_CONF_DIR="+nixDir, "NIX_STORE_DIR="+nixDir+"/store", "NIX_STATE_DIR="+nixDir+"/state", "NIX_LOG_DIR="+nixDir+"/log")
+	w.Write(filepath.Join(nixDir, "nix.conf"),
+		"experimental-features = nix-command flakes\nsubstituters =\nbuild-users-group =\n"+
+			"sandbox = false\nflake-registry = "+filepath.Join(nixDir, "registry.json")+"\n")
+	w.Env = w.Env.With("NIX_REMOTE=local", "NIX_CONF_DIR="+nixDir, "NIX_STORE_DIR="+nixDir+"/store",
+		"NIX_STATE_DIR="+nixDir+"/state", "NIX_LOG_DIR="+nixDir+"/log")
 	nix := func(args ...string) string {
 		return output(t, source.Dir, w.Env, append([]string{"nix", "--offline"}, args...)...)
 	}
@@ -54,7 +56,8 @@ func TestTheFlakeOffline(t *testing.T) {
 	odutest.Says(t, u.exits(0, "nix", "run", flake, "--", "web"), w.Origin)
 	w.Setenv("ODU_FLAKE", flake)
 	launcher := u.command(filepath.Join(flake, "odu/internal/face/agent/skill/bin/serve"))
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(), &mcp.CommandTransport{Command: launcher}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.Context(),
+		&mcp.CommandTransport{Command: launcher}, nil)
 	odutest.Check(t, err)
 	defer session.Close()
 	tools, err := session.ListTools(w.Context(), nil)

@@ -77,7 +77,8 @@ func TestOnlyOKIsASuccess(t *testing.T) {
 		"errored": "error", "skipped": "error", "cancelled": "error", "lost": "error", "unheard-of": "error",
 	}
 	for node := range want {
-		p.Want(github.Status{Context: node, Node: api.Status(node), Duration: 61400 * time.Millisecond, Detail: strings.Repeat("é🙂\n", 200)})
+		p.Want(github.Status{Context: node, Node: api.Status(node), Duration: 61400 * time.Millisecond,
+			Detail: strings.Repeat("é🙂\n", 200)})
 	}
 	same(t, flush(t, p), nil)
 	same(t, server.States(sha), want)
@@ -125,7 +126,8 @@ func TestDebtIsToldAndThenPaidWithoutAFlush(t *testing.T) {
 }
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {
-	for name, fault := range map[string]githubtest.Fault{"primary": githubtest.Exhausted(2), "secondary": githubtest.Throttled(2)} {
+	for name, fault := range map[string]githubtest.Fault{"primary": githubtest.Exhausted(2),
+		"secondary": githubtest.Throttled(2)} {
 		t.Run(name, func(t *testing.T) {
 			server, p := poster(t, github.Hooks{})
 			server.Break(githubtest.Once(fault, 2*time.Second))
@@ -204,7 +206,8 @@ func TestCredentials(t *testing.T) {
 	script := "#!/bin/sh\n[ \"$*\" = 'auth token --hostname github.com' ] && echo " + githubtest.Token + "\n"
 	same(t, os.WriteFile(filepath.Join(bin, "gh"), []byte(script), 0o700), nil)
 	deliver := func(env ...string) error {
-		_, err := github.Deliver(t.Context(), environ.Env{"ODU_GITHUB_API=" + server.URL}.With(env...), repo, sha, []github.Status{{Context: "a"}}, nil)
+		_, err := github.Deliver(t.Context(), environ.Env{"ODU_GITHUB_API=" + server.URL}.With(env...), repo, sha,
+			[]github.Status{{Context: "a"}}, nil)
 		return err
 	}
 	same(t, deliver("GH_TOKEN= "+githubtest.Token+"\n", "GITHUB_TOKEN=wrong"), nil)
@@ -213,7 +216,8 @@ func TestCredentials(t *testing.T) {
 	same(t, len(server.Statuses()), 3)
 	wantRefusal(t, deliver(), api.NoCredential, "gh auth login")
 	wantRefusal(t, deliver("GH_TOKEN=wrong"), api.NoCredential, "Bad credentials")
-	wantRefusal(t, deliver("GH_TOKEN=x", "ODU_GITHUB_API="+strings.Replace(server.URL, "http", "ftp", 1)), api.NoCredential, "https URL")
+	wantRefusal(t, deliver("GH_TOKEN=x", "ODU_GITHUB_API="+strings.Replace(server.URL, "http", "ftp", 1)),
+		api.NoCredential, "https URL")
 
 	server.Break(func(_ *githubtest.Server, w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, `{"message": "refused `+r.Header.Get("Authorization")+`"}`, http.StatusUnauthorized)

@@ -40,7 +40,8 @@ func requiring(checks string) string {
 func TestProtectKeepsWhatIsNotItsOwn(t *testing.T) {
 	server := githubtest.New(t)
 	// The ruleset to change is on the second page of the branch's rules.
-	server.AddRuleset(`{"name": "company", "source_type": "Organization", "rules": [` + strings.Repeat(`{"type": "deletion"},`, 100) + requiring("") + `]}`)
+	server.AddRuleset(`{"name": "company", "source_type": "Organization", "rules": [` +
+		strings.Repeat(`{"type": "deletion"},`, 100) + requiring("") + `]}`)
 	server.AddRuleset(`{"name": "history", "rules": [{"type": "non_fast_forward"}]}`)
 	server.AddRuleset(`{"name": "main", "bypass_actors": [{"actor_id": 5}], "rules": [{"type": "novel", "parameters": {"a": [1]}},` + requiring(
 		`{"context": "cla", "integration_id": 7}, {"context": "old@x86_64-linux"}, {"context": "lint@aarch64-darwin"}, {"context": "lint@x86_64-linux"}`) + `]}`)
@@ -53,8 +54,9 @@ func TestProtectKeepsWhatIsNotItsOwn(t *testing.T) {
 		Added: linuxContexts[1:], Removed: []string{"old@x86_64-linux"}, Kept: []string{"cla", "lint@aarch64-darwin"},
 	})
 	after := server.Rulesets()[2]
-	same(t, fmt.Sprint(after.Rules[1].Parameters), "map[novel:1 required_status_checks:[map[context:cla integration_id:7] map[context:lint@aarch64-darwin] "+
-		"map[context:lint@x86_64-linux] map[context:build(fast)@x86_64-linux]] strict_required_status_checks_policy:true]")
+	same(t, fmt.Sprint(after.Rules[1].Parameters),
+		"map[novel:1 required_status_checks:[map[context:cla integration_id:7] map[context:lint@aarch64-darwin] "+
+			"map[context:lint@x86_64-linux] map[context:build(fast)@x86_64-linux]] strict_required_status_checks_policy:true]")
 	same(t, after.Rules[0], before.Rules[0])
 	same(t, after.BypassActors, before.BypassActors)
 
@@ -113,14 +115,16 @@ func TestADryRunListsEachPlatformsContextsOffline(t *testing.T) {
 	}
 
 	_, err = protect(t, server, both+"a:\n  false\n", api.ProtectInput{DryRun: true})
-	wantRefusal(t, err, api.PipelineRefused, map[string]string{"linux": "on aarch64-darwin", "darwin": "on x86_64-linux"}[runtime.GOOS])
+	wantRefusal(t, err, api.PipelineRefused,
+		map[string]string{"linux": "on aarch64-darwin", "darwin": "on x86_64-linux"}[runtime.GOOS])
 	_, err = protect(t, server, twoRecipes, api.ProtectInput{DryRun: true, Platforms: []string{"x86-64-linux"}})
 	wantRefusal(t, err, api.BadInput, "not a platform")
 	same(t, server.Requests(), nil)
 }
 
 func TestProtectEditsNoRulesetThatCoversOtherBranches(t *testing.T) {
-	for _, include := range []string{`"~ALL"`, `"refs/heads/**"`, `"refs/heads/t*"`, `"~DEFAULT_BRANCH", "refs/heads/next"`} {
+	for _, include := range []string{`"~ALL"`, `"refs/heads/**"`, `"refs/heads/t*"`,
+		`"~DEFAULT_BRANCH", "refs/heads/next"`} {
 		server := githubtest.New(t)
 		server.AddRuleset(`{"name": "wide", "conditions": {"ref_name": {"include": [` + include + `]}}, "rules": [` +
 			requiring(`{"context": "lint@x86_64-linux"}`) + `]}`)

@@ -169,7 +169,8 @@ func TestPrune(t *testing.T) {
 	w.must(busy.Release())
 	w.sh(w.home, `mkdir -p state/workspaces/mine/1 state/mirrors/mine`)
 	w.must(w.store.Prune(t.Context(), w.env, func(string) bool { return false }, 0))
-	w.expect(w.home, `find state -mindepth 2 | sort`, "state/mirrors/mine\nstate/workspaces/mine\nstate/workspaces/mine/1")
+	w.expect(w.home, `find state -mindepth 2 | sort`,
+		"state/mirrors/mine\nstate/workspaces/mine\nstate/workspaces/mine/1")
 }
 
 func TestPruneMergesPacks(t *testing.T) {

@@ -104,7 +104,8 @@ func TestTextPagesCoverTheLogAndSplitNoCharacter(t *testing.T) {
 		var joined string
 		for int64(len(joined)) < int64(len(content)) {
 			page := must(Read(path, int64(len(joined)), limit, true, false))
-			if len(page.Data) == 0 || page.Offset != int64(len(joined)) || int64(len(page.Data)) > max(limit, utf8.UTFMax) {
+			if len(page.Data) == 0 || page.Offset != int64(len(joined)) ||
+				int64(len(page.Data)) > max(limit, utf8.UTFMax) {
 				t.Fatalf("page %+v at %d", page, len(joined))
 			}
 			joined += string(page.Data)

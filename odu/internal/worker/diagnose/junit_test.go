@@ -68,7 +68,8 @@ func TestReports(t *testing.T) {
 		{Name: "src/cart.test.ts cart > adds up", File: "app/src/cart.test.ts", Line: 4},
 	}
 	diff := cmp.Diff(want, got.Tests)
-	if diff != "" || !strings.Contains(got.Excerpt, "assert 41 == 42") || !strings.Contains(got.Excerpt, "41 to be 42") {
+	if diff != "" || !strings.Contains(got.Excerpt, "assert 41 == 42") ||
+		!strings.Contains(got.Excerpt, "41 to be 42") {
 		t.Errorf("%s\n%s", diff, got.Excerpt)
 	}
 }

@@ -217,7 +217,8 @@ func TestEarlierResultsAreTyped(t *testing.T) {
 		t.Fatal(err)
 	}
 	earlier := func(s *script.Script) {
-		s.Results = []script.Result{{Offset: 9, JSON: string(first.JSON), Type: first.Type}, {Offset: 4, Large: true, Type: "string"}}
+		s.Results = []script.Result{{Offset: 9, JSON: string(first.JSON), Type: first.Type},
+			{Offset: 4, Large: true, Type: "string"}}
 		s.Load = func(offset int) ([]byte, error) { return fmt.Appendf(nil, `"#%d"`, offset), nil }
 	}
 	gives(t, map[string]string{
