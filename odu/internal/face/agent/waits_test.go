@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"io"
+	"net"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -34,7 +35,13 @@ func TestALongWaitIsAnsweredBeforeClientsGiveUp(t *testing.T) {
 			<-ctx.Done()
 			return err
 		})
-		client := srv.Client(surface.Expose(api.RunWait, api.LogRead, api.RunList, api.Nodes), surface.Caller{})
+		// The bridge reaches a service over a link. A client in memory would be offered only the tools that it may use.
+		client := surface.NewClient(func(context.Context) (io.ReadWriteCloser, error) {
+			near, far := net.Pipe()
+			expose := surface.Expose(api.RunWait, api.LogRead, api.RunList, api.Nodes)
+			go func() { _ = srv.ServeConn(t.Context(), far, expose, surface.Caller{}) }()
+			return near, nil
+		})
 		defer client.Close()
 
 		stdin, toBridge := io.Pipe()
