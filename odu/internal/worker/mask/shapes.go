@@ -124,16 +124,15 @@ func (x *shapeIndex) prefixes(found []candidate, data []byte, from, to int) []ca
 	return found
 }
 
-// nextRun finds at least minRun letters and digits in a row, or gives -1. Such a run covers one of the
-// 12-byte windows that lie 9 bytes apart, and nearly all other windows have a space or a punctuation mark.
+// A run of minRun bytes covers one of the windows of this size that lie a stride apart.
+const (
+	window = 12
+	stride = minRun - window + 1
+)
+
+// nextRun finds at least minRun letters and digits in a row, or gives -1.
 func (x *shapeIndex) nextRun(data []byte, from int) (start, end int) {
-	const window = 12
-	const stride = minRun - window + 1
-	for at := from; at+window <= len(data); at += stride {
-		w := data[at : at+window]
-		if wordBytes(w)&wordBytes(w[4:]) != highBits {
-			continue
-		}
+	for at := nextWindow(data, from); at >= 0; at = nextWindow(data, at+stride) {
 		middle := at + window/2
 		for start = middle; start > 0 && x.alphanumeric[data[start-1]]; {
 			start--
@@ -148,15 +147,19 @@ func (x *shapeIndex) nextRun(data []byte, from int) (start, end int) {
 	return -1, -1
 }
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x80 * lowBits
-)
-
-// wordBytes looks at 8 bytes at once, and sets the high bit of each that is ASCII and no less than '0'.
-func wordBytes(b []byte) uint64 {
-	w := binary.LittleEndian.Uint64(b)
-	return (w&^highBits + (0x80-'0')*lowBits) &^ w & highBits
+// nextWindow passes over the windows that have a space, a control character, one of the commonest
+// punctuation marks or a byte that is not ASCII, as nearly all do. It gives -1 at the end.
+func nextWindow(data []byte, at int) int {
+	const everyByte = 0x0101010101010101
+	for ; at+window <= len(data); at += stride {
+		w := data[at : at+window : at+window]
+		head, tail := binary.LittleEndian.Uint64(w), binary.LittleEndian.Uint64(w[window-8:])
+		// Subtracting '0' sets the high bit of a byte that is below it.
+		if (head|tail|(head-'0'*everyByte)|(tail-'0'*everyByte))&(0x80*everyByte) == 0 {
+			return at
+		}
+	}
+	return -1
 }
 
 // unfinishedPrefix is how many of data's last bytes could be the start of a prefix.
