@@ -164,3 +164,14 @@ func TestApplyFollowsAPathFromOneKindToAnother(t *testing.T) {
 	odutest.Same(t, "the checkout", sh(w, repo.Dir, state), want)
 	contains(t, "a second time", w.Exits(0, repo.Dir, "apply").Stdout, "nothing to apply")
 }
+
+func TestApplyNamesWhyItCannotMerge(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	repo := w.Repo(files{"justfile": ci("chmod +x a; echo new >>f"), "a": "", "f": "old\n"})
+	repo.Run(api.StartInput{})
+	sh(w, repo.Dir, "rm f")
+	contains(t, "the refusal", w.Odu(repo.Dir, "apply").Stderr, "(f has been removed)")
+	sh(w, repo.Dir, `echo mine >f; rm -rf "$ODU_STATE_DIR/mirrors"`)
+	contains(t, "the refusal", w.Odu(repo.Dir, "apply").Stderr, "no longer in Odu's mirror")
+}

@@ -54,6 +54,8 @@ func Apply(ctx context.Context, env environ.Env, r Request) (changed []string, e
 type merge struct {
 	git git.Git // the user's, with an index and objects of its own
 	dir string  // from the top of the checkout, which is "."
+	// tested is the folder with the git objects of the tested content.
+	tested string
 	// patches has its sections of each patch, and files the paths in them, from dir.
 	patches [][]string
 	files   []string
@@ -110,7 +112,7 @@ func newMerge(ctx context.Context, env environ.Env, r Request, dir string) (*mer
 	}
 	g := repo.WithOwnIndex(filepath.Join(scratch, "index"), objects, filepath.Join(scratch, "lfs")).
 		WithConfig("apply.whitespace=nowarn", "apply.ignoreWhitespace=no", "rerere.enabled=false")
-	return &merge{git: g, dir: dir, patches: make([][]string, len(r.Patches))}, nil
+	return &merge{git: g, dir: dir, tested: r.Objects, patches: make([][]string, len(r.Patches))}, nil
 }
 
 // pathsIn lists the file of each of a patch's sections.
@@ -216,6 +218,11 @@ func (m *merge) conflict(ctx context.Context, failure error) error {
 	if ctx.Err() != nil || git.Killed(failure) {
 		return failure
 	}
+	if !disk.Exists(m.tested) {
+		return api.Refuse(api.CheckoutRefused, "nothing was applied: files have been edited since the run, and the "+
+			"content that it tested, which a merge needs, is no longer in Odu's mirror. "+
+			"Run the recipe again on your edits, with --no-strict")
+	}
 	listing, _ := m.git.Run(ctx, "", "ls-files", "--unmerged", "-z") // without it, git's own words serve
 	var paths []string
 	for _, entry := range git.ParseIndex(listing) {
@@ -230,12 +237,18 @@ func (m *merge) conflict(ctx context.Context, failure error) error {
 		"or with each other (%s). Run the recipe again on your edits, with --no-strict", detail)
 }
 
+// plainWords speaks of the user's files where git speaks of our index.
+var plainWords = strings.NewReplacer(
+	": does not exist in index", " has been removed", ": wrong type", " has become another kind of file")
+
 // errorLines picks git's errors from among its reports of progress.
 func errorLines(failure error) string {
 	var lines []string
 	for line := range strings.Lines(failure.Error()) {
-		if _, message, ok := strings.Cut(line, "error: "); ok {
-			lines = append(lines, strings.TrimSpace(message))
+		_, message, ok := strings.Cut(line, "error: ")
+		// Git misses a blob also for a mere change of mode, which it then applies.
+		if ok && !strings.Contains(message, "lacks the necessary blob") {
+			lines = append(lines, plainWords.Replace(strings.TrimSpace(message)))
 		}
 	}
 	if len(lines) == 0 {
