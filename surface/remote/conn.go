@@ -55,6 +55,8 @@ func start(config Config) (*Conn, error) {
 	}
 	if len(config.Command) > 0 {
 		env = commandEnv(env)
+	} else {
+		env = SSHEnv(env, config.Agent.Name)
 	}
 	c := &Conn{config: config, log: &progress{report: config.Report}, exited: make(chan struct{})}
 	c.cmd = &exec.Cmd{

@@ -54,3 +54,23 @@ func TestALanesEndCutsNoOtherLogin(t *testing.T) {
 	stillOpen()
 	odutest.Check(t, errors.Join(typed.Close(), login.Wait()))
 }
+
+func TestALaneIsNoMasterOfItsJumpHosts(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	b := newBox(t, w)
+	sockets, err := os.MkdirTemp("", "ssh")
+	odutest.Check(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
+	b.Configure(t, "ControlMaster auto", "ControlPath "+sockets+"/%n", "Host ci-1", "ProxyJump inner",
+		"Host inner", "ProxyCommand ssh -W %h:%p outer")
+	pool(w, `"ci-1"`)
+	held := w.Gate("held")
+	run := w.Justfile("ci:\n    @gate held").Start(api.StartInput{}).RunID
+	held.Reached(1)
+	masters, err := filepath.Glob(sockets + "/*")
+	odutest.Check(t, err)
+	odutest.Same(t, "the masters", masters, nil)
+	held.Open()
+	passes(w, run)
+}

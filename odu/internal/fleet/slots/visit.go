@@ -8,6 +8,7 @@ import (
 	"github.com/odu-ci/odu/odu/internal/fleet/hosts"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/worker"
+	"github.com/odu-ci/odu/surface/remote"
 )
 
 // Visit starts a worker on this machine or an ssh host for a shell or a question.
@@ -25,7 +26,9 @@ func (b *Broker) Visit(ctx context.Context, platform string, host hosts.Host) (*
 
 // Attended prepares argv to run on a host that was visited, with the person's terminal if they have one.
 func (b *Broker) Attended(host hosts.Host, argv []string, terminal bool) *exec.Cmd {
+	env := b.Env.Without(githubTokens...)
 	if !host.Local() {
+		env = remote.SSHEnv(env, runner)
 		tty := "-T"
 		if terminal {
 			tty = "-t"
@@ -36,5 +39,5 @@ func (b *Broker) Attended(host hosts.Host, argv []string, terminal bool) *exec.C
 		}
 	}
 	// No context ends it: Ctrl-C is for the program itself.
-	return b.Env.Without(githubTokens...).Command(context.Background(), argv[0], argv[1:]...)
+	return env.Command(context.Background(), argv[0], argv[1:]...)
 }
