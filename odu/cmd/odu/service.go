@@ -56,7 +56,7 @@ func bind(ctx context.Context, p daemon.Process) (*handlers, error) {
 			Folders: p.Folders, Catalog: catalog, Self: p.Self, Install: p.Install,
 			Env: p.Env, Origin: p.Identity.Origin,
 		},
-		Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune,
+		Env: p.Env, Origin: p.Identity.Origin, Build: b, OnPrune: h.scripts.Prune, Pushes: p.Folders.Pushes(),
 	})
 	fleet.Verbs{State: p.Folders.Root, Self: p.Self, Install: p.Install, Env: h.service.Environment}.Serve(srv)
 	return h, nil

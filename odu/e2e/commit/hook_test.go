@@ -164,3 +164,19 @@ func TestStatusesFollowThePush(t *testing.T) {
 		hub.Await("the status of "+sha, func() bool { return hub.States(sha)[odutest.ID("web/ci")] == "success" })
 	}
 }
+
+func TestStatusesFollowThePushAfterARestart(t *testing.T) {
+	w, repo := newRepo(t, map[string]string{"justfile": "[metadata('ci')]\nci:\n    true\n"})
+	hub := githubtest.New(t)
+	w.Env = w.Env.With(hub.Env()...)
+	w.Script("gh", "exit 1")
+	repo.Git("remote", "add", "origin", githubtest.Origin)
+	hub.Break(githubtest.Unpushed)
+	w.Exits(0, repo.Dir, "hook", "install")
+	withRemote(repo)(true, "main")
+	w.Exits(0, repo.Dir, "web", "--stop")
+	hub.Break(nil)
+
+	w.Exits(0, repo.Dir, "status") // it starts a service, which has no token but this command's
+	hub.Await("the status", func() bool { return hub.States(repo.SHA())[odutest.ID("ci")] == "success" })
+}

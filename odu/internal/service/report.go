@@ -3,10 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/service/receipts"
@@ -16,9 +12,6 @@ import (
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
 )
-
-// pushPatience is how long a push may take, other pipelines' pre-push runs included.
-const pushPatience = 30 * time.Minute
 
 func (s *Service) report(ctx context.Context, in api.ReportInput) (api.Reported, error) {
 	act := func(r *receipts.Receipt) (api.Reported, error) {
@@ -46,29 +39,9 @@ func (s *Service) reportOnce(ctx context.Context, in api.ReportInput) (out api.R
 	}
 	env := s.Environment(ctx, target.Manifest.RepoRoot)
 	if in.AfterPush {
-		go s.deliverAfterPush(env, target)
-		return out, nil
+		return out, s.expectPush(env, target)
 	}
 	return s.deliver(ctx, env, target)
-}
-
-// deliverAfterPush tries, with growing pauses, until GitHub has the commit and takes its statuses.
-func (s *Service) deliverAfterPush(env environ.Env, target *registry.Run) {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = 30 * time.Second
-	_, err := backoff.Retry(s.ctx, func() (api.Reported, error) {
-		out, err := s.deliver(s.ctx, env, target)
-		if err != nil {
-			return out, backoff.Permanent(err)
-		}
-		if len(out.ReportingDebt) > 0 {
-			return out, errors.New(out.ReportingDebt[0].LastError)
-		}
-		return out, nil
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(pushPatience))
-	if err != nil {
-		slog.Warn("statuses are still owed after a push", "run", target.Manifest.ID, "error", err)
-	}
 }
 
 // deliver takes the posting over from the coordinator, whose credential may be the trouble.

@@ -79,6 +79,8 @@ type Config struct {
 	Copies   Copies
 	// Env is for callers who send none, in checkouts that no other caller has used.
 	Env environ.Env
+	// Pushes is the folder that names the runs whose statuses wait for a push.
+	Pushes string
 	// Origin is where the runs' pages are.
 	Origin string
 	Build  api.Build
@@ -96,10 +98,12 @@ type Service struct {
 	files    *watch.Files
 	envs     sync.Map // the environment last seen for each checkout; never stored
 	ownEnv   environ.Remembered
-	checks   singleflight.Group
-	prunes   chan struct{}
-	pruning  sync.Mutex
-	applying sync.Mutex
+	// borrowers has the environment of each resumed push, by its run.
+	borrowers sync.Map
+	checks    singleflight.Group
+	prunes    chan struct{}
+	pruning   sync.Mutex
+	applying  sync.Mutex
 }
 
 // Serve binds the handlers of runs, logs and the catalog to srv. They work until ctx ends.
@@ -140,6 +144,7 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	if err := errors.Join(s.registry.Watch(), s.registry.Index(), s.Receipts.Reconcile(s.reconcile)); err != nil {
 		return err
 	}
+	s.resumePushes()
 	s.askToPrune()
 	go s.pruneWhenAsked(ctx)
 	return nil
@@ -186,7 +191,9 @@ func (s *Service) reconcileLaunch(r *receipts.Receipt, m *run.Manifest) {
 func (s *Service) Environment(ctx context.Context, checkout string) environ.Env {
 	if text := surface.Header(ctx, api.EnvHeader); text != "" && surface.CallerFrom(ctx).Private {
 		if env, err := environ.Decode(text); err == nil {
-			return env.WithoutGit()
+			env = env.WithoutGit()
+			s.lendToPushes(checkout, env)
+			return env
 		}
 	}
 	if env, ok := s.envs.Load(locate.CheckoutRoot(checkout)); ok {

@@ -86,6 +86,9 @@ func (f Folders) Service() string { return filepath.Join(f.Root, "service") }
 // Requests holds the receipts.
 func (f Folders) Requests() string { return filepath.Join(f.Service(), "requests") }
 
+// Pushes names the runs whose statuses wait for a push.
+func (f Folders) Pushes() string { return filepath.Join(f.Service(), "pushes") }
+
 // Mirrors holds a git mirror for each repository.
 func (f Folders) Mirrors() string { return filepath.Join(f.Root, "mirrors") }
 
