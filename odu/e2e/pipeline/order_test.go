@@ -225,3 +225,20 @@ func TestARecipeThatRewritesTheJustfileChangesNoLaterNode(t *testing.T) {
 	w.Exits(1, repo.Dir, "run")
 	same(t, w.Marks(), []string{"original"})
 }
+
+func TestANodeWithALockKeepsItsPlaceUnlessTheLockIsBusy(t *testing.T) {
+	t.Parallel()
+	w := odutest.New(t)
+	const locked = "[metadata('odu:lock=db')]\n"
+	repo := w.Justfile("[metadata('ci')]\nci: a b c\n" + locked + "a:\n  mark a\n" + locked + "b:\n  mark b\nc:\n  mark c\n")
+	repo.Run(api.StartInput{Jobs: 1})
+	odutest.Same(t, "the order", w.Marks(), []string{"a", "b", "c"})
+
+	held := w.Gate("held")
+	w.Justfile(locked + "ci:\n  gate held\n").Start(api.StartInput{})
+	held.Reached(1)
+	run := repo.Start(api.StartInput{Jobs: 1}).RunID
+	w.Await(run, "c", api.OK)
+	held.Open()
+	odutest.Same(t, "passed", w.Settle(run).Passed, true)
+}

@@ -49,7 +49,7 @@ func (c *coordinator) seal(node string, log *logfile.Writer, path string, result
 
 // lock holds a node's locks until ctx ends.
 func (c *coordinator) lock(ctx context.Context, e core.Lock, s *slot) {
-	unlock, err := s.lane.Lock(ctx, e.Names)
+	unlock, err := s.lane.Lock(ctx, e.Names, func() { c.handle(core.LockBusy{Ticket: e.Ticket}) })
 	if err != nil {
 		c.checkLink(s, err)
 	} else {

@@ -92,13 +92,13 @@ func TestLock(t *testing.T) {
 		t.Helper()
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
-		if _, err := lane.Lock(ctx, names); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := lane.Lock(ctx, names, func() {}); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%v had two holders: %v", names, err)
 		}
 	}
 	take := func(lane *Lane, names ...string) func() {
 		t.Helper()
-		release, err := lane.Lock(t.Context(), names)
+		release, err := lane.Lock(t.Context(), names, func() {})
 		p.must(err)
 		return release
 	}

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/odu-ci/odu/odu/internal/sys/filelock"
-	"github.com/odu-ci/odu/surface"
 )
 
 // heldVariable lists the lock files held for a recipe and for the recipes that started its run.
@@ -39,12 +39,20 @@ func (l *lane) heldLocks(names []string) string {
 	return heldVariable + "=" + strings.Join(held, " ")
 }
 
-// users is held for reading by each node that runs under a lock.
-func (s *server) users(name string) *sync.RWMutex {
+// lockUse is one odu:lock within the lane.
+type lockUse struct {
+	// turn is full while a request has the lock or waits for it. So the next one,
+	// which may overtake the release, does not take its own lane for another holder.
+	turn chan struct{}
+	// nodes is held for reading by each node that runs under the lock.
+	nodes sync.RWMutex
+}
+
+func (s *server) useOf(name string) *lockUse {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.inUse[name] == nil {
-		s.inUse[name] = new(sync.RWMutex)
+		s.inUse[name] = &lockUse{turn: make(chan struct{}, 1)}
 	}
 	return s.inUse[name]
 }
@@ -52,16 +60,16 @@ func (s *server) users(name string) *sync.RWMutex {
 // useLocks keeps locks from being given up under a running node.
 func (s *server) useLocks(names []string) (done func()) {
 	for _, name := range names {
-		s.users(name).RLock()
+		s.useOf(name).nodes.RLock()
 	}
 	return func() {
 		for _, name := range names {
-			s.users(name).RUnlock()
+			s.useOf(name).nodes.RUnlock()
 		}
 	}
 }
 
-func (s *server) holdLocks(ctx context.Context, in lockNames, send func(surface.Empty) error) error {
+func (s *server) holdLocks(ctx context.Context, in lockNames, send func(lockNews) error) error {
 	l := s.lane.Load()
 	if l == nil {
 		return plainly(errNotSetUp)
@@ -72,14 +80,20 @@ func (s *server) holdLocks(ctx context.Context, in lockNames, send func(surface.
 	// One order everywhere keeps two nodes from waiting for each other.
 	slices.Sort(in.Names)
 	for _, name := range slices.Compact(in.Names) {
-		lock, err := filelock.Wait(ctx, filepath.Join(l.spec.LocksDir, l.lockFile(name)))
+		use := s.useOf(name)
+		select {
+		case use.turn <- struct{}{}:
+		case <-ctx.Done():
+			return nil
+		}
+		defer func() { <-use.turn }()
+		lock, err := takeLock(ctx, filepath.Join(l.spec.LocksDir, l.lockFile(name)), send)
 		if err != nil {
 			return plainly(err)
 		}
 		defer func() {
-			users := s.users(name)
-			users.Lock()
-			defer users.Unlock()
+			use.nodes.Lock()
+			defer use.nodes.Unlock()
 			// At the lane's end the lock goes with the worker, after the recipes.
 			if s.ctx.Err() != nil {
 				s.hold(lock.File())
@@ -88,23 +102,39 @@ func (s *server) holdLocks(ctx context.Context, in lockNames, send func(surface.
 			}
 		}()
 	}
-	if err := send(surface.Empty{}); err != nil {
+	if err := send(lockNews{}); err != nil {
 		return err
 	}
 	<-ctx.Done()
 	return nil
 }
 
-// Lock waits until the lane holds these odu:lock locks of its machine.
-func (l *Lane) Lock(ctx context.Context, names []string) (release func(), err error) {
+// takeLock says so first if it has to wait.
+func takeLock(ctx context.Context, path string, send func(lockNews) error) (*filelock.Lock, error) {
+	lock, err := filelock.Try(path)
+	if !errors.Is(err, filelock.ErrHeld) {
+		return lock, err
+	}
+	if err := send(lockNews{Busy: true}); err != nil {
+		return nil, err
+	}
+	return filelock.Wait(ctx, path)
+}
+
+// Lock waits until the lane holds these odu:lock locks of its machine. It calls busy when another lane has one.
+func (l *Lane) Lock(ctx context.Context, names []string, busy func()) (release func(), err error) {
 	if len(names) == 0 {
 		return func() {}, nil
 	}
 	holding, release := context.WithCancel(l.link.ctx)
 	taken := make(chan error, 2)
 	go func() {
-		for _, err := range holdLocks.Watch(holding, l.link.client, lockNames{names}) {
-			taken <- err
+		for news, err := range holdLocks.Watch(holding, l.link.client, lockNames{names}) {
+			if news.Busy {
+				busy()
+			} else {
+				taken <- err
+			}
 		}
 	}()
 	select {

@@ -109,6 +109,11 @@ type lockNames struct {
 	Names []string `json:"names"`
 }
 
+// lockNews says that the locks are held or, with Busy, that someone else has one of them.
+type lockNews struct {
+	Busy bool `json:"busy,omitzero"`
+}
+
 // What a worker serves to its coordinator.
 var (
 	workerSurface = surface.Refuses[*api.Refusal](surface.New("odu-worker", "2.0"))
@@ -119,7 +124,7 @@ var (
 		"Run a job, and send its files.")
 	stopNode = surface.NewProcedure[attempts, surface.Empty](workerSurface, "node.stop",
 		"End a node's attempts: running, finished or still to arrive.")
-	holdLocks = surface.NewStream[lockNames, surface.Empty](workerSurface, "locks",
+	holdLocks = surface.NewStream[lockNames, lockNews](workerSurface, "locks",
 		"Take odu:lock locks, say so, and hold them until the subscription ends.")
 )
 

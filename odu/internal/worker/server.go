@@ -42,7 +42,7 @@ type server struct {
 	held    []*os.File
 	logs    map[*logfile.Writer]bool // those that this process is writing
 	nodes   map[string]*node
-	inUse   map[string]*sync.RWMutex // by odu:lock name: shared while a node runs under it
+	inUse   map[string]*lockUse // by odu:lock name
 }
 
 func newServer(ctx context.Context, args []string, remote bool) (*server, error) {
@@ -57,7 +57,7 @@ func newServer(ctx context.Context, args []string, remote bool) (*server, error)
 	command := os.Args[1:max(1, len(os.Args)-len(args))] // odu needs one, and odu-runner does not
 	return &server{
 		ctx: ctx, remote: remote, self: append([]string{exe}, command...), procs: procs,
-		logs: map[*logfile.Writer]bool{}, nodes: map[string]*node{}, inUse: map[string]*sync.RWMutex{},
+		logs: map[*logfile.Writer]bool{}, nodes: map[string]*node{}, inUse: map[string]*lockUse{},
 	}, nil
 }
 

@@ -78,6 +78,9 @@ func (r *Run) Step(now int64, in Input) ([]run.Event, []Effect) {
 		r.advanceRequests()
 		r.advanceGraphs()
 		r.failFast()
+		for _, l := range r.lanes {
+			r.useJobs(l.session)
+		}
 		if len(r.events)+len(r.effects) == before {
 			break
 		}

@@ -54,6 +54,9 @@ type Locked struct {
 	Err    error
 }
 
+// LockBusy comes before [Locked] if another run or lane holds one of the locks.
+type LockBusy struct{ Ticket Ticket }
+
 // JobGranted answers [AskForJob]. Without an error, the core must [ReturnJob] it or [Release] the slot.
 type JobGranted struct {
 	Slot SlotID

@@ -9,16 +9,19 @@ import (
 
 // A ready node stands in two lines of its session, one after the other: for its
 // locks, and then for a job. So a wait for a lock idles no CPU and holds nobody up.
-// Both lines are in the order of rank.
+// Both lines are in the order of rank. While it asks for locks that are not known
+// to be busy it already keeps its place for a job, as the answer is about to come.
 
 // joinLine lets a ready node run on a session as soon as it has its locks and a job.
 func (r *Run) joinLine(n *node, s *session) {
 	n.activity, n.session, n.readyAt = waiting, s, r.now
+	s.arrivals++
+	n.arrival, n.inLineSince = s.arrivals, r.moment()
 	n.waitedFor = madeReady(s.lane)
 	if len(n.task.Locks) == 0 {
 		r.askForJob(n)
 	} else {
-		s.forLocks, n.inLineSince = insertByRank(s.forLocks, n), r.moment()
+		s.forLocks = insertByRank(s.forLocks, n)
 	}
 }
 
@@ -36,8 +39,15 @@ func (r *Run) askForLocks(s *session) {
 		}
 		n.locks = r.newTicket(n)
 		r.do(Lock{Ticket: n.locks, Slot: s.ID, Names: n.task.Locks})
+		r.askForJob(n)
 	}
 	s.forLocks = left
+}
+
+func (in LockBusy) apply(r *Run) {
+	if n := r.working[in.Ticket]; n != nil {
+		n.session.forJob = slices.DeleteFunc(n.session.forJob, func(other *node) bool { return other == n })
+	}
 }
 
 func (in Locked) apply(r *Run) {
@@ -48,28 +58,48 @@ func (in Locked) apply(r *Run) {
 		r.failInLine(n, in.Err)
 	default:
 		r.noteLockWait(n)
-		r.askForJob(n)
+		n.inLineSince = r.moment()
+		if !slices.Contains(n.session.forJob, n) {
+			r.askForJob(n)
+		}
 	}
 }
 
 func (r *Run) askForJob(n *node) {
 	s := n.session
-	s.forJob, n.inLineSince = insertByRank(s.forJob, n), r.moment()
+	s.forJob = insertByRank(s.forJob, n)
 	r.do(AskForJob{Slot: s.ID})
 }
 
 func (in JobGranted) apply(r *Run) {
 	switch s := r.sessions[in.Slot]; {
 	case !s.usable(): // the job goes back with the slot
-	case len(s.forJob) == 0 && in.Err == nil:
-		r.do(ReturnJob{Slot: s.ID})
-	case len(s.forJob) == 0:
-	case in.Err != nil:
+	case in.Err == nil:
+		s.granted = append(s.granted, in)
+	case len(s.forJob) > 0:
 		r.failInLine(s.forJob[0], in.Err)
-	default:
-		n := s.forJob[0]
-		s.forJob = s.forJob[1:]
-		if in.Waited {
+	}
+}
+
+// useJobs gives the granted jobs to the front of the line. It keeps one for each node there that awaits its locks.
+func (r *Run) useJobs(s *session) {
+	if !s.usable() {
+		return
+	}
+	for i := 0; i < len(s.granted); {
+		if i < len(s.forJob) && r.working[s.forJob[i].locks] != nil {
+			i++
+			continue
+		}
+		job := s.granted[i]
+		s.granted = slices.Delete(s.granted, i, i+1)
+		if i >= len(s.forJob) {
+			r.do(ReturnJob{Slot: s.ID})
+			continue
+		}
+		n := s.forJob[i]
+		s.forJob = slices.Delete(s.forJob, i, i+1)
+		if job.Waited {
 			r.noteWait(n, api.WaitedFor{Kind: api.WaitedForJob}, s.jobFreed)
 		}
 		r.startRecipe(n)

@@ -35,6 +35,7 @@ type node struct {
 	hasJob  bool
 
 	readyAt     int64
+	arrival     int    // orders it among the nodes of its session that rank the same
 	inLineSince moment // in its present line
 	waitedFor   api.WaitedFor
 }

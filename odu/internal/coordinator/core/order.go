@@ -62,9 +62,11 @@ func (r *Run) rankTasks(graph *pipeline.Graph, platform string) map[string]rank 
 	return ranks
 }
 
-// insertByRank puts a node in a line, behind all that rank at least as high.
+// insertByRank puts a node in a line, behind all that rank higher, or the same and were ready before it.
 func insertByRank(line []*node, n *node) []*node {
-	at := sort.Search(len(line), func(i int) bool { return n.rank().before(line[i].rank()) })
+	at := sort.Search(len(line), func(i int) bool {
+		return n.rank().before(line[i].rank()) || n.rank() == line[i].rank() && n.arrival < line[i].arrival
+	})
 	return slices.Insert(line, at, n)
 }
 

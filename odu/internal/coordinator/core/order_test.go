@@ -28,7 +28,8 @@ type timedInput struct {
 	in Input
 }
 
-// play runs tasks side by side on so many jobs. A task is "name ms", then "failed", "lock" or what it needs.
+// play runs tasks side by side on so many jobs. A task is "name ms", then "failed", what it needs,
+// or "lock", or "busy" for a lock that another run holds for a while.
 func play(t *testing.T, jobs int, tasks ...string) *timed {
 	m := &run.Manifest{ID: "run", Lanes: []run.LanePlan{{Platform: "os"}}}
 	past, index := map[string]Past{}, map[string]int{}
@@ -41,6 +42,8 @@ func play(t *testing.T, jobs int, tasks ...string) *timed {
 		for _, word := range words[2:] {
 			if word == "lock" {
 				task.Locks = []string{"db"}
+			} else if word == "busy" {
+				task.Locks = []string{"busy"}
 			} else if word != "failed" {
 				call.Before = append(call.Before, index[word])
 			}
@@ -76,7 +79,12 @@ func (p *timed) perform(effect Effect) {
 	case SetUp:
 		p.after(0, SetupEnded{Ticket: e.Ticket, Result: passed, Slot: &Slot{ID: 1}, Graph: p.graph})
 	case Lock:
-		p.after(0, Locked{Ticket: e.Ticket})
+		if e.Names[0] == "busy" {
+			p.after(1, LockBusy{Ticket: e.Ticket})
+			p.after(500, Locked{Ticket: e.Ticket})
+		} else {
+			p.after(1, Locked{Ticket: e.Ticket}) // later than a job, which needs no word from the worker
+		}
 	case Start:
 		p.started = append(p.started, e.Task.ID)
 		p.after(p.run.Past[e.Node].UsualMs, Ended{Ticket: e.Ticket, Result: passed})
@@ -102,6 +110,9 @@ func TestWhatFailedStartsFirstAndThenTheLongestPath(t *testing.T) {
 		"a b c":                         {"a 0", "b 0", "c 0"},
 		"head long tail short":          {"short 1", "long 50", "head 20", "tail 40 head"},
 		"lint build test long":          {"long 50", "build 1", "test 1 build failed", "lint 1 failed"},
+		"first second plain":            {"plain 1", "second 20 lock", "first 30 lock"},
+		"locker equal":                  {"locker 0 lock", "equal 0"},
+		"other blocked":                 {"blocked 30 busy", "other 1"},
 		"long new short":                {"short 10", "new 0", "long 30"},
 		"slow-locker quick-locker tiny": {"quick-locker 0 lock", "slow-locker 30 lock", "tiny 1 quick-locker"},
 	} {

@@ -18,6 +18,8 @@ type session struct {
 
 	forLocks, forJob []*node          // the ready nodes that wait, in their order
 	locks            map[string]*node // who has asked for or holds each lock
+	arrivals         int              // how many nodes have joined a line
+	granted          []JobGranted     // the jobs that no node has yet
 	jobFreed         ending
 
 	loss      error // why the link ended while the lane needed it

@@ -230,6 +230,9 @@ func (w *world) lock(e Lock) {
 		if m.lost {
 			err = w.reportLoss(m)
 		}
+		if w.chance(30) {
+			w.give(LockBusy{Ticket: e.Ticket})
+		}
 		w.give(Locked{Ticket: e.Ticket, Err: err})
 	})
 }

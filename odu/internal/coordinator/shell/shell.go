@@ -155,7 +155,7 @@ func (s *session) runPrerequisites(ctx context.Context, lane *worker.Lane) error
 
 func runLocked(ctx context.Context, lane *worker.Lane, job worker.Job) (api.Status, error) {
 	if len(job.Task.Locks) > 0 {
-		unlock, err := lane.Lock(ctx, job.Task.Locks)
+		unlock, err := lane.Lock(ctx, job.Task.Locks, func() {})
 		if err != nil {
 			return "", err
 		}
