@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 
@@ -121,6 +123,9 @@ func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(fil
 		changes.Paths = append(changes.Paths, shown(path, 200))
 	}
 	err = cmp.Or(changesErr, checkForSecrets(found.Readable, secrets))
+	if err == nil && found.Readable != found.Patch { // it has binary files
+		err = checkPacked(ctx, artifact.Source{Top: l.top, Secrets: secrets, Scratch: s.place.Scratch}, found.Paths)
+	}
 	if err != nil {
 		changes.Withheld = shown(err.Error(), 600)
 		return sendReport(send, changes)
@@ -147,6 +152,22 @@ func checkForSecrets(patch string, secrets []string) error {
 		}
 	}
 	return fmt.Errorf("it holds a secret, in %s", some(slices.Compact(names)))
+}
+
+// checkPacked names the first of the changed files that must be withheld for what is packed in it.
+func checkPacked(ctx context.Context, source artifact.Source, paths []string) error {
+	for _, name := range paths {
+		file, err := os.OpenFile(filepath.Join(source.Top, name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			continue // it was removed, or is a link
+		}
+		why := source.CheckPacked(ctx, file)
+		file.Close()
+		if why != "" {
+			return fmt.Errorf("%s: %s", name, why)
+		}
+	}
+	return nil
 }
 
 func sendWhole(send func(filePiece) error, name string, content io.Reader) error {

@@ -52,7 +52,7 @@ func (s Source) Collect(
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		file := c.examine(name)
+		file := c.examine(ctx, name)
 		files = append(files, file)
 		if file.Withheld != "" || sent[file.SHA256] {
 			continue
@@ -105,7 +105,7 @@ func (c *collector) close() {
 }
 
 // examine decides on one file, and leaves its content in c.copy.
-func (c *collector) examine(name string) api.ArtifactFile {
+func (c *collector) examine(ctx context.Context, name string) api.ArtifactFile {
 	file := api.ArtifactFile{Path: mask.String(name, c.Secrets)}
 	switch {
 	case !utf8.ValidString(name):
@@ -114,7 +114,7 @@ func (c *collector) examine(name string) api.ArtifactFile {
 	case file.Path != name:
 		file.Withheld = "its name holds a secret"
 	default:
-		file.Withheld = mask.String(c.read(&file), c.Secrets)
+		file.Withheld = mask.String(c.read(ctx, &file), c.Secrets)
 	}
 	if file.Withheld != "" {
 		file.SHA256 = "" // that of a short secret would give it away
@@ -125,7 +125,7 @@ func (c *collector) examine(name string) api.ArtifactFile {
 }
 
 // read fills in what is known of a file, and says why it must be withheld, if it must.
-func (c *collector) read(file *api.ArtifactFile) (why string) {
+func (c *collector) read(ctx context.Context, file *api.ArtifactFile) (why string) {
 	resolved, err := filepath.EvalSymlinks(filepath.Join(c.Top, c.Dir, file.Path))
 	if err != nil {
 		return "it is a link that leads nowhere"
@@ -152,17 +152,18 @@ func (c *collector) read(file *api.ArtifactFile) (why string) {
 	}
 	sum := sha256.New()
 	content := io.TeeReader(io.LimitReader(in, file.Bytes), io.MultiWriter(sum, io.NewOffsetWriter(c.copy, 0)))
-	size, secret, err := Search(content, c.Secrets)
+	search := newSearch(c.Secrets)
+	size, err := io.Copy(search, content)
 	file.Bytes, file.SHA256 = size, hex.EncodeToString(sum.Sum(nil))
 	switch {
 	case err != nil:
 		return unreadable(err)
 	case c.isPrivate(*file):
 		return "it is an odu:copy file"
-	case secret:
+	case search.found():
 		return "it holds a secret"
 	default:
-		return ""
+		return c.CheckPacked(ctx, io.NewSectionReader(c.copy, 0, size))
 	}
 }
 

@@ -2,8 +2,6 @@ package artifact
 
 import (
 	"errors"
-	"hash/crc64"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,7 +15,6 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/repo/disk"
 	"github.com/odu-ci/odu/odu/internal/store/runfiles"
-	"github.com/odu-ci/odu/odu/internal/worker/mask"
 )
 
 var errTooMany = errors.New("too many files")
@@ -61,14 +58,4 @@ func (s Source) isInside(name string) bool {
 	}
 	rel, _ := filepath.Rel(s.Top, resolved) // both are absolute
 	return filepath.IsLocal(rel)
-}
-
-// Search reads content to its end, and reports whether it holds anything that would be masked in a log.
-func Search(content io.Reader, secrets []string) (size int64, found bool, err error) {
-	table := crc64.MakeTable(crc64.ECMA)
-	plain, masked := crc64.New(table), crc64.New(table)
-	masker := mask.NewWriter(masked, secrets)
-	size, err = io.Copy(io.MultiWriter(plain, masker), content)
-	err = errors.Join(err, masker.Close())
-	return size, plain.Sum64() != masked.Sum64(), err
 }

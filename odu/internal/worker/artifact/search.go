@@ -1,0 +1,37 @@
+package artifact
+
+import (
+	"hash"
+	"hash/crc64"
+	"io"
+
+	"github.com/odu-ci/odu/odu/internal/worker/mask"
+)
+
+// A search learns whether what is written to it holds anything that would be masked in a log.
+type search struct {
+	secrets       []string
+	plain, masked hash.Hash64
+	masker        io.WriteCloser // nil until the first write
+}
+
+func newSearch(secrets []string) *search {
+	table := crc64.MakeTable(crc64.ECMA)
+	return &search{secrets: secrets, plain: crc64.New(table), masked: crc64.New(table)}
+}
+
+func (s *search) Write(p []byte) (int, error) {
+	if s.masker == nil {
+		s.masker = mask.NewWriter(s.masked, s.secrets)
+	}
+	s.plain.Write(p)
+	return s.masker.Write(p)
+}
+
+// found ends the search.
+func (s *search) found() bool {
+	if s.masker != nil {
+		_ = s.masker.Close() // a hash does not fail
+	}
+	return s.plain.Sum64() != s.masked.Sum64()
+}
