@@ -43,6 +43,15 @@ func TestASecretIsMaskedHoweverItGotItsName(t *testing.T) {
 			justfile: "set lazy\ntoken := env('GH', '')\n" + printsIf},
 		"a later variable that fails": {
 			justfile: "token := " + fetch + "\nv := shell('echo got $1 >&2; exit 1', token)\nci:\n  @true\n"},
+		"a command that prints it and fails": {
+			justfile: "token := `echo got $(fetch) >&2; false`\nci:\n  @true\n"},
+		"a parameter's command that prints it and fails": {
+			justfile: "ci token=`echo got $(fetch) >&2; false`:\n  @true\n"},
+		"a later default that fails": {
+			justfile: "ci token=" + fetch + " v=error('got ' + token):\n  @true\n"},
+		"an argument that its pattern refuses": {
+			justfile: "ci: (a env('GH')) (b " + fetch + ")\na $API_TOKEN:\n  @echo got $API_TOKEN\n" +
+				"[arg('token', pattern='x')]\nb token:\n  @true\n"},
 		"a steady one and a failure": {
 			justfile: "token := env('GH')\nv := error('got ' + token)\nci:\n  @true\n"},
 	} {
@@ -60,6 +69,7 @@ func TestASecretIsMaskedHoweverItGotItsName(t *testing.T) {
 				logs.WriteString(w.Log(node.LogKey))
 			}
 			odutest.Says(t, logs.String(), "got ***")
+			same(t, strings.Contains(logs.String(), "odu-has-evaluated"), false)
 			same(t, w.Run(w.Command(w.Dir, "grep", "-rl", "correct-horse", w.Dir)).Stdout, "")
 		})
 	}

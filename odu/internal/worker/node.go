@@ -53,7 +53,8 @@ func (l *lane) command(job Job) (process.Command, error) {
 func (s *server) execute(l *lane, job Job, command process.Command, log *nodeLog) (run.Finished, error) {
 	started := time.Now()
 	secrets := log.secrets
-	masked := l.newMaskedOutput(log, secrets)
+	filtered := l.runner.Filter(job.Task, log)
+	masked := l.newMaskedOutput(filtered, secrets)
 	command.Output = masked
 	command.Late = func() io.WriteCloser { return l.newMaskedOutput(writerFunc(l.writeLate), secrets) }
 	p, err := s.procs.Start(command)
@@ -63,7 +64,7 @@ func (s *server) execute(l *lane, job Job, command process.Command, log *nodeLog
 	s.track(job, p)
 	exit, err := p.Wait()
 	if err == nil {
-		err = masked.Close()
+		err = cmp.Or(masked.Close(), filtered.Close())
 		log.secrets = masked.secrets
 	}
 	if s.endedWithLane(exit) {

@@ -85,7 +85,7 @@ func (r *Runner) ownCopy(t pipeline.Task, recipes []*pipeline.Recipe) ([]string,
 	}
 	c.keepNoCD(recipes)
 	// --no-deps would skip the reports, so the copy drops the real dependencies instead.
-	c.reportRecipes(recipes, !t.Whole)
+	c.reportRecipes(recipes, !t.Whole, r.computesSecrets(recipes))
 	args := c.location()
 	if !slices.ContainsFunc(recipes, isScript) {
 		// Our recipes are then the only scripts, and the justfile's own folder for them need not exist.

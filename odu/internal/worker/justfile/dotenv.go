@@ -159,6 +159,7 @@ func (r *Runner) runDotenvCommands(ctx context.Context, m *pipeline.Module) (dot
 	}
 	entries, err := r.dotenvEntries(ctx, m, settings)
 	if err != nil {
+		err = errors.New(r.doubtfulFailure(err))
 		return dotenv{}, r.just.refusal(ctx, "just cannot run the justfile's dotenv command", err)
 	}
 	return r.carryDotenv(entries)

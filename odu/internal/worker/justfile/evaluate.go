@@ -25,7 +25,7 @@ func (r *Runner) mustEvaluate() bool {
 // If a variable fails, just tells no value of those before it, and yet the failure may print one. So the work is cut
 // into batches, each of which ends as soon as a command has given a secret or a part of one.
 func (r *Runner) evaluate(ctx context.Context) error {
-	secretOrPart := reach(r.vars.filter(func(v *variable) bool { return v.secret }), notPinned)
+	secretOrPart := r.secretOrPart()
 	needed := r.vars.filter(func(v *variable) bool { return v.needed && !v.onlyInNode })
 	reached := map[*variable]bool{}
 	start := 0
@@ -49,11 +49,19 @@ func (r *Runner) evaluate(ctx context.Context) error {
 	return r.evaluateBatch(ctx, needed[start:], slices.Concat(needed, rest))
 }
 
+// secretOrPart marks the secret variables, and those that they are built from.
+func (r *Runner) secretOrPart() map[*variable]bool {
+	return reach(r.vars.filter(func(v *variable) bool { return v.secret }), notPinned)
+}
+
 // evaluateBatch gets the values of batch from a copy in which only the live variables keep their expressions.
 func (r *Runner) evaluateBatch(ctx context.Context, batch, live []*variable) error {
 	values, err := r.probe(ctx, batch, live, nil)
 	if err != nil {
 		r.learnSteadySecrets(ctx, r.vars.all)
+		if mayShowSecret(err, live, r.secretOrPart()) {
+			err = errors.New(r.doubtfulFailure(err))
+		}
 		return r.just.refusal(ctx, "just cannot evaluate the justfile's variables", err)
 	}
 	for _, v := range batch {

@@ -129,7 +129,8 @@ func (c *sourceCopy) reportVariables(perNode []*variable) []string {
 }
 
 // reportRecipes gives each recipe a first dependency for each of its secrets. With alone, it loses all others.
-func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
+// With mark, the first report of all also prints evaluatedMark.
+func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone, mark bool) {
 	for _, m := range c.top.All() {
 		c.extra[m] += "unexport " + reportVariable + "\n"
 	}
@@ -138,7 +139,8 @@ func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
 		if !hasReporter[r.Module] {
 			hasReporter[r.Module] = true
 			line := echo("{{encode_uri_component(_odu_name)}}", "_odu_value") + toReport
-			c.extra[r.Module] += scriptRecipe(reportRecipe+" _odu_name _odu_value", []string{line})
+			lines := []string{"printf '{{_odu_mark}}'", line}
+			c.extra[r.Module] += scriptRecipe(reportRecipe+" _odu_mark _odu_name _odu_value", lines)
 		}
 		for f, i := range c.sources.headers(r) {
 			header := f.statements[i]
@@ -147,16 +149,22 @@ func (c *sourceCopy) reportRecipes(recipes []*pipeline.Recipe, alone bool) {
 			if alone {
 				end = header.last().end
 			}
-			reports := c.reportsOf(r, f, i)
+			reports := c.reportsOf(r, f, i, mark && r == recipes[0])
 			c.edits[f] = append(c.edits[f], f.replaceWords(start, end, reports+" "))
 		}
 	}
 }
 
 // reportsOf gives the dependencies that report the secrets of the header at statement i.
-func (c *sourceCopy) reportsOf(r *pipeline.Recipe, f *file, i int) string {
+func (c *sourceCopy) reportsOf(r *pipeline.Recipe, f *file, i int, mark bool) string {
 	var reports strings.Builder
-	report := func(name, value string) { fmt.Fprintf(&reports, " (%s %s %s)", reportRecipe, name, value) }
+	report := func(name, value string) {
+		printed := ""
+		if mark && reports.Len() == 0 {
+			printed = strings.TrimSpace(evaluatedMark) + `\n`
+		}
+		fmt.Fprintf(&reports, " (%s '%s' %s %s)", reportRecipe, printed, name, value)
+	}
 	for _, p := range c.sources.secretParameters(r) {
 		report(quote(p.Name), asText(p.Name))
 		if p.Kind != "singular" { // each of its arguments is a secret by itself, as each line of a value is
@@ -170,6 +178,9 @@ func (c *sourceCopy) reportsOf(r *pipeline.Recipe, f *file, i int) string {
 		if len(env.value) > 1 || !env.value[0].isString() || env.value[0].text[0] == 'f' {
 			c.edits[f] = append(c.edits[f], f.replaceExpression(env.value[0].start, env.value.last().end, value))
 		}
+	}
+	if mark && reports.Len() == 0 {
+		report("''", "''")
 	}
 	return reports.String()
 }
