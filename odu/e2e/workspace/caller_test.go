@@ -138,3 +138,20 @@ func TestARememberedVariableThatNamesWhatIsGoneIsDropped(t *testing.T) {
 	odutest.Same(t, "output", w.Log(w.Node(started.RunID, "ci").LogKey), "unset unset "+w.Dir+"/cache\n")
 	contains(t, "the setup log", w.Log(w.Node(started.RunID, api.SetupName).LogKey), "is gone: XDG_RUNTIME_DIR BUS")
 }
+
+func TestAPythonThatImportsAnUntestedFileGivesNoVerdict(t *testing.T) {
+	t.Parallel()
+	odutest.Need(t, "python3")
+	w := odutest.New(t)
+	repo := w.Repo(files{
+		"justfile": "[metadata('ci')]\nci: isolated replaced added\nisolated:\n  python -I -c 'import app'\n" +
+			"replaced:\n  PYTHONPATH=tests python -c 'import app'\nadded:\n  PYTHONPATH=$PYTHONPATH:x python -c 'import app'\n",
+		".gitignore": ".venv\n__pycache__\n", "src/app.py": "",
+	})
+	sh(w, repo.Dir, `python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo "$OLDPWD/src" >app.pth`)
+	w.Setenv("PATH", repo.Dir+"/.venv/bin:"+w.Env.Get("PATH"))
+	odutest.Same(t, "passed", repo.Run(api.StartInput{}).Passed, true)
+	repo.Write("src/app.py", "untested = True\n")
+	odutest.Same(t, "statuses", w.Statuses(repo.Run(api.StartInput{Ref: "HEAD"}).RunID),
+		statuses{"isolated": api.Errored, "replaced": api.Errored, "added": api.OK})
+}

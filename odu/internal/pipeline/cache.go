@@ -16,6 +16,8 @@ const (
 	CacheWatched Cache = "watched"
 	// CacheVouched tasks are reused in any case: their author says that only files matter.
 	CacheVouched Cache = "vouched"
+	// CacheNever tasks always run. They are watched only to see that they keep to the tested files.
+	CacheNever Cache = "never"
 )
 
 // cacheTag is what odu:cache says on one recipe.

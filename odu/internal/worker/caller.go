@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/odu-ci/odu/odu/internal/pipeline"
 	"github.com/odu-ci/odu/odu/internal/repo/redirect"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
 	"github.com/odu-ci/odu/odu/internal/sys/traits"
@@ -34,9 +35,24 @@ func (s *server) leadToWorkspace(ctx context.Context, l *lane, env environ.Env) 
 	if s.remote {
 		_, checkout, _ = strings.Cut(checkout, ":") // it starts with the caller's machine
 	}
-	env, notes, err := redirect.Env(ctx, env, checkout, s.place)
+	env, editable, notes, err := redirect.Env(ctx, env, checkout, s.place)
+	l.editable = editable
 	l.sayAll(notes)
 	return env, err
+}
+
+// guardCheckout has the tasks watched that may still import from the checkout,
+// so that reading an untested file there gives neither a pass nor a failure.
+func (l *lane) guardCheckout(graph *pipeline.Graph) {
+	if l.editable == (redirect.Editable{}) {
+		return
+	}
+	for i, task := range graph.Tasks {
+		_, source := l.runner.Inputs(task)
+		if task.Cache == "" && l.editable.MayReachCheckout(source) && !strings.Contains(source, "odu:cache=false") {
+			graph.Tasks[i].Cache = pipeline.CacheNever
+		}
+	}
 }
 
 func (l *lane) sayAll(notes []string) {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/odu-ci/odu/odu/api"
+	"github.com/odu-ci/odu/odu/internal/repo/redirect"
 	"github.com/odu-ci/odu/odu/internal/repo/workspace"
 	"github.com/odu-ci/odu/odu/internal/store/state"
 	"github.com/odu-ci/odu/odu/internal/sys/environ"
@@ -21,15 +22,16 @@ import (
 
 // lane is what the worker needs to run jobs. Once it is ready, only late changes.
 type lane struct {
-	spec    Spec
-	send    func(laneEvent) error
-	top     string // of the workspace
-	justDir string // the justfile's folder, from top
-	just    justfile.Just
-	runner  *justfile.Runner
-	program string   // where the runner's commands start
-	secrets []string // as known at set-up
-	dotenv  func() []string
+	spec     Spec
+	send     func(laneEvent) error
+	top      string // of the workspace
+	justDir  string // the justfile's folder, from top
+	just     justfile.Just
+	runner   *justfile.Runner
+	program  string   // where the runner's commands start
+	secrets  []string // as known at set-up
+	dotenv   func() []string
+	editable redirect.Editable
 	// keep has the odu:keep globs and copied the odu:copy files, both from top.
 	keep, copied []string
 	reuse        *reuse.Lane  // nil unless a recipe has odu:cache
@@ -85,6 +87,7 @@ func (s *server) setUp(ctx context.Context, l *lane) (*ready, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.guardCheckout(loaded.Graph)
 	if err := s.openReuse(l, loaded); err != nil {
 		return nil, err
 	}

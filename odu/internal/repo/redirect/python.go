@@ -42,8 +42,11 @@ func (m *mover) redirectPython(callers, env environ.Env) (_ environ.Env, notes [
 			if to != "" {
 				moves[named] = to
 				moved = append(moved, named)
+			} else if _, inside := m.inCheckout(named); inside && strings.HasSuffix(pth, "-editable.pth") {
+				m.editable.Stuck = true // meson-python's, which names its build folder
 			}
 		}
+		m.editable.Redirected = m.editable.Redirected || len(moved) > 0
 		if len(moved) > 0 {
 			notes = append(notes, fmt.Sprintf("Python's editable install %s now imports from the workspace, "+
 				"through an entry of PYTHONPATH", pth))

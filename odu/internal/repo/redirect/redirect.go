@@ -20,10 +20,10 @@ import (
 // prepared workspace instead. notes say what was changed.
 func Env(
 	ctx context.Context, env environ.Env, checkout string, w *workspace.Workspace,
-) (_ environ.Env, notes []string, err error) {
+) (_ environ.Env, _ Editable, notes []string, err error) {
 	top, err := filepath.EvalSymlinks(w.Dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, Editable{}, nil, err
 	}
 	m := &mover{ctx: ctx, git: git.ForUser(env, checkout), checkout: checkout, top: top, workspace: w}
 	changed := slices.Clone(env)
@@ -40,9 +40,9 @@ func Env(
 	}
 	changed, pythonNotes, err := m.redirectPython(env, changed)
 	if err != nil {
-		return nil, nil, fmt.Errorf("redirect an editable Python install: %w", err)
+		return nil, Editable{}, nil, fmt.Errorf("redirect an editable Python install: %w", err)
 	}
-	return changed, append(notes, pythonNotes...), m.err
+	return changed, m.editable, append(notes, pythonNotes...), m.err
 }
 
 // untouched is the variables that say where the user is. HOME may itself be a checkout.
@@ -56,6 +56,7 @@ type mover struct {
 	top       string // of the workspace
 	workspace *workspace.Workspace
 
+	editable Editable
 	listings map[string]string // what git tracks in the checkout, by folder
 	err      error             // the first failure to ask git
 }

@@ -72,6 +72,9 @@ func (l *Lane) Decide(n Node) *Attempt {
 	if n.Attempt > 1 {
 		a.because = RetryReason
 	}
+	if n.Task.Cache == pipeline.CacheNever {
+		a.because = "It is watched, since an editable Python install may lead it to your checkout."
+	}
 	mustRun := a.because != ""
 	ids := a.records.IDs()
 	// Only one record's outputs can be here, so it is the best to reuse and the best to compare with.

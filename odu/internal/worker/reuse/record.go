@@ -82,7 +82,8 @@ func (a *Attempt) Finish(status api.Status) Result {
 		result.Fault = cmp.Or(result.Fault, a.disprove())
 	}
 	obstacle := a.obstacle(f, outcome, record)
-	recordable := status.Passed() && result.Fault == "" && obstacle == "" && a.node.Attempt <= 1
+	recordable := status.Passed() && result.Fault == "" && obstacle == "" && a.node.Attempt <= 1 &&
+		a.node.Task.Cache != pipeline.CacheNever
 	if err := a.store(record, f, recordable); err != nil {
 		obstacle = "could not be recorded: " + err.Error()
 		recordable = false
