@@ -23,7 +23,7 @@ func printsTheSame(t *testing.T, j justfile.Just) {
 	for _, task := range l.Graph.Tasks {
 		argv, env := command(t, r, task)
 		out, err := execute(t.Context(), j, argv, env)
-		got += out
+		got += filtered(r, task, out)
 		if err != nil {
 			break
 		}

@@ -20,6 +20,7 @@ var (
 	// quotedReports is what a copy has added to such a line.
 	quotedReports = regexp.MustCompile(` \(` + reportRecipe + ` .*`)
 	word          = regexp.MustCompile(`\S+`)
+	maskedSetting = regexp.MustCompile(`^\w+=` + regexp.QuoteMeta(mask.Replacement) + `$`)
 	// justsWords are the long ones of its usual errors.
 	justsWords = []string{"argument", "backtick", "environment", "function", "parameter", "variable", "directory"}
 )
@@ -28,7 +29,8 @@ var (
 func (l *Loaded) maskDoubtful(text string) string {
 	maskWord := func(word string) string {
 		bare := strings.Trim(word, "`'\".,:;()[]")
-		if len(word) < mask.MinLength || slices.Contains(justsWords, strings.ToLower(bare)) || l.sources.contain(bare) {
+		harmless := len(word) < mask.MinLength || maskedSetting.MatchString(bare)
+		if harmless || slices.Contains(justsWords, strings.ToLower(bare)) || l.sources.contain(bare) {
 			return word
 		}
 		return mask.Replacement

@@ -78,6 +78,15 @@ func execute(ctx context.Context, j justfile.Just, argv, env []string) (string, 
 	return string(out), err
 }
 
+// filtered is a task's output as its log has it.
+func filtered(r *justfile.Runner, task pipeline.Task, out string) string {
+	var log strings.Builder
+	filter := r.Filter(task, &log)
+	_, _ = filter.Write([]byte(out)) // a Builder does not fail
+	_ = filter.Close()
+	return log.String()
+}
+
 // runAll runs the pipeline one task at a time, and gives what they printed.
 func runAll(t *testing.T, j justfile.Just) string {
 	t.Helper()
@@ -90,7 +99,7 @@ func runAll(t *testing.T, j justfile.Just) string {
 		if err != nil {
 			t.Fatalf("%q: %v\n%s", argv, err, out)
 		}
-		all.WriteString(out)
+		all.WriteString(filtered(r, task, out))
 	}
 	return all.String()
 }

@@ -154,7 +154,7 @@ func runInOrder(ctx context.Context, j justfile.Just, scratch string) (outcome j
 			env = append(env, justtest.ShardEnv...)
 		}
 		out, failure := execute(ctx, j, argv, env)
-		outcome.Output += out
+		outcome.Output += filtered(r, task, out)
 		nodes++
 		if failure != nil {
 			return outcome, nodes, nil //nolint:nilerr // a recipe's failure is an outcome
