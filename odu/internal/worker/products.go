@@ -85,6 +85,16 @@ func (s *server) sendArtifacts(ctx context.Context, in artifactGlobs, send func(
 	if err != nil {
 		return plainly(err)
 	}
+	files, err := s.artifactSource(l, secrets).Collect(ctx, in.Globs, func(name string, content io.Reader) error {
+		return sendWhole(send, name, content)
+	})
+	if err != nil {
+		return plainly(err)
+	}
+	return sendReport(send, files)
+}
+
+func (s *server) artifactSource(l *lane, secrets []string) artifact.Source {
 	source := artifact.Source{Top: l.top, Dir: l.justDir, Secrets: secrets, Scratch: l.just.Env.Get("TMPDIR")}
 	if s.place != nil {
 		source.Scratch = s.place.Scratch
@@ -93,13 +103,7 @@ func (s *server) sendArtifacts(ctx context.Context, in artifactGlobs, send func(
 			source.Private = append(source.Private, filepath.Join(l.top, name), filepath.Join(l.spec.Checkout, name))
 		}
 	}
-	files, err := source.Collect(ctx, in.Globs, func(name string, content io.Reader) error {
-		return sendWhole(send, name, content)
-	})
-	if err != nil {
-		return plainly(err)
-	}
-	return sendReport(send, files)
+	return source
 }
 
 func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(filePiece) error) error {
@@ -124,7 +128,7 @@ func (s *server) sendChanges(ctx context.Context, _ surface.Empty, send func(fil
 	}
 	err = cmp.Or(changesErr, checkForSecrets(found.Readable, secrets))
 	if err == nil && found.Readable != found.Patch { // it has binary files
-		err = checkPacked(ctx, artifact.Source{Top: l.top, Secrets: secrets, Scratch: s.place.Scratch}, found.Paths)
+		err = checkPacked(ctx, s.artifactSource(l, secrets), found.Paths)
 	}
 	if err != nil {
 		changes.Withheld = shown(err.Error(), 600)

@@ -76,7 +76,7 @@ type collector struct {
 	// change the file itself after the search for secrets.
 	copy    *os.File
 	room    int64
-	private map[int64][]string // by size
+	private privateFiles
 }
 
 func (s Source) newCollector() (*collector, error) {
@@ -84,18 +84,13 @@ func (s Source) newCollector() (*collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &collector{Source: s, root: root, room: api.MaxArtifactBytes, private: map[int64][]string{}}
+	c := &collector{Source: s, root: root, room: api.MaxArtifactBytes, private: s.privateFiles()}
 	c.copy, err = os.CreateTemp(s.Scratch, "odu-artifact-")
 	if err != nil {
 		root.Close()
 		return nil, err
 	}
 	_ = os.Remove(c.copy.Name()) // it is private, and a workspace's scratch folder is emptied anyway
-	for _, path := range s.Private {
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 {
-			c.private[info.Size()] = append(c.private[info.Size()], path)
-		}
-	}
 	return c, nil
 }
 
@@ -158,12 +153,12 @@ func (c *collector) read(ctx context.Context, file *api.ArtifactFile) (why strin
 	switch {
 	case err != nil:
 		return unreadable(err)
-	case c.isPrivate(*file):
+	case c.private.have(size, file.SHA256):
 		return "it is an odu:copy file"
 	case search.found():
 		return "it holds a secret"
 	default:
-		return c.CheckPacked(ctx, io.NewSectionReader(c.copy, 0, size))
+		return c.checkPacked(ctx, io.NewSectionReader(c.copy, 0, size), c.private)
 	}
 }
 
@@ -172,20 +167,4 @@ func unreadable(err error) string {
 		err = failure.Err
 	}
 	return fmt.Sprintf("it cannot be copied: %v", err)
-}
-
-func (c *collector) isPrivate(file api.ArtifactFile) bool {
-	for _, path := range c.private[file.Bytes] {
-		in, err := os.Open(path)
-		if err != nil {
-			return true // it may be the same
-		}
-		sum := sha256.New()
-		_, err = io.Copy(sum, in)
-		in.Close()
-		if err != nil || hex.EncodeToString(sum.Sum(nil)) == file.SHA256 {
-			return true
-		}
-	}
-	return false
 }

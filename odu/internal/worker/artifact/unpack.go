@@ -8,11 +8,15 @@ import (
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 
 	"github.com/dustin/go-humanize"
 )
@@ -21,6 +25,8 @@ const (
 	// maxUnpacked and maxNesting bound the work for one file, which may be a test's archive that never ends.
 	maxUnpacked = 8 << 30
 	maxNesting  = 8
+	// maxPage is how much of a web page is searched for archives, in memory.
+	maxPage = 128 << 20
 )
 
 // An unpacker writes out all that can be read in a file: its bytes and, if it is packed, each thing in it.
@@ -29,7 +35,10 @@ type unpacker struct {
 	out     io.Writer
 	scratch string
 	room    int64
+	private privateFiles
 }
+
+var errPrivate = errors.New("it has packed an odu:copy file")
 
 // Write counts what is unpacked.
 func (u *unpacker) Write(p []byte) (int, error) {
@@ -68,10 +77,39 @@ func (u *unpacker) unpack(content io.Reader, depth int) error {
 		return u.unpackZip(in, depth+1)
 	case len(head) == 512 && string(head[257:262]) == "ustar":
 		return u.unpackTar(in, depth+1)
+	case bytes.Contains(bytes.ToLower(head), []byte("<!doctype html")):
+		return u.unpackPage(in, depth+1)
 	case depth == 0:
 		return nil
 	}
-	_, err := in.WriteTo(u)
+	return u.writePlain(in)
+}
+
+func (u *unpacker) writePlain(in io.Reader) error {
+	if len(u.private) == 0 {
+		_, err := io.Copy(u, in)
+		return err
+	}
+	sum := sha256.New()
+	size, err := io.Copy(io.MultiWriter(u, sum), in)
+	if err == nil && u.private.have(size, hex.EncodeToString(sum.Sum(nil))) {
+		return errPrivate
+	}
+	return err
+}
+
+// unpackPage looks into the zip archives that a page embeds. Playwright's report keeps its tests' output in one.
+func (u *unpacker) unpackPage(in io.Reader, depth int) error {
+	page, err := io.ReadAll(io.TeeReader(io.LimitReader(in, maxPage), u))
+	if err != nil {
+		return err
+	}
+	for _, found := range regexp.MustCompile(`data:application/zip;base64,(UEsDB[\w+/=]+)`).FindAllSubmatch(page, -1) {
+		if err := u.unpack(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(found[1])), depth); err != nil {
+			return err
+		}
+	}
+	_, err = io.Copy(u, in)
 	return err
 }
 
@@ -140,12 +178,18 @@ func (u *unpacker) unpackZip(in io.Reader, depth int) error {
 
 // CheckPacked says why a file must be withheld for what is packed in it, or gives "". It does not search a plain file.
 func (s Source) CheckPacked(ctx context.Context, content io.Reader) (why string) {
+	return s.checkPacked(ctx, content, s.privateFiles())
+}
+
+func (s Source) checkPacked(ctx context.Context, content io.Reader, private privateFiles) (why string) {
 	search := newSearch(s.Secrets)
-	u := &unpacker{ctx: ctx, out: search, scratch: s.Scratch, room: maxUnpacked}
+	u := &unpacker{ctx: ctx, out: search, scratch: s.Scratch, room: maxUnpacked, private: private}
 	err := u.unpack(content, 0)
 	switch {
 	case search.found():
 		return "it holds a secret, in what it has packed"
+	case errors.Is(err, errPrivate):
+		return errPrivate.Error()
 	case err != nil:
 		return fmt.Sprintf("it is packed, and cannot be searched for secrets: %v", err)
 	}
