@@ -172,9 +172,10 @@ func TestAnyLoginShellWillDo(t *testing.T) {
 			}
 			c := inShell(home, "SHELL="+path)
 			if shell != "false" {
-				// Like sshd, this ssh gives its last word to the user's shell.
+				// Like sshd, this ssh sets SHELL to the user's shell, and gives its last word to that.
 				bin := t.TempDir()
-				write(t, filepath.Join(bin, "ssh"), "#!/bin/sh\nfor last; do :; done; exec \"$SHELL\" -c \"$last\"")
+				write(t, filepath.Join(bin, "ssh"),
+					"#!/bin/sh\nexport SHELL="+path+"\nfor last; do :; done; exec \"$SHELL\" -c \"$last\"")
 				c.Command, c.Env = nil, append(c.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 			}
 			if me, _ := describe(t, c); me.Env["LOGIN"] != want {
