@@ -157,7 +157,8 @@ func (s *story) edit() (what string, unrelated bool) {
 		s.repo.Write("justfile", s.pipeline.justfile())
 		return "redraw a recipe:\n" + s.pipeline.justfile(), false
 	case n < 29:
-		s.repo.Git("stash", "-qu")
+		s.repo.Git("add", "-A") // git stash refuses a tracked path that is now behind a link
+		s.repo.Git("reset", "-q", "--hard")
 		s.repo.Write("justfile", s.pipeline.justfile())
 		return "go back to the last commit", false
 	case n < 31:

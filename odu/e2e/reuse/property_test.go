@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/odu-ci/odu/odu/api"
@@ -36,24 +37,33 @@ func TestNoEditLeavesAStalePass(t *testing.T) {
 	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	odutest.Check(t, err)
 	odutest.Check(t, os.Symlink(string(python), filepath.Join(tools.Bin, "python3")))
-	var total tally
-	for n := *seed; total.edits < *edits; n++ {
-		passed := t.Run(fmt.Sprint("seed", n), func(t *testing.T) {
-			s := newStory(t, n, tools.Bin)
-			s.tell(&total)
-		})
-		if !passed {
-			return
+	total := &tally{counts: map[string]int{}}
+	passed := t.Run("seed", func(t *testing.T) {
+		for n := range uint64((*edits + editsPerPipeline - 1) / editsPerPipeline) {
+			t.Run(fmt.Sprint(*seed+n), func(t *testing.T) {
+				t.Parallel()
+				newStory(t, *seed+n, tools.Bin).tell(total)
+			})
 		}
-		t.Logf("so far: %+v", total)
-	}
-	if total.reused <= total.failed || total.ran == 0 || total.unrelated == 0 {
-		t.Fatalf("the edits tested too little: %+v", total)
+	})
+	counts := total.counts
+	t.Log(counts)
+	if passed && (counts["reused"] <= counts["failed"] || counts["ran"] == 0 || counts["unrelated"] == 0) {
+		t.Error("the edits tested too little")
 	}
 }
 
 // tally counts edits, and what became of recipes after them.
-type tally struct{ edits, unrelated, reused, ran, failed int }
+type tally struct {
+	sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(what string) {
+	t.Lock()
+	defer t.Unlock()
+	t.counts[what]++
+}
 
 // A story is one pipeline and the edits that are made to it.
 type story struct {
@@ -92,9 +102,9 @@ func (s *story) tell(total *tally) {
 	for range editsPerPipeline {
 		what, unrelated := s.edit()
 		s.told = append(s.told, what)
-		total.edits++
+		total.add("edits")
 		if unrelated {
-			total.unrelated++
+			total.add("unrelated")
 		} else {
 			s.askJust()
 		}
@@ -103,13 +113,13 @@ func (s *story) tell(total *tally) {
 			n := now.nodes[r.name]
 			switch {
 			case n.ReusedFrom != nil:
-				total.reused++
+				total.add("reused")
 			case unrelated && last.nodes[r.name].Status == api.OK:
 				s.fail("%s ran after an unrelated edit:\n%v\nThe run before:\n%v", r.name, now, last)
 			case n.Status == api.OK:
-				total.ran++
+				total.add("ran")
 			case n.Status == api.Failed:
-				total.failed++
+				total.add("failed")
 			}
 		}
 		last = now
