@@ -28,10 +28,10 @@ var (
 		`ls FOLDER`, `ls -F FOLDER`, `for f in FOLDER/*; do echo "${f##*/}"; done`, `cat FOLDER/*`,
 		`cd FOLDER && find . -type f | sort`, `cd FOLDER && find . -type l | sort`, `cd FOLDER && grep -r 1 . | sort`,
 		`cd FOLDER && cat ../lib/NAME`, `cd FOLDER && cat /proc/self/cwd/NAME`, `cat FOLDER/sub/../NAME`,
-		`exec 3< FOLDER; cat /dev/fd/3/NAME`, `cat /proc/self/root$(realpath -m PATH)`, `env -i /bin/cat PATH`,
+		`exec 3< FOLDER; cat /dev/fd/3/NAME`, `cat /proc/self/root$(realpath -sm PATH)`, `env -i /bin/cat PATH`,
 		`cat PATH & wait`, `echo PATH | xargs cat`, `setsid -w cat PATH`, `PATH`, `. PATH`,
 		`t=$(mktemp -d); cp PATH $t/x; cat $t/x; rm -r $t`,
-		`t=$(mktemp); rm $t; ln -s "$(realpath -m PATH)" $t; cat $t; rm $t`,
+		`t=$(mktemp); rm $t; ln -s "$(realpath -sm PATH)" $t; cat $t; rm $t`,
 		`tar -cf - -C FOLDER NAME | tar -xOf - | sort`, `tool`, `./script`, `echo $FIRST`, `env | grep ^SECOND=`,
 	}
 	goWays = []string{

@@ -114,7 +114,7 @@ func (s *story) tell(total *tally) {
 			switch {
 			case n.ReusedFrom != nil:
 				total.add("reused")
-			case unrelated && last.nodes[r.name].Status == api.OK:
+			case unrelated && last.nodes[r.name].Status == api.OK && !changedAFoldersMode(last):
 				s.fail("%s ran after an unrelated edit:\n%v\nThe run before:\n%v", r.name, now, last)
 			case n.Status == api.OK:
 				total.add("ran")
@@ -125,6 +125,17 @@ func (s *story) tell(total *tally) {
 		last = now
 	}
 	s.compare(true)
+}
+
+// changedAFoldersMode reports the one thing that a drawn recipe can do and Odu cannot undo. That recipe and
+// the one that made the folder must then run again.
+func changedAFoldersMode(r result) bool {
+	for _, n := range r.nodes {
+		if strings.Contains(n.RanBecause, "cannot be reused, because it changed the mode of the folder") {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *story) fail(format string, args ...any) {
