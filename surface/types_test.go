@@ -236,6 +236,39 @@ func TestASchemaSaysWhatTheEncoderWrites(t *testing.T) {
 	equal(t, len(p.OutputSchema().Required), 0)
 }
 
+// words is read from a text, and written as a list.
+type words []string
+
+func (w *words) UnmarshalText(text []byte) error {
+	*w = strings.Fields(string(text))
+	return nil
+}
+
+// address is read from a text, and written as an object.
+type address struct {
+	Host string `json:"host"`
+	Port string `json:"port"`
+}
+
+func (a *address) UnmarshalText(text []byte) error {
+	a.Host, a.Port, _ = strings.Cut(string(text), ":")
+	return nil
+}
+
+func TestATypeThatReadsOnlyTextTakesAString(t *testing.T) {
+	type both struct {
+		Words words    `json:"words"`
+		To    *address `json:"to"`
+	}
+	wantEcho[both](t, `{"words":"a b","to":"h:1"}`, `{"words":["a","b"],"to":{"host":"h","port":"1"}}`)
+	wantBadInput[both](t, `{"words":["a"],"to":null}`, `field "words"`)
+
+	_, srv := newServer()
+	p := echo[address](srv, "p")
+	equal(t, p.InputSchema().Type, "string")
+	equal(t, p.OutputSchema().Type, "object")
+}
+
 func TestATagThatWouldGiveAWrongSchemaFailsTheCheck(t *testing.T) {
 	type (
 		inlined struct {

@@ -89,7 +89,7 @@ func (b *builder) special(t reflect.Type) *jsonschema.Schema {
 		return nil
 	case is[json.Marshaler](t) || is[json.MarshalerTo](t):
 		return &jsonschema.Schema{}
-	case is[encoding.TextMarshaler](t):
+	case is[encoding.TextMarshaler](t) || !b.output && readsOnlyText(t):
 		return &jsonschema.Schema{Type: "string"}
 	case t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]():
 		return &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
@@ -99,6 +99,11 @@ func (b *builder) special(t reflect.Type) *jsonschema.Schema {
 		return b.writeOut(t)
 	}
 	return nil
+}
+
+// readsOnlyText reports whether the decoder takes nothing but a string for t, whatever the encoder writes for it.
+func readsOnlyText(t reflect.Type) bool {
+	return is[encoding.TextUnmarshaler](t) && !is[json.Unmarshaler](t) && !is[json.UnmarshalerFrom](t)
 }
 
 func (b *builder) reference(t reflect.Type) *jsonschema.Schema {
