@@ -29,14 +29,14 @@ func WhyAbsent(ctx context.Context, env environ.Env, checkout, file string, stri
 	rule := strings.Split(answer, "\x00")
 	if len(rule) > 2 && !strings.HasPrefix(rule[2], "!") {
 		return fmt.Sprintf("%s%s:%s ignores it (%s). Have a recipe make it, "+
-			"or name it in odu:copy for --no-strict runs. "+
+			"or name it in odu:copy for checks. "+
 			"If it belongs in the repository, `git add -f` it.", absent, rule[0], rule[1], rule[2])
 	}
 	if entries, err := os.ReadDir(filepath.Join(checkout, file)); err == nil && len(entries) == 0 {
 		return absent + "git keeps no empty folder. Have a recipe make it."
 	}
 	if strict {
-		return absent + "it is not committed. Commit it, or run with --no-strict."
+		return absent + "it is not committed. Commit it, or test your edits with `odu check`."
 	}
 	return ""
 }

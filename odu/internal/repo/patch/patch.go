@@ -221,7 +221,7 @@ func (m *merge) conflict(ctx context.Context, failure error) error {
 	if !disk.Exists(m.tested) {
 		return api.Refuse(api.CheckoutRefused, "nothing was applied: files have been edited since the run, and the "+
 			"content that it tested, which a merge needs, is no longer in Odu's mirror. "+
-			"Run the recipe again on your edits, with --no-strict")
+			"Run the recipe again on your edits, with `odu check`")
 	}
 	listing, _ := m.git.Run(ctx, "", "ls-files", "--unmerged", "-z") // without it, git's own words serve
 	var paths []string
@@ -234,7 +234,7 @@ func (m *merge) conflict(ctx context.Context, failure error) error {
 		detail = errorLines(failure)
 	}
 	return api.Refuse(api.CheckoutRefused, "nothing was applied, since the run's changes conflict with later edits, "+
-		"or with each other (%s). Run the recipe again on your edits, with --no-strict", detail)
+		"or with each other (%s). Run the recipe again on your edits, with `odu check`", detail)
 }
 
 // plainWords speaks of the user's files where git speaks of our index.

@@ -117,7 +117,7 @@ func checkTree(s *survey, in api.StartInput) error {
 	case c.Dirty && modeOf(in) == api.Strict:
 		return api.Refuse(api.CheckoutRefused,
 			"%s has uncommitted changes (%s); commit them, "+
-				"or test the working tree as it is with --no-strict (noStrict)",
+				"or test the working tree as it is with `odu check`, or with --no-strict (noStrict)",
 			c.Root, strings.Join(c.DirtyPaths, ", ")).
 			Because(api.DirtyTree, strings.Join(c.DirtyPaths, "\n")).
 			Suggest(append([]string{"odu", "run", "-C", in.Checkout, "--no-strict"},
