@@ -102,40 +102,42 @@ func (s *Service) artifactsOf(n api.Node) ([]api.Artifact, error) {
 	return artifacts, err
 }
 
-func (s *Service) openArtifact(key string) (*os.File, error) {
+// openArtifact also gives the file's size.
+func (s *Service) openArtifact(key string) (*os.File, int64, error) {
 	unknown := api.Refuse(api.BadInput, "%.120q is no artifact; take a key from artifact_list", key)
 	runID, name, _ := strings.Cut(key, "/")
 	if !runfiles.IsName(name) {
-		return nil, unknown
+		return nil, 0, unknown
 	}
 	if _, err := s.registry.Open(runID); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	file, err := os.Open(s.fileStore(runID).Path(name))
+	path := s.fileStore(runID).Path(name)
+	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, unknown
+		return nil, 0, unknown
 	}
-	return file, err
+	if err != nil {
+		return nil, 0, err
+	}
+	file, err := os.Open(path)
+	return file, info.Size(), err
 }
 
 func (s *Service) readArtifact(_ context.Context, in api.ArtifactInput) (api.FilePage, error) {
-	file, err := s.openArtifact(in.Key)
+	file, size, err := s.openArtifact(in.Key)
 	if err != nil {
 		return api.FilePage{}, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return api.FilePage{}, err
-	}
-	return readPage(file, info.Size(), in.PageOf)
+	return readPage(file, size, in.PageOf)
 }
 
 func (s *Service) sendArtifact(_ context.Context, in api.ArtifactKey, send func([]byte) error) error {
-	file, err := s.openArtifact(in.Key)
+	file, size, err := s.openArtifact(in.Key)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return sendAll(file, send)
+	return sendAll(file, size, send)
 }

@@ -73,7 +73,8 @@ func (s *Service) sendDiff(_ context.Context, in api.ChangesOf, send func([]byte
 	if err != nil {
 		return err
 	}
-	return sendAll(strings.NewReader(strings.Join(changes.patches, "")), send)
+	patch := strings.NewReader(strings.Join(changes.patches, ""))
+	return sendAll(patch, patch.Size(), send)
 }
 
 // apply needs no receipt: a change that the checkout has already is not made again.

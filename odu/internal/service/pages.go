@@ -9,8 +9,11 @@ import (
 	"github.com/odu-ci/odu/odu/api"
 )
 
-func sendAll(content io.Reader, send func([]byte) error) error {
-	piece := make([]byte, 256<<10)
+const maxPiece = 256 << 10
+
+// sendAll sends content, which has this size, in pieces.
+func sendAll(content io.Reader, size int64, send func([]byte) error) error {
+	piece := make([]byte, min(size+1, maxPiece)) // a read into nothing would never see the end
 	for {
 		n, err := content.Read(piece)
 		if errors.Is(err, io.EOF) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/odu-ci/odu/odu/api"
 	"github.com/odu-ci/odu/odu/internal/face/client"
@@ -102,6 +103,9 @@ type copiedArtifact struct {
 	To string `json:"to,omitzero"`
 }
 
+// copiesAtOnce keeps many small files from each waiting for the service in turn.
+const copiesAtOnce = 8
+
 func (a *app) copyArtifacts(ctx context.Context, all []api.Artifact, dir string) error {
 	if len(all) == 0 {
 		return a.answer(all, noArtifacts)
@@ -118,6 +122,8 @@ func (a *app) copyArtifacts(ctx context.Context, all []api.Artifact, dir string)
 	var words strings.Builder
 	verdict := exit(exitPassed)
 	written := map[string]bool{}
+	copies, ctx := errgroup.WithContext(ctx)
+	copies.SetLimit(copiesAtOnce)
 	for i, target := range targets(all) {
 		file := all[i]
 		if file.Withheld != "" {
@@ -130,11 +136,17 @@ func (a *app) copyArtifacts(ctx context.Context, all []api.Artifact, dir string)
 		if written[target] {
 			continue
 		}
-		if err := a.copyArtifact(ctx, file, root, target); err != nil {
-			return fmt.Errorf("copying %s into %s: %w", file.Path, dir, err)
-		}
+		copies.Go(func() error {
+			if err := a.copyArtifact(ctx, file, root, target); err != nil {
+				return fmt.Errorf("copying %s into %s: %w", file.Path, dir, err)
+			}
+			return nil
+		})
 		written[target] = true
 		words.WriteString(text.Inline(filepath.Join(dir, target)) + "\n")
+	}
+	if err := copies.Wait(); err != nil {
+		return err
 	}
 	return orVerdict(a.answer(answers, words.String()), verdict)
 }
@@ -163,6 +175,9 @@ func targets(all []api.Artifact) []string {
 
 // copyArtifact replaces target whole or not at all. No link leads it out of root.
 func (a *app) copyArtifact(ctx context.Context, file api.Artifact, root *os.Root, target string) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	if err := root.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
