@@ -1,8 +1,7 @@
 package artifact
 
 import (
-	"hash"
-	"hash/crc64"
+	"hash/maphash"
 	"io"
 
 	"github.com/odu-ci/odu/odu/internal/worker/mask"
@@ -11,18 +10,19 @@ import (
 // A search learns whether what is written to it holds anything that would be masked in a log.
 type search struct {
 	secrets       []string
-	plain, masked hash.Hash64
+	plain, masked maphash.Hash
 	masker        io.WriteCloser // nil until the first write
 }
 
 func newSearch(secrets []string) *search {
-	table := crc64.MakeTable(crc64.ECMA)
-	return &search{secrets: secrets, plain: crc64.New(table), masked: crc64.New(table)}
+	s := &search{secrets: secrets}
+	s.masked.SetSeed(s.plain.Seed())
+	return s
 }
 
 func (s *search) Write(p []byte) (int, error) {
 	if s.masker == nil {
-		s.masker = mask.NewWriter(s.masked, s.secrets)
+		s.masker = mask.NewWriter(&s.masked, s.secrets)
 	}
 	s.plain.Write(p)
 	return s.masker.Write(p)

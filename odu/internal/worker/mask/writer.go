@@ -31,6 +31,9 @@ func NewWriter(w io.Writer, secrets []string) io.WriteCloser {
 
 // String masks one whole text.
 func String(text string, secrets []string) string {
+	if text == "" {
+		return ""
+	}
 	var out bytes.Buffer
 	w := NewWriter(&out, secrets)
 	_, _ = w.Write([]byte(text)) // a Buffer does not fail
