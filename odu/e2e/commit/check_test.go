@@ -54,6 +54,21 @@ func TestACheckJoinsItsTwinAndReplacesOnlyItsOwnScope(t *testing.T) {
 	odutest.Same(t, "joined after an edit", repo.Run(again).RunID == last.RunID, false)
 }
 
+func TestARepeatOfACheckThatJoinedStartsNothing(t *testing.T) {
+	w, repo := newRepo(t, map[string]string{"justfile": twoHeld})
+	gate := w.Gate("held")
+	first := repo.Start(api.StartInput{Check: true})
+	twin := api.StartInput{Checkout: repo.Dir, Request: odutest.Request(), Check: true}
+	odutest.Same(t, "joined run", odutest.Call(w, api.RunStart, twin).RunID, first.RunID)
+	gate.Open()
+	w.Settle(first.RunID)
+
+	again := odutest.Call(w, api.RunStart, twin)
+	odutest.Same(t, "run of the repeat", again.RunID, first.RunID)
+	odutest.Same(t, "joined and replayed", []bool{again.Joined, again.Replayed}, []bool{true, true})
+	odutest.Same(t, "runs", odutest.Call(w, api.RunList, api.ListInput{}).Total, 1)
+}
+
 func TestACheckJoinsNoneThatCopiedOtherFiles(t *testing.T) {
 	const justfile = "[metadata('ci', 'odu:copy=local')]\nci:\n    gate held; grep good local\n"
 	w, repo := newRepo(t, map[string]string{"justfile": justfile, ".gitignore": "local\n"})

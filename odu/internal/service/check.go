@@ -41,6 +41,7 @@ func (s *Service) check(
 		}
 		for _, id := range []string{earlier, in.JoinRun} {
 			if same := s.sameCheck(id, m, env); same != nil {
+				r.Join(same.ID)
 				out = started(same)
 				out.Joined = true
 				return out, nil

@@ -39,7 +39,7 @@ func Open(dir string) (*Store, error) {
 
 // Plan is what a request set out to do.
 type Plan struct {
-	// Target is the run that a retry, a cancel or a report is about.
+	// Target is the run that a retry, a cancel or a report is about, or that a check joins.
 	Target string `json:"target,omitzero"`
 	// Launch is the run that it creates, with the id minted for it.
 	Launch *run.Manifest `json:"launch,omitzero"`
@@ -66,6 +66,10 @@ func (r *Receipt) Begin(plan Plan) error {
 	crashpoint.At("receipt.begun")
 	return err
 }
+
+// Join marks a request that an existing run answers. It does nothing that a repeat must not
+// do twice, so only its answer is stored.
+func (r *Receipt) Join(runID string) { r.Plan = &Plan{Target: runID} }
 
 // Withdraw forgets a begun request that turned out to do nothing.
 func (r *Receipt) Withdraw() error {
@@ -102,8 +106,8 @@ func (r *Receipt) Resolve(answer any) {
 func (r *Receipt) pending() bool { return r.Plan != nil && r.Answer == nil && r.Refusal == nil }
 
 // Do carries out a request once. act is called for a new request, and again,
-// with its Plan set, for one that was begun and never answered. A request that
-// act does not Begin leaves no receipt.
+// with its Plan set, for one that was begun and never answered. A request for which
+// act calls neither Begin nor Join leaves no receipt.
 func Do[Out any](
 	ctx context.Context, s *Store, id, verb string, input any, act func(*Receipt) (Out, error),
 ) (out Out, replayed bool, err error) {
