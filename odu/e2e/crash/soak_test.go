@@ -284,6 +284,12 @@ func (s *witness) auditArtifact(run string) {
 		s.w.T.Errorf("run %s has the artifacts %+v", run, kept)
 		return
 	}
+	// Its worker can be killed after it has passed.
+	if strings.HasPrefix(kept[0].Withheld, "they could not be fetched") {
+		s.counts["artifacts lost, and listed so"]++
+		return
+	}
+	odutest.Same(s.w.T, "why the artifact of run "+run+" is withheld", kept[0].Withheld, "")
 	in := api.ArtifactInput{ArtifactKey: api.ArtifactKey{Key: kept[0].Key}, PageOf: api.PageOf{Base64: true}}
 	built := string(odutest.Call(s.w, api.ArtifactRead, in).Data)
 	// A start whose answer was a refusal has no known source.
