@@ -83,6 +83,38 @@ func TestANodeThatChangesATrackedFileAlwaysRuns(t *testing.T) {
 	check(repo).ran("format").because("format", "changed the tracked file one.txt")
 }
 
+func TestAWriteThroughAHardLinkReachesTheFilesOtherNames(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, `
+		[metadata("ci", "odu:cache")]
+		ci: show
+		build:
+		    @mkdir out; echo built > out/a; ln out/a out/b
+		patch: build
+		    @sh patch.sh
+		[metadata("odu:cache=false")]
+		show: patch
+		    @cat out/a
+	`, files{"patch.sh": "rm out/b"})
+	check(repo)
+	for _, patch := range []string{
+		"echo patched > out/b",
+		"echo patched > out/b; rm out/b",
+		"mv out/b out/c; echo patched > out/c",
+		"ln out/b out/c; echo patched > out/c; rm out/c",
+	} {
+		repo.Write("patch.sh", patch)
+		for range 2 {
+			r := check(repo)
+			odutest.Same(t, "log after "+patch, r.log("show"), "patched\n")
+			r.because("patch", "changed out/b, which has other hard links")
+		}
+	}
+	repo.Write("patch.sh", "cat out/b")
+	check(repo)
+	check(repo).ran("show")
+}
+
 func TestWalkingPastASiblingsOutputsSpoilsNothing(t *testing.T) {
 	w := newWorld(t)
 	repo := project(w, `

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -114,7 +115,7 @@ func (s *story) tell(total *tally) {
 			switch {
 			case n.ReusedFrom != nil:
 				total.add("reused")
-			case unrelated && last.nodes[r.name].Status == api.OK && !changedAFoldersMode(last):
+			case unrelated && last.nodes[r.name].Status == api.OK && !cannotBeUndone(last):
 				s.fail("%s ran after an unrelated edit:\n%v\nThe run before:\n%v", r.name, now, last)
 			case n.Status == api.OK:
 				total.add("ran")
@@ -127,11 +128,14 @@ func (s *story) tell(total *tally) {
 	s.compare(true)
 }
 
-// changedAFoldersMode reports the one thing that a drawn recipe can do and Odu cannot undo. That recipe and
-// the one that made the folder must then run again.
-func changedAFoldersMode(r result) bool {
+// lastingChange matches the two things that a drawn recipe can do to another's output and Odu cannot undo.
+var lastingChange = regexp.MustCompile(
+	`cannot be reused, because it changed (the mode of the folder|\S+, which has other hard links)`)
+
+// cannotBeUndone reports a run with a lasting change. The recipe that made it, and the one that made the output, run again.
+func cannotBeUndone(r result) bool {
 	for _, n := range r.nodes {
-		if strings.Contains(n.RanBecause, "cannot be reused, because it changed the mode of the folder") {
+		if lastingChange.MatchString(n.RanBecause) {
 			return true
 		}
 	}

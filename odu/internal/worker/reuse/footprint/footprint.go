@@ -172,6 +172,9 @@ func (r *Recorder) collectOutput(e *entry, path, name string) {
 	case after.Kind == Folder && e.before.Kind == Folder:
 		r.spoil("changed the mode of the folder %s", name)
 	default:
+		if e.is(linked) {
+			r.spoil("changed %s, which has other hard links", name)
+		}
 		r.found.Outputs = append(r.found.Outputs, Output{
 			Name: strings.Clone(name), State: LookAtOutput(unix.AT_FDCWD, path), Order: e.order,
 			Replaces: e.before.Kind != Absent, Shared: e.is(shared) && after.Kind == Folder,

@@ -208,7 +208,12 @@ func (r *Recorder) change(e *entry) {
 	if e.before.Kind == File || e.before.Kind == Link {
 		r.digests[e] = r.view.digest(path, e.before)
 	}
-	if !r.view.Tracked(name) && !r.view.Warm(name) {
+	switch {
+	case r.view.Tracked(name) || r.view.Warm(name):
+	case e.before.Kind == File && hasOtherLinks(path):
+		// The change may reach names that we do not see, and a saved copy would be linked to none of them.
+		e.marks |= linked
+	default:
 		r.save(name)
 	}
 }

@@ -49,6 +49,11 @@ func LookAtOutput(folder int, name string) State {
 	return stateOf(&st, err)
 }
 
+func hasOtherLinks(path string) bool {
+	var st unix.Stat_t
+	return unix.Lstat(path, &st) == nil && st.Nlink > 1
+}
+
 func stateOf(st *unix.Stat_t, err error) State {
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
 		return State{}

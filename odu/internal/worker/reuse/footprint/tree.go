@@ -54,6 +54,8 @@ const (
 	bytecode
 	// optional is a packagesFolder that no node before this one made.
 	optional
+	// linked is another node's file that had several hard links when the recipe first changed it.
+	linked
 
 	inherited = inTree | inCheckout | inStore | inSystem | unsteady | stumbled | inOptional
 )
