@@ -99,6 +99,7 @@ func TestAWriteThroughAHardLinkReachesTheFilesOtherNames(t *testing.T) {
 	check(repo)
 	for _, patch := range []string{
 		"echo patched > out/b",
+		"cat out/a; echo patched > out/b",
 		"echo patched > out/b; rm out/b",
 		"mv out/b out/c; echo patched > out/c",
 		"ln out/b out/c; echo patched > out/c; rm out/c",

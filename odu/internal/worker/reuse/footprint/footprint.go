@@ -173,7 +173,8 @@ func (r *Recorder) collectOutput(e *entry, path, name string) {
 		r.spoil("changed the mode of the folder %s", name)
 	default:
 		if e.is(linked) {
-			r.spoil("changed %s, which has other hard links", name)
+			// This goes before any other reason, such as that one of those other names changed.
+			r.found.Spoilt = "changed " + name + ", which has other hard links"
 		}
 		r.found.Outputs = append(r.found.Outputs, Output{
 			Name: strings.Clone(name), State: LookAtOutput(unix.AT_FDCWD, path), Order: e.order,
