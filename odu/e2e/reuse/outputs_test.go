@@ -185,3 +185,26 @@ func TestASiblingsCacheInNodeModulesSpoilsNothing(t *testing.T) {
 		odutest.Same(t, "status", check(repo).nodes["resolve"].Status, api.Failed)
 	}
 }
+
+func TestAFolderThatTwoRecipesMakeComesBackWithEither(t *testing.T) {
+	w := newWorld(t)
+	repo := project(w, `
+		[parallel, metadata("ci", "odu:cache")]
+		ci: use-one use-two
+		one:
+		    @mkdir -p build/empty
+		two:
+		    @mkdir -p build/empty
+		use-one: one
+		    @cat input; find build
+		use-two: two
+		    @cat input; find build
+	`, files{"input": "1\n"})
+	check(repo).ran("one", "two", "use-one", "use-two")
+	check(repo).ran()
+	for _, name := range []string{"use-one", "use-two"} {
+		repo.Write("input", name+"\n")
+		alone := run(repo, api.StartInput{NoStrict: true, Selectors: []string{name}}).ran(name)
+		odutest.Same(t, "log", alone.log(name), name+"\nbuild\nbuild/empty\n")
+	}
+}

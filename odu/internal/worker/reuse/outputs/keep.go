@@ -110,6 +110,7 @@ func (slot *Slot) Keep(record string, outputs []footprint.Output) error {
 	if len(outputs) == 0 {
 		return nil
 	}
+	shareFoldersAbove(outputs)
 	var units []unit
 	var w codec.Writer
 	w.Int(len(outputs))
@@ -120,7 +121,10 @@ func (slot *Slot) Keep(record string, outputs []footprint.Output) error {
 		if output.Kind == footprint.Folder || output.Replaces {
 			folders[output.Name] = output
 		}
-		if !output.Shared && (parent == nil || parent.Shared) {
+		if output.Shared {
+			// The folder itself does not go aside with this node, which may have put nothing in it.
+			_ = s.root.MkdirAll(made(slot.node, output.Name), 0o777)
+		} else if parent == nil || parent.Shared {
 			units = append(units, unit{slot.node, output.Name, output.Order, output.Replaces})
 		}
 		w.String(output.Name)
@@ -135,6 +139,17 @@ func (slot *Slot) Keep(record string, outputs []footprint.Output) error {
 		return err
 	}
 	return w.WriteFile(s.absolute(listFile(slot.node, record)))
+}
+
+// shareFoldersAbove marks the new folders that hold a shared one, since they cannot be moved whole.
+func shareFoldersAbove(outputs []footprint.Output) {
+	holdsShared := map[string]bool{}
+	for i, output := range slices.Backward(outputs) {
+		if output.Shared || holdsShared[output.Name] && !output.Replaces {
+			outputs[i].Shared = true
+			holdsShared[filepath.Dir(output.Name)] = true
+		}
+	}
 }
 
 func listFile(node, record string) string { return nodeFolder(node) + "/" + record + ".list" }

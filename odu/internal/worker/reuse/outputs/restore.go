@@ -34,6 +34,7 @@ func (s *Shelf) Restore(node, record string, site *footprint.Site, claimant stri
 	count := r.Count()
 	check := &check{shelf: s, node: node, listed: make(map[string]footprint.State, count)}
 	var tops []footprint.Output
+	var folders []string
 	for range count {
 		output := footprint.Output{Name: r.String(), State: footprint.DecodeState(r)}
 		isTop := r.Bool()
@@ -41,12 +42,19 @@ func (s *Shelf) Restore(node, record string, site *footprint.Site, claimant stri
 		if isTop {
 			tops = append(tops, output)
 		}
+		if output.Kind == footprint.Folder && !output.Replaces {
+			folders = append(folders, output.Name)
+		}
 		if output.Kind != footprint.Absent {
 			check.listed[output.Name] = output.State
 		}
 	}
 	if err := check.all(tops); err != nil {
 		return err
+	}
+	// Other nodes must see the same makers of each folder as when this one runs.
+	for _, name := range folders {
+		site.Claim(name, claimant)
 	}
 	// Two nodes that share a folder must not both find its place free.
 	s.restoring.Lock()
