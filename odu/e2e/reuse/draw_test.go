@@ -105,9 +105,23 @@ func (p pipeline) dependants(name string) (count int) {
 	return count
 }
 
+// mayChangeForGood reports a recipe that changes the modes of another's outputs, or needs one that makes hard links.
+func (p pipeline) mayChangeForGood(r *recipe) bool {
+	linksForIt := func(other *recipe) bool { return slices.Contains(r.needs, other.name) && other.runs("ln -f") }
+	return r.runs("chmod -R") || slices.ContainsFunc(p, linksForIt)
+}
+
+func (r *recipe) runs(command string) bool {
+	return strings.Contains(strings.Join(r.lines, "; "), command)
+}
+
 func (p pipeline) drawBody(random *rand.Rand, r *recipe) {
 	look := func() string { return "(" + drawLook(random, r) + ")" }
 	r.lines = []string{look(), look()}
+	if len(r.needs) > 0 {
+		// Its way to their outputs leads through out, which a recipe beside it may be making.
+		r.lines = slices.Insert(r.lines, 0, "mkdir -p out")
+	}
 	into := func(way, owner string) string {
 		return "seen=$( " + look() + "); echo \"$seen\" | (" + strings.ReplaceAll(way, "OUT", "out/"+owner) + ")"
 	}

@@ -115,7 +115,7 @@ func (s *story) tell(total *tally) {
 			switch {
 			case n.ReusedFrom != nil:
 				total.add("reused")
-			case unrelated && last.nodes[r.name].Status == api.OK && !cannotBeUndone(last):
+			case unrelated && last.nodes[r.name].Status == api.OK && !s.cannotBeUndone(last):
 				s.fail("%s ran after an unrelated edit:\n%v\nThe run before:\n%v", r.name, now, last)
 			case n.Status == api.OK:
 				total.add("ran")
@@ -132,14 +132,13 @@ func (s *story) tell(total *tally) {
 var lastingChange = regexp.MustCompile(
 	`cannot be reused, because it changed (the mode of the folder|\S+, which has other hard links)`)
 
-// cannotBeUndone reports a run with a lasting change. The recipe that made it, and the one that made the output, run again.
-func cannotBeUndone(r result) bool {
-	for _, n := range r.nodes {
-		if lastingChange.MatchString(n.RanBecause) {
-			return true
-		}
-	}
-	return false
+// cannotBeUndone reports a run with a lasting change, after which the recipe that made the output runs again.
+func (s *story) cannotBeUndone(run result) bool {
+	return slices.ContainsFunc(s.pipeline, func(r *recipe) bool {
+		n := run.nodes[r.name]
+		// Only a node that passed says why it cannot be reused.
+		return lastingChange.MatchString(n.RanBecause) || n.Status == api.Failed && s.pipeline.mayChangeForGood(r)
+	})
 }
 
 func (s *story) fail(format string, args ...any) {
