@@ -193,7 +193,8 @@ func TestTheReleaseBinaryHasNoCrashPoints(t *testing.T) {
 	t.Parallel()
 	release, err := odutest.Build()
 	odutest.Check(t, err)
-	for path, want := range map[string]bool{release: false, odutest.Binary(t): true} {
+	testsARelease := os.Getenv("ODU_TEST_BIN") != ""
+	for path, want := range map[string]bool{release: false, odutest.Binary(t): !testsARelease} {
 		program, err := os.ReadFile(path)
 		odutest.Check(t, err)
 		for _, step := range append(launchSteps, liveSteps...) {
