@@ -91,6 +91,7 @@ func TestToolSchemasSuitEveryProvider(t *testing.T) {
 }
 
 func TestClientsOutlastARestartOfTheService(t *testing.T) {
+	odutest.NeedTestBuild(t)
 	t.Parallel()
 	w := serving(t)
 	held := w.Gate("held")
@@ -169,6 +170,7 @@ func post(ctx context.Context, w *odutest.World, body string, headers ...string)
 const ping = `{"jsonrpc":"2.0","id":"ping","method":"ping"}`
 
 func TestAThousandAbandonedWaitsLeaveNoGoroutine(t *testing.T) {
+	odutest.NeedTestBuild(t)
 	t.Parallel()
 	w := serving(t)
 	held := w.Gate("held")

@@ -193,8 +193,7 @@ func TestTheReleaseBinaryHasNoCrashPoints(t *testing.T) {
 	t.Parallel()
 	release, err := odutest.Build()
 	odutest.Check(t, err)
-	testsARelease := os.Getenv("ODU_TEST_BIN") != ""
-	for path, want := range map[string]bool{release: false, odutest.Binary(t): !testsARelease} {
+	for path, want := range map[string]bool{release: false, odutest.Binary(t): !odutest.TestsARelease()} {
 		program, err := os.ReadFile(path)
 		odutest.Check(t, err)
 		for _, step := range append(launchSteps, liveSteps...) {

@@ -68,9 +68,7 @@ func (w *World) Quiet() {
 // crashed reports whether one has.
 func (w *World) CrashAt(point string) (crashed func() bool) {
 	w.T.Helper()
-	if os.Getenv("ODU_TEST_BIN") != "" {
-		w.T.Skip("the binary that ODU_TEST_BIN names has no crash points")
-	}
+	NeedTestBuild(w.T)
 	path := filepath.Join(w.State, "crashpoints", point)
 	Check(w.T, os.MkdirAll(filepath.Dir(path), 0o700))
 	w.Write(path, "")

@@ -69,6 +69,17 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// TestsARelease reports whether Binary is one that ODU_TEST_BIN names.
+func TestsARelease() bool { return os.Getenv("ODU_TEST_BIN") != "" }
+
+// NeedTestBuild skips a test that a released binary cannot serve.
+func NeedTestBuild(t testing.TB) {
+	t.Helper()
+	if TestsARelease() {
+		t.Skip("the binary that ODU_TEST_BIN names has no crash points, and does not list its goroutines")
+	}
+}
+
 var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("ODU_TEST_BIN"); path != "" {
 		return filepath.Abs(path)
