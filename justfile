@@ -9,7 +9,8 @@ tools:
 lint: tools
     scripts/test lint
 
-# Test every package but the end-to-end ones.
+# Test every package but the end-to-end ones. They run mount, which is set-user-id.
+[metadata("odu:cache=false")]
 test: tools
     scripts/test go
 
