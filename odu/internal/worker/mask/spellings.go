@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,12 +66,25 @@ func eachByte(format string) func(rune) string {
 	}
 }
 
+var apostrophes = regexp.MustCompile(`'+`)
+
+// forDash spells text as dash's export -p does, which opens no new quote after a last apostrophe.
+func forDash(text string) string {
+	return strings.TrimSuffix(apostrophes.ReplaceAllString(text, `'"$0"'`), "'")
+}
+
+// tildes escapes a tilde where bash would expand it.
+var tildes = strings.NewReplacer(":~", `:\~`, "=~", `=\~`)
+
 func forShells(text string) []string {
+	word := backslashed(text, " !\"$&'()*,;<>?[\\]^`{|}")
 	return []string{
-		strings.ReplaceAll(text, "'", `'\''`),                        // set -x
-		strings.ReplaceAll(text, "'", `'"'"'`),                       // dash's export -p, and Python's shlex
-		backslashed(text, "\"$`\\"),                                  // bash's export -p
-		backslashed(text, " !\"$&'()*,;<>?[\\]^`{|}"),                // printf %q
+		forDash(text),
+		word,                                   // printf %q
+		tildes.Replace(word),                   // the same, in a newer bash
+		strings.ReplaceAll(text, "'", `'\''`),  // set -x
+		strings.ReplaceAll(text, "'", `'"'"'`), // Python's shlex
+		backslashed(text, "\"$`\\"),            // bash's export -p
 		escape(backslashed(text, `'\`), notASCII, eachByte(`\%03o`)), // $'…', where the locale has no UTF-8
 	}
 }

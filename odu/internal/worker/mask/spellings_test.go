@@ -65,6 +65,19 @@ func TestWhatRealProgramsMakeOfASecretIsMasked(t *testing.T) {
 	})
 }
 
+func TestQuotingThatDependsOnNeighboursIsMasked(t *testing.T) {
+	const script = `dash -c 'export -p' | grep A_TOKEN; printf '%q\n' "$A_TOKEN"`
+	for _, secret := range []string{"HEAD''TAIL", "HEAD'''a'TAIL", "HEAD-TAIL'", "''HEAD-TAIL''", "HEAD:~a=~b~TAIL"} {
+		cmd := exec.Command("bash", "-c", script)
+		cmd.Env = []string{"A_TOKEN=" + secret, "PATH=" + os.Getenv("PATH")}
+		out, err := cmd.Output()
+		got := mask.String(string(out), mask.Secrets(cmd.Env, nil))
+		if err != nil || strings.Contains(got, "HEAD") || strings.Count(got, mask.Replacement) != 2 {
+			t.Errorf("%s: %v:\n%s", secret, err, got)
+		}
+	}
+}
+
 func TestTheBase64OfASecretIsMasked(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringMatching(`[a-z][!-~]{11,90}`).Draw(t, "secret")
